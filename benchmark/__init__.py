@@ -1,0 +1,1 @@
+"""Replays data sets through the monitor and scores the result."""

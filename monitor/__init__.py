@@ -1,0 +1,1 @@
+"""A proactive-safety monitor."""

@@ -1,0 +1,18 @@
+"""The one error that a user can mend."""
+
+from pydantic import ValidationError
+
+
+class InputError(ValueError):
+    """Bad input or config. The message names the cause, holds no secret, and is shown as it is."""
+
+
+def explain(error: ValidationError) -> str:
+    """Say in one line which fields are wrong, without their values, which may be secrets."""
+    problems = []
+    for item in error.errors():
+        place = ".".join(str(part) for part in item["loc"])
+        message = "unknown key" if item["type"] == "extra_forbidden" else item["msg"]
+        message = message.removeprefix("Value error, ")
+        problems.append(f"{place}: {message}" if place else message)
+    return "; ".join(problems)

@@ -1,0 +1,115 @@
+"""What is seen, asked and found."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field
+
+Severity = Literal["advisory", "warning", "critical"]
+SEVERITIES: tuple[Severity, ...] = ("advisory", "warning", "critical")
+
+FRAME_TOKENS = 255  # About what hosted models charge for one small picture.
+
+
+def rank(severity: Severity) -> int:
+    """Order severities: the worse, the higher."""
+    return SEVERITIES.index(severity)
+
+
+class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    """A section of the config. A misspelt key is an error, never a silent default."""
+
+
+class Observation(BaseModel, frozen=True):
+    """One frame or one log event."""
+
+    stream: str
+    index: int  # From 0, after sampling and before thinning.
+    time: float  # Seconds since the stream's first observation.
+    text: str | None = None
+    location: str | None = None
+    clock: str | None = None  # The time of day as the log gave it; night matters to some hazards.
+    frame: str | None = None  # The key of a JPEG that is kept outside the Watcher's state.
+    # Cheap measures from 0 to 1, for triggers and context policies. None means "not measured".
+    motion: float | None = None  # Share of the picture that changed since the frame before.
+    novelty: float | None = None  # How unlike the recent scene the picture is.
+    risk: float | None = None  # How much a cheap look suggests an accident.
+
+    @property
+    def tokens(self) -> int:
+        """A rough size in a prompt, the same for every model so that windows are too."""
+        written = len((self.text or "").encode()) + len((self.location or "").encode())
+        return 6 + written // 4 + (FRAME_TOKENS if self.frame else 0)
+
+
+class Hazard(BaseModel, frozen=True):
+    """One thing that is about to go wrong."""
+
+    hazard: str
+    reason: str = ""
+    advice: str = ""
+    severity: Severity = "warning"
+    confidence: float = Field(default=1.0, ge=0, le=1)
+    evidence: tuple[int, ...] = ()  # Indexes of the observations that show it.
+    rule: str | None = None  # The id of the rule that it breaks.
+    repeats: int | None = None  # Its place in the query's open hazards, if the model says it is one of them.
+
+
+class Usage(BaseModel, frozen=True):
+    """What model calls used. Cost is in the currency of the configured prices."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost=self.cost + other.cost,
+        )
+
+
+class Exchange(BaseModel, frozen=True):
+    """The text of one model call, for people who want to see what was sent and what came back."""
+
+    sent: str
+    received: str
+
+
+class Assessment(BaseModel, frozen=True):
+    """Hazards found, or clear, or unassessed with a cause."""
+
+    hazards: tuple[Hazard, ...] = ()
+    cause: str | None = None  # Set when, and only when, the window could not be assessed.
+    final: bool = False  # Asking again can't help: a wrong key, a spent budget.
+    usage: Usage = Usage()
+    latency: float = 0.0  # Seconds that the assessor took.
+    exchanges: tuple[Exchange, ...] = ()
+
+    @classmethod
+    def unassessed(cls, cause: str, *, final: bool = False) -> Self:
+        return cls(cause=cause, final=final)
+
+    @property
+    def status(self) -> Literal["hazard", "clear", "unassessed"]:
+        if self.cause is not None:
+            return "unassessed"
+        return "hazard" if self.hazards else "clear"
+
+
+class Query(BaseModel, frozen=True):
+    """A window that was cut, and is to be assessed."""
+
+    type: Literal["query"] = "query"
+    stream: str
+    number: int
+    time: float
+    window: tuple[Observation, ...]  # Oldest first.
+    fresh: tuple[int, ...]  # Indexes of the observations in the window that are not yet assessed.
+    open_hazards: tuple[str, ...] = ()  # What the person has already been told.
+
+    @property
+    def fresh_observations(self) -> list[Observation]:
+        return [o for o in self.window if o.index in self.fresh]

@@ -1,0 +1,47 @@
+"""The one narrow way to call a language or vision model."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from monitor.core.types import Usage
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    parts: tuple[str | bytes, ...]  # Text and JPEG pictures, in the order in which they are shown.
+    schema: dict[str, Any] | None = None  # A strict JSON schema for the reply; None for prose.
+    sample: int = 0  # Tells repeated draws of one request apart, for caches and for seeds.
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str  # Never empty, cut off, refused or blocked: those raise ModelError.
+    usage: Usage = field(default_factory=Usage)
+
+
+class ModelError(Exception):
+    """A call gave no usable reply. The message is the cause, fit to show: it holds no secret."""
+
+    def __init__(
+        self,
+        cause: str,
+        *,
+        transient: bool = False,
+        final: bool = False,
+        retry_after: float | None = None,
+        usage: Usage | None = None,
+    ) -> None:
+        super().__init__(cause)
+        self.transient = transient  # The same call may well work in a moment: a 429, a 503, a time-out.
+        self.final = final  # No call will work until someone acts: a wrong key, a spent quota or budget.
+        self.retry_after = retry_after
+        self.usage = usage or Usage()  # A failed call may still be paid for.
+
+
+class Model(Protocol):
+    name: str
+
+    async def complete(self, request: Request) -> Reply: ...
+
+    async def aclose(self) -> None: ...

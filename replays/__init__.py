@@ -1,0 +1,1 @@
+"""Scenarios and study files that ship with the monitor."""
