@@ -1,0 +1,1 @@
+"""Policies hold settings only. The Watcher holds the state."""

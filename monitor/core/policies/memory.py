@@ -1,0 +1,100 @@
+"""A context policy that remembers the earlier events that matter now."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from monitor.core.policies.contexts import KeyFrameContext, within
+from monitor.core.policies.words import terms
+from monitor.core.types import Observation, Settings
+
+# Acts that leave a state behind, which a later act may not mention: drink in the blood, a tired body,
+# food that is ageing, something left running.
+_LASTING = terms("""
+    alcohol beer wine whisky whiskey vodka liquor spirits cocktail pint drunk
+    pill tablet capsule dose medicine medication antibiotic insulin allergy allergic pregnant fever dizzy
+    sweat workout exercise sprint jog marathon panting exhausted sprain injury wound fasting meal
+    thaw defrost soak marinate leftover raw unrefrigerated
+    ignite candle charcoal heater charging simmer leak pesticide insecticide bleach solvent
+    forecast warning storm thunder earthquake flood
+""")
+
+
+class MemoryContext(Settings, frozen=True):
+    """The last few events, and within a budget the earlier ones most likely to bear on the newest.
+
+    An earlier event earns its place by sharing rare words with the new ones (the same rice, the same
+    heater), by leaving a lasting state (a drink, a dose), and by being recent.
+    """
+
+    kind: Literal["memory"] = "memory"
+    tokens: PositiveInt = 1200
+    recent: NonNegativeInt = 2  # Events before the new ones that are shown whatever they say.
+    half_life: PositiveFloat = 12 * 3600.0  # Seconds in which an event's claim to a place halves.
+    capacity: PositiveInt = 256  # Events remembered.
+
+    def select(self, seen: Sequence[Observation], fresh: Sequence[Observation]) -> Sequence[Observation]:
+        split = max(0, len(seen) - self.recent)
+        window = within(self.tokens, reversed([*seen[split:], *fresh]))
+        room = self.tokens - sum(o.tokens for o in window)
+        if len(window) < len(fresh):
+            return window
+        for earlier in self._by_relevance(seen[:split], fresh):
+            if earlier.tokens <= room:
+                window.append(earlier)
+                room -= earlier.tokens
+        return window
+
+    def keep(self, seen: Sequence[Observation]) -> Sequence[Observation]:
+        if len(seen) <= self.capacity:
+            return seen
+        # The newer half stays whole. Of the older half, chatter goes before what leaves a lasting state,
+        # and a line that is repeated later goes first of all.
+        older = len(seen) - self.capacity // 2
+        last_said = {o.text: o.index for o in seen}
+        ranked = sorted(
+            seen[:older], key=lambda o: (last_said[o.text] == o.index, bool(_words(o) & _LASTING), o.index)
+        )
+        dropped = {o.index for o in ranked[: len(seen) - self.capacity]}
+        return [o for o in seen if o.index not in dropped]
+
+    def _by_relevance(
+        self, earlier: Sequence[Observation], fresh: Sequence[Observation]
+    ) -> list[Observation]:
+        now = frozenset().union(*map(_words, fresh))
+        shared = [_words(o) & now for o in earlier]
+        uses = Counter(word for words in shared for word in words)
+        rarity = {word: math.log((len(earlier) + 1) / count) ** 2 for word, count in uses.items()}
+        # fsum, since a plain sum over a set would depend on the hash seed, and windows must not.
+        links = [math.fsum(rarity[word] for word in words) for words in shared]
+        strongest = max(links, default=0.0) or 1.0
+
+        def claim(place: int) -> float:
+            event = earlier[place]
+            lasting = 0.4 * bool(_words(event) & _LASTING)
+            nearness = 1 / (len(earlier) - place + 1)
+            fading = math.pow(0.5, (fresh[-1].time - event.time) / self.half_life)
+            return (links[place] / strongest + lasting) * fading + nearness
+
+        return [earlier[place] for place in sorted(range(len(earlier)), key=claim, reverse=True)]
+
+
+def _words(event: Observation) -> frozenset[str]:
+    return terms(event.text or "")
+
+
+class AutoContext(Settings, frozen=True):
+    """The default: key frames for a camera, memory for a log."""
+
+    kind: Literal["auto"] = "auto"
+    frames: KeyFrameContext = KeyFrameContext()
+    events: MemoryContext = MemoryContext()
+
+    def select(self, seen: Sequence[Observation], fresh: Sequence[Observation]) -> Sequence[Observation]:
+        return (self.frames if fresh[-1].frame else self.events).select(seen, fresh)
+
+    def keep(self, seen: Sequence[Observation]) -> Sequence[Observation]:
+        return (self.frames if seen and seen[-1].frame else self.events).keep(seen)
