@@ -1,0 +1,1 @@
+"""Where observations come from: cameras, videos, pictures and logs."""
