@@ -1,5 +1,6 @@
 """The one narrow way to call a language or vision model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -12,6 +13,9 @@ class Request:
     parts: tuple[str | bytes, ...]  # Text and JPEG pictures, in the order in which they are shown.
     schema: dict[str, Any] | None = None  # A strict JSON schema for the reply; None for prose.
     sample: int = 0  # Tells repeated draws of one request apart, for caches and for seeds.
+    # Whether the asker can use a reply. One that it can't is still returned, but a cache forgets it,
+    # so that a resumed run asks again, and a fallback model gets its turn.
+    readable: Callable[[str], bool] = field(default=lambda text: True, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -39,9 +43,24 @@ class ModelError(Exception):
         self.usage = usage or Usage()  # A failed call may still be paid for.
 
 
+class DeadlineError(ModelError):
+    """A call was abandoned at its deadline. What the provider will charge for it is unknown."""
+
+
 class Model(Protocol):
     name: str
 
     async def complete(self, request: Request) -> Reply: ...
 
     async def aclose(self) -> None: ...
+
+
+class Wrapper:
+    """The part that all models wrapped round another have in common."""
+
+    def __init__(self, model: Model) -> None:
+        self.name = model.name
+        self._model = model
+
+    async def aclose(self) -> None:
+        await self._model.aclose()

@@ -1,0 +1,1 @@
+"""Assessors: how a window becomes an assessment."""

@@ -1,0 +1,21 @@
+"""One piece of safety knowledge."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from monitor.core.types import Severity
+
+Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=600)]
+
+
+class Rule(BaseModel, frozen=True, extra="forbid"):
+    id: str = Field(pattern=r"^[\w.-]{1,100}$")
+    topic: Sentence
+    hazard: Sentence  # A short name for what goes wrong.
+    situation: Sentence  # When the rule applies.
+    act: Sentence  # What is dangerous in that situation.
+    reason: Sentence
+    advice: Sentence
+    severity: Severity = "warning"
+    caption: Sentence | None = None  # What a camera would see, where it could.

@@ -1,0 +1,1 @@
+"""Chat and vision models behind one narrow Protocol, and the wrappers that make calls dependable."""

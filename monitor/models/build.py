@@ -1,0 +1,76 @@
+"""Builds a model, with all its wrappers, from the config."""
+
+from pathlib import Path
+
+from monitor.core.errors import InputError
+from monitor.models.attempt import Attempt
+from monitor.models.base import Model
+from monitor.models.budget import Budget
+from monitor.models.cache import Cache
+from monitor.models.endpoint import find_endpoint, quieten_transport_logs
+from monitor.models.fallback import Fallback
+from monitor.models.ledger import Ledger, MemoryLedger
+from monitor.models.limit import Limit
+from monitor.models.retry import Retry
+from monitor.models.settings import EMBEDDED, ModelSettings
+
+
+def build_model(
+    settings: ModelSettings, *, ledger: Ledger | None = None, cache: Path | None = None, run: int = 0
+) -> Model:
+    """Build the chat model that the settings name. `local:NAME` is downloaded and loaded here.
+
+    `run` tells apart, in the cache, repeats of a study that should each get their own replies.
+    A fallback to the embedded default is ignored: that is an assessor, and the runtime adds it.
+    """
+    if settings.embedded:
+        raise InputError("this needs a chat model: local:HUB_NAME_OR_FOLDER, openai:MODEL or gemini:MODEL")
+    ledger = MemoryLedger() if ledger is None else ledger
+    model = _wrapped(settings, ledger, cache, run)
+    if settings.fallback is None or settings.fallback == EMBEDDED:
+        return model
+
+    second = settings.model_copy(update={"name": settings.fallback, "base_url": settings.fallback_base_url})
+    if _in_process(second):  # It costs nothing, and is most wanted when the budget is spent.
+        free = second.model_copy(update={"input_price": None, "output_price": None})
+        return Fallback(model, _wrapped(free, None, cache, run))
+    return Fallback(model, _wrapped(second, ledger, cache, run))
+
+
+def _in_process(settings: ModelSettings) -> bool:
+    return settings.name.startswith("local:")
+
+
+def _wrapped(settings: ModelSettings, ledger: Ledger | None, cache: Path | None, run: int) -> Model:
+    # In this order every try is counted, and no time in a queue counts against a deadline.
+    model: Model = _provider(settings, run)
+    if ledger is not None:
+        model = Budget(model, settings, ledger)
+    model = Limit(model, 1 if _in_process(settings) else settings.concurrency)
+    model = Retry(model, settings.tries)
+    return model if cache is None else Cache(model, settings, cache, run)
+
+
+def _provider(settings: ModelSettings, run: int) -> Attempt:
+    # Each import takes a second or more, so only the one that is needed is made.
+    if _in_process(settings):
+        try:
+            from monitor.models.local import LocalModel
+        except ImportError as error:
+            extra = "pip install 'proactive-monitor[local]'"
+            raise InputError(f"{settings.name} needs the local extra: {extra} ({error})") from None
+        return Attempt(LocalModel(settings, run), settings)
+
+    quieten_transport_logs()
+    if settings.name.startswith("openai:"):
+        endpoint = find_endpoint(settings.base_url, "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
+        from monitor.models.openai_chat import OpenAIModel
+
+        return Attempt(OpenAIModel(settings, endpoint), settings, endpoint.secrets)
+
+    endpoint = find_endpoint(
+        settings.base_url, "GOOGLE_GEMINI_BASE_URL", ("GOOGLE_API_KEY", "GEMINI_API_KEY")
+    )
+    from monitor.models.gemini import GeminiModel
+
+    return Attempt(GeminiModel(settings, endpoint), settings, endpoint.secrets)

@@ -1,0 +1,102 @@
+"""OpenAI, and servers that speak its chat completions: Ollama, vLLM, llama.cpp, LM Studio."""
+
+import base64
+import json
+from typing import Any
+
+import openai
+from openai.types.chat import ChatCompletion
+
+from monitor.core.types import Usage
+from monitor.models import failures
+from monitor.models.base import ModelError, Reply, Request
+from monitor.models.endpoint import Endpoint
+from monitor.models.settings import ModelSettings
+
+
+class OpenAIModel:
+    def __init__(self, settings: ModelSettings, endpoint: Endpoint) -> None:
+        self.name = settings.name
+        self._settings = settings
+        self._hosted = endpoint.base_url is None
+        # Retries and the deadline are ours: the SDK's time-out is for each read, so a trickle outlasts it.
+        self._client = openai.AsyncOpenAI(
+            api_key=endpoint.key, base_url=endpoint.base_url, max_retries=0, timeout=None
+        )
+        # The SDK imports this on first use, which must not eat into a call's deadline.
+        self._completions = self._client.chat.completions
+
+    async def complete(self, request: Request) -> Reply:
+        try:
+            completion = await self._completions.create(**self._arguments(request))
+        except openai.APIStatusError as error:
+            raise failures.http_failure(error.status_code, error.body, error.response.headers) from None
+        except openai.APIConnectionError as error:
+            raise failures.unreachable(error) from None
+        except json.JSONDecodeError:
+            raise failures.not_a_reply() from None
+        return _read(completion)
+
+    async def aclose(self) -> None:
+        await self._client.close()
+
+    def _arguments(self, request: Request) -> dict[str, Any]:
+        settings = self._settings
+        limit = settings.token_parameter or ("max_completion_tokens" if self._hosted else "max_tokens")
+        arguments: dict[str, Any] = {
+            "model": self.name.partition(":")[2],
+            "messages": [
+                {"role": "system", "content": request.system},
+                {"role": "user", "content": _content(request.parts)},
+            ],
+            limit: settings.max_output_tokens,
+        }
+        if request.schema is not None and settings.structured:
+            schema = {"name": "reply", "strict": True, "schema": request.schema}
+            arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if settings.temperature is not None:
+            arguments["temperature"] = settings.temperature
+        if self._hosted:
+            arguments["store"] = False  # A project's settings may otherwise keep the frames.
+        return arguments
+
+
+def _content(parts: tuple[str | bytes, ...]) -> str | list[dict[str, Any]]:
+    texts = [part for part in parts if isinstance(part, str)]
+    if len(texts) == len(parts):
+        return "\n".join(texts)  # Some text-only servers take nothing but a string.
+    return [{"type": "text", "text": part} if isinstance(part, str) else _picture(part) for part in parts]
+
+
+def _picture(jpeg: bytes) -> dict[str, Any]:
+    url = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+    return {"type": "image_url", "image_url": {"url": url}}
+
+
+def _read(completion: object) -> Reply:
+    # The SDK validates nothing: a page of HTML arrives as a str, an error object as a completion.
+    if not isinstance(completion, ChatCompletion):
+        raise failures.not_a_reply()
+    if error := getattr(completion, "error", None):
+        code = error.get("code") if isinstance(error, dict) else None
+        raise failures.http_failure(code if isinstance(code, int) else 200, error, {})
+    if not completion.choices:
+        raise failures.not_a_reply()
+
+    usage = Usage(
+        input_tokens=getattr(completion.usage, "prompt_tokens", None) or 0,
+        output_tokens=getattr(completion.usage, "completion_tokens", None) or 0,
+    )
+    choice = completion.choices[0]
+    if choice.finish_reason == "length":
+        raise failures.cut_off(usage)
+    if choice.finish_reason == "content_filter":
+        raise ModelError("the provider's content filter blocked the reply", usage=usage)
+    if choice.message.refusal:
+        raise ModelError(f"the model refused: {choice.message.refusal}", usage=usage)
+    content: Any = choice.message.content or ""
+    if isinstance(content, list):  # Some servers give thinking and text as separate parts.
+        content = "".join(part["text"] for part in content if part.get("type") == "text")
+    if not content.strip():
+        raise failures.empty(usage)
+    return Reply(content, usage)
