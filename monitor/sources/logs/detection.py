@@ -1,0 +1,70 @@
+"""Finds a log's form from its first lines."""
+
+import re
+from itertools import pairwise
+
+from monitor.sources.logs import diary_marks as marks
+from monitor.sources.logs.diary import Diary
+from monitor.sources.logs.form import Form, Line
+from monitor.sources.logs.json_events import JsonLines, JsonObjects
+from monitor.sources.logs.lines import split_stamp
+from monitor.sources.logs.settings import MAX_TITLE_LINES
+from monitor.sources.logs.table import Table, match_header, match_lone_header
+from monitor.sources.logs.times import Timeline
+
+HEAD_LINES = 50  # Lines with content, after which the form is settled.
+
+_OBJECT = re.compile(r"\s*+\{\s*+(?:[\"'}]|\w++\s*+:|$)")
+_ARRAY = re.compile(r"\s*+\[\s*+(?:\{|\]?\s*+$)")
+
+
+def detect(head: list[Line], timeline: Timeline) -> Form | None:
+    """The reader for a log that starts so, or None while it looks like plain lines."""
+    texts = [line.text.strip() for line in head]
+    mostly_json = sum(bool(_OBJECT.match(text)) for text in texts) >= len(texts) / 2
+    uncommented = next((text for text in texts if not text.startswith(("#", "//"))), "")
+    if _ARRAY.match(uncommented) or uncommented == "{":
+        return JsonObjects(timeline)
+    if _OBJECT.match(uncommented) or mostly_json:
+        return JsonLines(timeline)
+    if header := match_lone_header(head[0]):
+        return Table(header, timeline)
+    for at, line in enumerate(head[: MAX_TITLE_LINES + 1]):
+        following = head[at + 1] if at + 1 < len(head) else None
+        if header := match_header(line, following):
+            return Table(header, timeline)
+        if at and _is_event(texts[at - 1]) and _is_event(texts[at]):
+            break  # A title may hold a date, but two such lines are the log itself.
+    return Diary(timeline) if _is_diary(texts) else None
+
+
+def _is_event(text: str) -> bool:
+    return split_stamp(text) is not None
+
+
+def _is_diary(texts: list[str]) -> bool:
+    pieces = [piece for text in texts for piece in marks.pieces(text)]
+    headings = [marks.match_heading(piece) for piece in pieces]
+    times = 0
+    for piece, heading in zip(pieces[: MAX_TITLE_LINES + 4], headings, strict=False):
+        if label := marks.match_label(piece):
+            name, value = label
+            if name in ("environment", "behaviour") or not value:
+                return True
+            if name == "time" and (timed := marks.match_heading(value)) and not timed.is_prose:
+                return True
+            if name == "location" and (times or marks.is_marker(pieces[0])):
+                return True
+        elif heading:
+            times += 1
+            if times > 1:
+                break
+            if heading.stands_out:
+                return True
+    # With no labels and no markup, a diary is short clock lines that each have prose under them.
+    pairs = [(heading, under) for heading, under in pairwise(headings) if heading]
+    enough = len(pairs) >= (1 if pieces and marks.is_marker(pieces[0]) else 2)
+    return enough and all(
+        under is None and heading.parted and not heading.is_prose and not heading.stamp.date
+        for heading, under in pairs
+    )

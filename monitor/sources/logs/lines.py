@@ -1,0 +1,66 @@
+"""Logs with one event a line, with or without a time in front."""
+
+import re
+from collections.abc import Iterator
+
+from monitor.core.errors import InputError
+from monitor.core.readings import Reading
+from monitor.sources.logs.diary_marks import is_marker
+from monitor.sources.logs.form import Form, Line, Parsed, bad_line
+from monitor.sources.logs.stamps import Stamp, match_stamp
+from monitor.sources.logs.times import Timeline
+
+_LEVEL = r"(?:DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|CRITICAL|FATAL)"
+# What may stand before the time: a syslog priority, a level, a bullet, a bracket or a quote.
+_BEFORE = re.compile(rf"(?:<\d{{1,3}}>\d?\s?|(?P<level>\[?{_LEVEL}\]?)[\s:|-]{{1,6}}|[-*•]\s)?[\[(\"]?")
+_AFTER = re.compile(r"[\])\"]?\s*+(?:[-–—]+(?=\s)|[:|,;])?\s*+")
+# Seconds count as a time only where a sentence could not start so: "[12.5]", or a count from 1970.
+_SECONDS = re.compile(r"\[\s{0,8}(\d{1,10}\.\d{1,9})\s?s?\]|(1\d{9}(?:\d{3}|\.\d{1,9})?)(?=[\s,;|:])")
+_RULE = re.compile(r"[-=_*#~\s]*")
+
+
+def split_stamp(text: str) -> tuple[Stamp | float, str] | None:
+    """A line's time and the rest of it, if it starts with a time."""
+    if seconds := _SECONDS.match(text):
+        return float(seconds[1] or seconds[2]), _rest(text, seconds.end())
+    before = _BEFORE.match(text)
+    stamp = match_stamp(text[before.end() :]) if before else None
+    if not before or not stamp or not (stamp.clock or (stamp.date and len(stamp.date.numbers) == 3)):
+        return None
+    rest = _rest(text, before.end() + len(stamp.text))
+    return stamp, f"{before['level']} {rest}" if before["level"] else rest
+
+
+def _rest(text: str, start: int) -> str:
+    after = _AFTER.match(text, start)
+    rest = text[after.end() if after else start :]
+    inner = rest[1:-1]
+    if text[start:].lstrip('"')[:1] in ",;\t" and rest == f'"{inner}"' and '"' not in inner.replace('""', ""):
+        return inner.replace('""', '"')  # A table with no header.
+    return rest
+
+
+class Lines(Form):
+    """A line with no time is an event too: dropping it as a title or a comment could hide a hazard."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+
+    def feed(self, line: Line) -> Iterator[Parsed]:
+        text = line.text.strip()
+        if _RULE.fullmatch(text) or is_marker(text):
+            return
+        try:
+            yield self._reading(text)
+        except InputError as error:
+            yield bad_line(line.number, error)
+
+    def _reading(self, text: str) -> Reading:
+        if not (split := split_stamp(text)):
+            return Reading(text=text)
+        when, rest = split
+        if not rest:
+            raise InputError("has a time but no text")
+        if isinstance(when, Stamp):
+            return Reading(time=self._timeline.place(when), text=rest, clock=when.time_of_day())
+        return Reading(time=self._timeline.read(when)[0], text=rest)

@@ -1,0 +1,33 @@
+"""What a user can set about logs, and the limits that nobody can."""
+
+import codecs
+from typing import Literal
+
+from pydantic import field_validator
+
+from monitor.core.types import Settings
+
+MAX_LINE = 1_000_000  # Bytes of a line (characters, in UTF-16 or UTF-32), and of one event.
+MAX_NESTING = 32  # Levels of brackets in a JSON event.
+MAX_ROW_LINES = 100  # Lines that one table row may span, through quoted cells.
+MAX_TITLE_LINES = 10  # Lines above a table's header or a diary's first entry.
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+class LogSettings(Settings, frozen=True):
+    """The config's [logs] section. What is not set is found from the content."""
+
+    date_order: DateOrder | None = None  # How to read 01/02/2026.
+    encoding: str | None = None  # For logs with no byte-order mark.
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, encoding: str | None) -> str | None:
+        if encoding is None:
+            return None
+        try:
+            "a".encode(encoding)  # Unlike a look-up, this refuses codecs such as base64.
+        except (LookupError, UnicodeError):
+            raise ValueError("not a known text encoding; try utf-8, cp1252 or gbk") from None
+        return codecs.lookup(encoding).name

@@ -1,0 +1,144 @@
+"""Recognises a written date and time. What it means in its log is the timeline's job."""
+
+import re
+from dataclasses import dataclass
+
+from monitor.core.errors import InputError
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+# Hours east of UTC. They matter where a log crosses a change to or from summer time.
+_ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "CST": -6}
+_ZONES |= {"CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+
+_WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,?\s{1,2})?"
+_NAMED_YEAR = r"(?:[-/,\s]{1,2}(?P<year>\d{4}|\d\d(?![:.]\d|\s?[ap]m))(?!\d))?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DATES = [
+    re.compile(_WEEKDAY + pattern, re.I)
+    for pattern in (
+        r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)(?!\d)日?",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?=[T_ ]\d)",
+        r"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<c>\d{4}|\d\d)(?!\d)",
+        rf"{_DAY}[-/.\s]{{1,2}}(?P<month>{_MONTH})(?![a-z]){_NAMED_YEAR}",
+        rf"(?P<month>{_MONTH})[-/\s]{{1,2}}{_DAY}(?![\d:]){_NAMED_YEAR}",
+    )
+]
+_JOIN = re.compile(r"\s{1,3}at\s|[T_:]|\s{0,3}[-–,;|]?\s{0,3}", re.I)
+_HALF = r"\s?(?P<half>[ap])\.?\s?m\b\.?"
+_SECONDS = r"(?P<second>\d\d(?:[.,]\d{1,9})?)"
+_CLOCKS = [
+    re.compile(pattern, re.I)
+    for pattern in (
+        rf"(?:(?P<wu>[上下])午\s?)?(?P<hour>\d\d?)[:：](?P<minute>\d\d)(?:[:：]{_SECONDS})?(?!\d)(?:{_HALF})?",
+        rf"(?P<hour>\d\d?)(?:\.(?P<minute>\d\d))?{_HALF}",
+        r"(?P<hour>\d\d?)h(?P<minute>\d\d)\b",
+    )
+]
+# These could be any number, unless they follow a date.
+_DATED_CLOCKS = [
+    *_CLOCKS,
+    re.compile(rf"(?P<hour>\d\d)[-.]?(?P<minute>\d\d)[-.]?{_SECONDS}(?!\d)"),
+    re.compile(r"(?P<hour>\d\d?)\.(?P<minute>\d\d)$"),
+]
+_ZONE = re.compile(
+    r"(?:\s?(?:UTC|GMT)?(?P<sign>[-+])(?P<hours>[01]\d)(?::?(?P<minutes>[0-5]\d)|$)"
+    rf"|\s?(?P<name>{'|'.join(_ZONES)}))(?![\w:])"
+)
+_LATE_YEAR = re.compile(r"\s((?:19|20)\d\d)(?!\d)")  # As in "Sun Mar  1 07:15:00 2026".
+
+
+@dataclass(frozen=True, slots=True)
+class Date:
+    numbers: tuple[int, ...]  # Year, month and day; month and day; or three in an unknown order.
+    ordered: bool = True
+    dotted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    text: str  # As it was written.
+    date: Date | None
+    clock: tuple[int, int, float] | None
+    offset: int = 0  # Seconds east of UTC.
+
+    def seconds(self) -> float:
+        """Seconds since midnight."""
+        hour, minute, second = self.clock or (0, 0, 0.0)
+        if minute > 59 or second >= 61 or (hour, minute, second) > (24, 0, 0):
+            raise InputError(f"{self.text!r} is not a time of day")
+        return hour * 3600 + minute * 60 + second
+
+    def time_of_day(self) -> str | None:
+        return f"{self.clock[0] % 24:02}:{self.clock[1]:02}" if self.clock else None
+
+
+def match_stamp(text: str) -> Stamp | None:
+    """The date, the time of day, or both, with which a text starts."""
+    date, end = _match_date(text, 0)
+    found = _first(_DATED_CLOCKS, text, _after_join(text, end)) if date else _first(_CLOCKS, text, 0)
+    if not found:
+        return Stamp(text[:end], date, None) if date else None
+    end, offset = found.end(), 0
+    # After a bare "07:15", "-07:30" is the end of a span, not a zone.
+    if (zone := _ZONE.match(text, end)) and (date or zone["name"] or found.groupdict().get("second")):
+        end, offset = zone.end(), _offset(zone)
+    if date is None:
+        date, date_end = _match_date(text, _after_join(text, end))
+        if date and len(date.numbers) == 3:
+            end = date_end
+        else:
+            date = None  # "07:15 May 2 cups be enough?"
+    elif len(date.numbers) == 2 and (year := _LATE_YEAR.match(text, end)):
+        date, end = Date((int(year[1]), *date.numbers)), year.end()
+    return Stamp(text[:end], date, _clock(found), offset)
+
+
+def whole_stamp(text: str) -> Stamp | None:
+    """The stamp that is all of a text."""
+    stamp = match_stamp(text)
+    return stamp if stamp and stamp.text == text else None
+
+
+def _first(patterns: list[re.Pattern[str]], text: str, start: int) -> re.Match[str] | None:
+    for pattern in patterns:
+        if found := pattern.match(text, start):
+            return found
+    return None
+
+
+def _after_join(text: str, start: int) -> int:
+    join = _JOIN.match(text, start)
+    return join.end() if join else start
+
+
+def _match_date(text: str, start: int) -> tuple[Date | None, int]:
+    found = _first(_DATES, text, start)
+    if not found:
+        return None, start
+    if "mark" in found.re.groupindex:
+        numbers = (int(found["a"]), int(found["b"]), int(found["c"]))
+        return Date(numbers, ordered=False, dotted=found["mark"] == "."), found.end()
+    name = found["month"]
+    month = int(name) if name.isdigit() else _MONTHS.index(name.casefold()[:3]) + 1
+    year = (int(found["year"]),) if found["year"] else ()
+    return Date((*year, month, int(found["day"]))), found.end()
+
+
+def _clock(found: re.Match[str]) -> tuple[int, int, float]:
+    parts = found.groupdict()
+    hour = int(parts["hour"])
+    half = parts.get("half") or parts.get("wu")
+    if half and hour <= 12:
+        hour = hour % 12 + (12 if half in "pP下" else 0)
+    return hour, int(parts["minute"] or 0), float((parts.get("second") or "0").replace(",", "."))
+
+
+def _offset(zone: re.Match[str]) -> int:
+    if zone["name"]:
+        return _ZONES[zone["name"]] * 3600
+    size = int(zone["hours"]) * 3600 + int(zone["minutes"] or 0) * 60
+    return -size if zone["sign"] == "-" else size

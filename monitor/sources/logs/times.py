@@ -1,0 +1,141 @@
+"""Puts a log's times on one scale of seconds."""
+
+import re
+from datetime import date
+
+from monitor.core.errors import InputError
+from monitor.sources.logs.settings import DateOrder
+from monitor.sources.logs.stamps import Date, Stamp, whole_stamp
+
+DAY = 86_400
+# A clock that steps back by no more than this is a late line or the end of summer time, not a new day.
+LATE = 3600
+LATE_OVER_MIDNIGHT = 300  # Tighter, since 00:10 and then 23:30 may well be one day.
+
+_EPOCH = date(1970, 1, 1).toordinal()
+_LEAP_YEAR = 2000  # Stands in for a missing year, as it has every day.
+_LEAP_DAY = date(_LEAP_YEAR, 2, 29).toordinal() - _EPOCH
+_MAX_SECONDS = 1e11  # The year 5138. Larger numbers count milli-, micro- or nanoseconds.
+_NUMBER = re.compile(
+    r"([-+]?[\d.][\d.,' \u00a0\u202f]{0,30}?(?:e[-+]?\d{1,3})?)\s?(?:s|secs?|seconds?)?", re.I
+)
+_UNSORTED_DATE = re.compile(r"(?<![\d/-])(\d\d?)([-/])(\d\d?)\2\d{4}[\s,;T]{1,2}\d\d?:")
+
+
+class Timeline:
+    """Remembers what a log's earlier times say about its later ones: the day, and the order of dates."""
+
+    def __init__(self, order: DateOrder | None = None) -> None:
+        self._configured = order
+        # Each order that still fits the log, with the days to add to its dates. The shifts make all orders
+        # agree on the first date: only differences matter, so a log within one day needs no choice.
+        self._shifts: dict[DateOrder, int] = {order: 0} if order else {"dmy": 0, "mdy": 0}
+        self._dated = False
+        self._yearless: tuple[int, int] | None = None  # The last such date, in the leap year and as placed.
+        self._first: float | None = None
+        self._latest: float | None = None
+
+    def preview(self, text: str) -> None:
+        """Learn the order of dates from a line that is yet to be read."""
+        if len(self._shifts) > 1 and (found := _UNSORTED_DATE.search(text)):
+            first, second = int(found[1]), int(found[3])
+            if (first > 12) != (second > 12):
+                del self._shifts["mdy" if first > 12 else "dmy"]
+
+    def place(self, stamp: Stamp, least_days: int = 0) -> float:
+        """Seconds for a stamp. A bare clock falls at least `least_days` after the log's first day."""
+        local = stamp.seconds()
+        if stamp.date:
+            local += self._day(stamp.date, stamp.text) * DAY
+            self._latest = local
+        else:
+            local = self._roll(local)
+            if least_days and self._first is not None:
+                local += max(0, self._first // DAY + least_days - local // DAY) * DAY
+            self._latest = max(local, self._latest or 0)
+        if self._first is None:
+            self._first = local
+        return local - stamp.offset
+
+    def read(self, value: object, *, decimal_comma: bool = False) -> tuple[float, str | None]:
+        """The seconds and the time of day in a field, which holds a stamp or a number."""
+        if isinstance(value, str):
+            value = " ".join(value.split())
+            if stamp := whole_stamp(value):
+                return self.place(stamp), stamp.time_of_day()
+            value = _number(value, decimal_comma)
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            for unit in (1, 10**3, 10**6, 10**9):
+                if abs(value) < _MAX_SECONDS * unit:  # Never true of NaN.
+                    return value / unit, None
+        raise InputError("the time is neither a date and time nor a finite number of seconds")
+
+    def _roll(self, seconds: float) -> float:
+        if self._latest is None:
+            return seconds
+        time = self._latest // DAY * DAY + seconds
+        if time < self._latest - LATE:
+            return time + DAY
+        return time - DAY if time - DAY >= self._latest - LATE_OVER_MIDNIGHT else time
+
+    def _day(self, written: Date, text: str) -> int:
+        if len(written.numbers) == 2:
+            return self._day_without_year(written, text)
+        days = {
+            order: day for order in self._shifts if (day := _days(*self._sorted(written, order))) is not None
+        }
+        if not days:
+            hint = "" if written.ordered else f" in the order {' or '.join(self._shifts)} (logs.date_order)"
+            raise InputError(f"{text!r} is not a date{hint}")
+        first = next(iter(days.values()))
+        self._shifts = {order: self._shifts[order] if self._dated else first - days[order] for order in days}
+        self._dated = True
+        meanings = {day + self._shifts[order] for order, day in days.items()}
+        if len(meanings) > 1:
+            raise InputError(
+                f'{text!r} may put the day or the month first; set logs.date_order to "dmy" or "mdy"'
+            )
+        return meanings.pop()
+
+    def _sorted(self, written: Date, order: DateOrder) -> tuple[int, ...]:
+        if written.ordered:
+            return written.numbers
+        if written.dotted and not self._configured:
+            order = "dmy"  # Nobody who writes dots puts the month first.
+        return tuple(written.numbers[order.index(part)] for part in "ymd")
+
+    def _day_without_year(self, written: Date, text: str) -> int:
+        day = _days(_LEAP_YEAR, *written.numbers)
+        if day is None:
+            raise InputError(f"{text!r} is not a date")
+        before, placed = self._yearless or (day, day if self._latest is None else int(self._latest // DAY))
+        step = (day - before + 31) % 366 - 31  # January follows December; a month back is only late.
+        low, high = sorted((before, before + step))
+        if low < _LEAP_DAY < high or low < _LEAP_DAY + 366 < high:
+            step -= 1 if step > 0 else -1  # February has 28 days unless the log shows a 29th.
+        self._yearless = (day, placed + step)
+        return placed + step
+
+
+def _days(year: int, month: int, day: int) -> int | None:
+    """Days since 1970, or None if there is no such date."""
+    try:
+        return date(year + 2000 if year < 100 else year, month, day).toordinal() - _EPOCH
+    except ValueError:
+        return None
+
+
+def _number(text: str, decimal_comma: bool) -> float:
+    if found := _NUMBER.fullmatch(text):
+        digits = re.sub(r"[' ]", "", found[1])
+        if not decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", digits):
+            raise InputError(f"the comma in {text!r} may mark thousands or decimals; write it without one")
+        # The last mark is the decimal one, unless it is repeated.
+        mark = max(".,", key=digits.rfind)
+        whole, _, fraction = digits.rpartition(mark) if digits.count(mark) == 1 else (digits, "", "")
+        if not re.search(r"[.,](?!\d{3}(?!\d))", whole):
+            try:
+                return float(re.sub("[.,]", "", whole) + (f".{fraction}" if fraction else ""))
+            except ValueError:
+                pass
+    raise InputError(f"{text[:40]!r} is neither a date and time nor a finite number of seconds")
