@@ -1,0 +1,49 @@
+"""What the assessors that ask a chat model have in common."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from monitor.assess import prompt
+from monitor.assess.calls import Calls
+from monitor.assess.reply import HAZARDS_SCHEMA, read_hazards
+from monitor.assess.retrieval import Retriever
+from monitor.assess.settings import AssessorSettings
+from monitor.core.types import Assessment, Hazard, Query
+from monitor.models.base import Model, Request
+
+
+class ChatAssessor(ABC):
+    def __init__(self, settings: AssessorSettings, model: Model, retriever: Retriever | None = None) -> None:
+        self._settings = settings
+        self._model = model
+        self._retriever = retriever
+
+    async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
+        if any(o.frame is not None and o.frame not in pictures for o in query.fresh_observations):
+            return Assessment.unassessed("a frame's picture was lost before it could be assessed")
+        calls = Calls(self._model)
+        hazards = await self._find(calls, query, pictures)
+        return calls.unassessed() if hazards is None else calls.found(hazards)
+
+    async def aclose(self) -> None:
+        await self._model.aclose()
+
+    @abstractmethod
+    async def _find(self, calls: Calls, query: Query, pictures: Mapping[str, bytes]) -> list[Hazard] | None:
+        """The window's hazards, or None when failed calls leave that open."""
+
+    async def _draw(
+        self, calls: Calls, query: Query, pictures: Mapping[str, bytes], task: str, samples: int
+    ) -> list[tuple[Hazard, ...]]:
+        """Ask for a list of hazards several times at once. Draws that fail are left out."""
+        rules = self._retriever.rules_for(query) if self._retriever else []
+        system = prompt.hazards_system(task, self._settings)
+        parts = prompt.hazards_parts(query, pictures, rules)
+        draws = await asyncio.gather(
+            *(
+                calls.ask(Request(system, parts, HAZARDS_SCHEMA, n), lambda t: read_hazards(t, query, rules))
+                for n in range(samples)
+            )
+        )
+        return [draw for draw in draws if draw is not None]

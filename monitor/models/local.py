@@ -1,0 +1,150 @@
+"""Any transformers chat or vision model, run in this process."""
+
+import asyncio
+import io
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import torch
+import transformers
+from PIL import Image
+
+from monitor.core.errors import InputError
+from monitor.core.secrets import mask_urls
+from monitor.core.types import Usage
+from monitor.models import failures
+from monitor.models.base import ModelError, Reply, Request
+from monitor.models.settings import ModelSettings
+
+_SAMPLING_TEMPERATURE = 0.7  # For further draws of one request, which would otherwise all be the same.
+
+
+class LocalModel:
+    """Downloads and loads at once, so that neither counts against a call's deadline."""
+
+    def __init__(self, settings: ModelSettings, run: int = 0) -> None:
+        self.name = settings.name
+        self._settings = settings
+        self._run = run
+        try:
+            self._model, self._processor, self._sees = _load(settings.name.partition(":")[2])
+        except Exception as error:  # Each hub, format and architecture fails in its own way.
+            detail = mask_urls(" ".join(str(error).split()))[:400]
+            raise InputError(f"can't load {self.name}: {detail or type(error).__name__}") from None
+        self._tokenizer = getattr(self._processor, "tokenizer", self._processor)
+        if not self._processor.chat_template:
+            raise InputError(f"{self.name} is no chat model: it has no chat template")
+        self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="local-model")
+
+    async def complete(self, request: Request) -> Reply:
+        abandoned = threading.Event()
+        try:
+            return await asyncio.wrap_future(self._worker.submit(self._generate, request, abandoned))
+        finally:
+            abandoned.set()  # A thread can't be cancelled, so it looks at this after each token.
+
+    async def aclose(self) -> None:
+        await asyncio.to_thread(self._worker.shutdown, cancel_futures=True)
+
+    def _generate(self, request: Request, abandoned: threading.Event) -> Reply:
+        opening = _opening(request.schema) if self._settings.structured else ""
+        inputs = self._encode(request, opening)
+        length = inputs["input_ids"].shape[1]
+        context = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
+        room = min(self._settings.max_output_tokens, context - length if context else 1 << 30)
+        if room <= 0:
+            raise ModelError(
+                f"the prompt has {length} tokens and the model takes {context}; send less context"
+            )
+
+        def written(tokens: torch.Tensor) -> str:
+            return opening + str(self._tokenizer.decode(tokens[0, length:], skip_special_tokens=True))
+
+        def done(tokens: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
+            # Small models ramble on after the closing brace.
+            stop = abandoned.is_set() or (bool(opening) and _is_closed(written(tokens)))
+            return torch.tensor([stop], device=tokens.device)
+
+        with torch.inference_mode():
+            tokens = self._model.generate(
+                **inputs, max_new_tokens=room, stopping_criteria=[done], **self._sampling(request)
+            )
+        text, usage = written(tokens), Usage(input_tokens=length, output_tokens=tokens.shape[1] - length)
+        if usage.output_tokens >= room and not _is_closed(text):
+            raise failures.cut_off(usage)
+        if not text.removeprefix(opening).strip():
+            raise failures.empty(usage)
+        return Reply(text, usage)
+
+    def _sampling(self, request: Request) -> dict[str, Any]:
+        temperature = self._settings.temperature
+        if temperature is None and request.sample:
+            temperature = _SAMPLING_TEMPERATURE
+        if not temperature:
+            return {"do_sample": False}
+        torch.manual_seed(1000 * self._run + request.sample)
+        return {"do_sample": True, "temperature": temperature}
+
+    def _encode(self, request: Request, opening: str) -> Any:
+        pictures = [Image.open(io.BytesIO(p)).convert("RGB") for p in request.parts if isinstance(p, bytes)]
+        if pictures and not self._sees:
+            raise ModelError("this model reads only text; name a vision model for frames")
+        # One user turn, since some chat templates refuse a system turn and others drop it.
+        parts = (request.system + "\n", *request.parts)
+        content: Any
+        if self._sees:
+            content = [
+                {"type": "text", "text": f"{p}\n"} if isinstance(p, str) else {"type": "image"} for p in parts
+            ]
+        else:
+            content = "\n".join(part for part in parts if isinstance(part, str))
+        prompt = self._processor.apply_chat_template(
+            [{"role": "user", "content": content}],
+            add_generation_prompt=True,
+            tokenize=False,
+            enable_thinking=False,
+        )
+        images = {"images": [pictures]} if pictures else {}
+        inputs = self._processor(
+            text=prompt + opening, **images, add_special_tokens=False, return_tensors="pt"
+        )
+        return inputs.to(self._model.device)
+
+
+def _load(source: str) -> tuple[Any, Any, bool]:
+    """The model, its processor, and whether it takes pictures. The hub shows progress on standard error."""
+    config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+    sees = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    processor = (
+        _vision_processor(source, config) if sees else transformers.AutoTokenizer.from_pretrained(source)
+    )
+    kind: Any = transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
+    device = torch.accelerator.current_accelerator(check_available=True)
+    # Half precision is slower than full on most processors.
+    model = kind.from_pretrained(source, dtype="auto" if device else torch.float32, trust_remote_code=False)
+    return model.to(device or "cpu").eval(), processor, sees
+
+
+def _vision_processor(source: str, config: Any) -> Any:
+    if config.model_type in ("smolvlm", "idefics3"):
+        # SmolVLM's own processor demands torchvision. Splitting would make 17 pictures of each frame.
+        return transformers.Idefics3Processor.from_pretrained(source, do_image_splitting=False)
+    return transformers.AutoProcessor.from_pretrained(source, trust_remote_code=False)
+
+
+def _opening(schema: dict[str, Any] | None) -> str:
+    """The start of the reply, written for the model: small ones seldom begin with JSON by themselves."""
+    if not schema or not schema.get("properties"):
+        return ""
+    # It ends before any bracket: "[]" is often one token, so an open "[" would push the model to a hazard.
+    return "{" + json.dumps(next(iter(schema["properties"]))) + ":"
+
+
+def _is_closed(text: str) -> bool:
+    try:
+        json.JSONDecoder(strict=False).raw_decode(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
