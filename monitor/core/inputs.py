@@ -60,6 +60,7 @@ class End(BaseModel, frozen=True):
 
     type: Literal["end"] = "end"
     time: float
+    stopped: bool = False  # The monitor is closing: ask no more, and report waiting log events as missed.
 
 
 Input = Annotated[Observed | Replied | Tick | Lost | Silence | Tune | End, Field(discriminator="type")]

@@ -104,8 +104,15 @@ class _Turn:
                 state.alerting = state.alerting.model_copy(update={"hushes": hushes})
             case Tune(threshold=threshold):
                 state.alerting = state.alerting.model_copy(update={"threshold": threshold})
-            case End():
+            case End(stopped=stopped):
                 state.ended = True
+                if stopped:
+                    waiting = (
+                        *(state.in_flight.fresh_observations if state.in_flight else ()),
+                        *state.unseen,
+                    )
+                    self._miss([o for o in waiting if o.frame is None], "the monitor was stopped")
+                    state.in_flight, state.unseen, state.again = None, (), ()
         if (ends := _patience_ends(state)) is not None and ends <= state.now:
             self._go_blind("source", f"nothing has arrived for {state.patience:g} s")
         if (due := _query_due(self.watcher, state)) is not None and due <= state.now:

@@ -89,7 +89,7 @@ class KeyFrameContext(Settings, frozen=True):
     lead_up: PositiveFloat = 1.0  # Seconds before the most eventful frame.
 
     def select(self, seen: Sequence[Observation], fresh: Sequence[Observation]) -> Sequence[Observation]:
-        ranked = sorted(reversed(fresh), key=interest, reverse=True)
+        ranked = sorted(fresh, key=lambda o: (interest(o), o.index), reverse=True)
         peak = ranked[0]
         before = [o for o in (*seen, *fresh) if o.index < peak.index]
         lead_up = [o for o in before if o.time <= peak.time - self.lead_up][-1:] or before[:1]

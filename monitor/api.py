@@ -1,0 +1,108 @@
+"""The Python API: the job of `monitor watch`, as an iterator."""
+
+import asyncio
+import json
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from monitor.core.batch import Batch, Problem
+from monitor.core.effects import Alert, Blind, Missed, Recovered
+from monitor.core.errors import InputError
+from monitor.core.readings import BadInput, Item
+from monitor.journal.store import Journal
+from monitor.outputs.board import Summary
+from monitor.runtime.build import build_assessor, build_sources
+from monitor.runtime.config import load_config
+from monitor.runtime.hub import Hub
+from monitor.runtime.session import watch_sources
+from monitor.sources.base import Source
+from monitor.sources.logs import parse_event
+
+Notice = Alert | Blind | Recovered | Missed | Problem | Summary
+
+
+def watch(
+    *sources: str | int | os.PathLike[str],
+    events: Iterable[str | Mapping[str, Any]] | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    config: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    journal: str | os.PathLike[str] | None = None,
+    follow: bool = False,
+) -> Iterator[Notice]:
+    """Watch sources, or your own `events`, and yield what a person should hear of; the Summary is last.
+
+    `settings` are dotted config keys, as for `--set`. Nothing is stored unless `journal` is given.
+    Bad input raises InputError here; watching begins with the iteration, and ends if you leave the loop.
+
+        for notice in monitor.watch("kitchen.log"):
+            if isinstance(notice, monitor.Alert):
+                print(notice.hazard, notice.advice)
+    """
+    flags = {key: value for key, value in {"model.name": model, "model.base_url": base_url}.items() if value}
+    loaded = load_config(None if config is None else Path(config), {**(settings or {}), **flags})
+    opened = build_sources(
+        loaded, [str(s) if isinstance(s, int) else os.fspath(s) for s in sources], follow=follow
+    )
+    if events is not None:
+        opened.append(_OwnEvents([events] if isinstance(events, str | Mapping) else events))
+    if not opened:
+        raise InputError("give a source or events to watch")
+    assessor = build_assessor(loaded)
+    hub = Hub(None if journal is None else Journal(Path(journal), loaded.journal))
+    return _Relay(hub).run(lambda: watch_sources(loaded, assessor, hub, opened))
+
+
+class _OwnEvents(Source):
+    def __init__(self, events: Iterable[str | Mapping[str, Any]]) -> None:
+        self.name, self.live, self.epoch = "events", False, str(time.time_ns())
+        self._events = events
+
+    def read(self, stop: threading.Event) -> Iterator[Item]:
+        for number, event in enumerate(self._events, start=1):
+            try:
+                yield parse_event(
+                    json.dumps({"text": event} if isinstance(event, str) else dict(event), default=str)
+                )
+            except InputError as error:
+                yield BadInput(f"event {number}", str(error))
+
+
+class _Relay:
+    """Runs the monitor in a thread, so that it works inside or outside an event loop, and never waits."""
+
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._notices: queue.SimpleQueue[Notice | None] = queue.SimpleQueue()
+        hub.listeners.append(self)
+
+    def hear(self, batch: Batch) -> None:
+        for effect in batch.effects:
+            if isinstance(effect, Alert | Blind | Recovered | Missed):
+                self._notices.put(effect)
+
+    def problem(self, problem: Problem) -> None:
+        self._notices.put(problem)
+
+    def run(self, work: Callable[[], Coroutine[Any, Any, None]]) -> Iterator[Notice]:
+        loop = asyncio.new_event_loop()
+        task = loop.create_task(work())
+        task.add_done_callback(lambda _: self._notices.put(None))
+        thread = threading.Thread(target=loop.run_until_complete, args=(asyncio.wait([task]),), daemon=True)
+        thread.start()
+        try:
+            yield from iter(self._notices.get, None)
+            task.result()
+            yield self._hub.board.summary()
+        finally:
+            loop.call_soon_threadsafe(task.cancel)
+            thread.join()
+            loop.close()
+            if self._hub.journal is not None:
+                self._hub.journal.close()

@@ -1,0 +1,104 @@
+"""Runs the embedded checkers as an assessor. This module loads without torch; they do not."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from monitor.assess.rules import load_rules
+from monitor.assess.settings import AssessorSettings
+from monitor.core.errors import InputError
+from monitor.core.types import Assessment, Exchange, Hazard, Observation, Query, Usage
+
+if TYPE_CHECKING:
+    from monitor.assess.embedded.frames import FrameChecker
+    from monitor.assess.embedded.text import TextChecker
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def _model_thread() -> ThreadPoolExecutor:
+    """One for the process: a forward pass uses every core, and tokenizers can't be shared."""
+    return ThreadPoolExecutor(1, "embedded-model")
+
+
+class EmbeddedAssessor:
+    """The text and the picture models are each loaded when first needed."""
+
+    def __init__(self, settings: AssessorSettings, *, timeout: float | None = None) -> None:
+        if missing := next((name for name in ("torch", "transformers") if find_spec(name) is None), None):
+            raise InputError(
+                f"the embedded model needs {missing}: install the local extra (pip install '.[local]' in the"
+                " project's folder), or name another model with --model"
+            )
+        self._rules = load_rules(settings.rules_file)
+        self._situation = settings.situation
+        self._timeout = timeout
+
+    @cached_property
+    def _text(self) -> "TextChecker":
+        from monitor.assess.embedded.text import TextChecker
+
+        return TextChecker(self._rules, self._situation)
+
+    @cached_property
+    def _frames(self) -> "FrameChecker":
+        from monitor.assess.embedded.frames import FrameChecker
+
+        return FrameChecker(self._rules)
+
+    def load(self, *, text: bool, frames: bool) -> None:
+        """Download and load now what would otherwise hold up the first query."""
+        for wanted, checker in ((text, "_text"), (frames, "_frames")):
+            if wanted:
+                getattr(self, checker)
+
+    async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
+        loop, thread = asyncio.get_running_loop(), _model_thread()
+        framed = [o.frame is not None for o in query.fresh_observations]
+        started = asyncio.Event()
+
+        def check() -> list[Hazard]:
+            try:
+                self.load(text=not all(framed), frames=any(framed))
+            finally:
+                loop.call_soon_threadsafe(started.set)
+            return self._check(query, pictures)
+
+        work = loop.run_in_executor(thread, check)
+        try:
+            await started.wait()  # Neither a download nor another stream's turn counts against the deadline.
+            hazards = await asyncio.wait_for(work, self._timeout)
+        except InputError as error:
+            return Assessment.unassessed(str(error))
+        except TimeoutError:
+            return Assessment.unassessed(f"the embedded model took over {self._timeout:g} s (model.timeout)")
+        finally:
+            work.cancel()
+        sent = "\n".join(f"#{o.index} {o.text or '(frame)'}" for o in query.window)
+        received = "\n".join(f"{h.confidence:.2f} {h.hazard}" for h in hazards) or "No rule fits."
+        exchange = Exchange(sent=sent, received=received)
+        return Assessment(hazards=tuple(hazards), usage=Usage(calls=1), exchanges=(exchange,))
+
+    def risk(self, observation: Observation, jpeg: bytes | None) -> float | None:
+        """The confidence of the likeliest hazard in one observation, as a gate for a larger model."""
+        alone = Query(stream="", number=0, time=0, window=(observation,), fresh=(observation.index,))
+        pictures = {observation.frame: jpeg} if observation.frame and jpeg else {}
+        try:
+            hazards = _model_thread().submit(self._check, alone, pictures).result()
+        except InputError as error:
+            log.warning("no risk score, so the gate stays open: %s", error)
+            return None
+        return max((hazard.confidence for hazard in hazards), default=0.0)
+
+    def _check(self, query: Query, pictures: Mapping[str, bytes]) -> list[Hazard]:
+        fresh = query.fresh_observations
+        hazards = self._frames.check(query, pictures) if any(o.frame for o in fresh) else []
+        return hazards + (self._text.check(query) if any(o.frame is None for o in fresh) else [])
+
+    async def aclose(self) -> None:
+        """Nothing is held open."""

@@ -1,0 +1,19 @@
+"""The `monitor` command. A command's module is imported only when it is run, so that help is instant."""
+
+from collections.abc import Sequence
+
+from monitor.cli.dispatch import dispatch
+
+COMMANDS = {
+    "watch": "watch cameras, videos or logs, and warn",
+    "demo": "play a bundled scenario through the embedded model",
+    "doctor": "try the config, the sources and the model, and name what is wrong",
+    "events": "print the observations of a source as they are understood",
+    "alerts": "print the alerts in the journal",
+    "rules": "search the rule base",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    about = "Watches camera frames or log events and warns, unasked, before the accident."
+    return dispatch("monitor", about, __name__, COMMANDS, argv)

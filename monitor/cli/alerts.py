@@ -1,0 +1,59 @@
+"""monitor alerts"""
+
+import argparse
+import sys
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+from rich.console import Console
+
+from monitor.cli import options
+from monitor.core.effects import Alert
+from monitor.core.errors import InputError
+from monitor.journal.store import Journal
+from monitor.outputs.lines import print_json
+from monitor.outputs.terminal import alert_panel
+from monitor.outputs.text import describe
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_journal_option(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.add_argument("--stream", metavar="NAME", help="only this stream's")
+    parser.add_argument("--last", type=int, metavar="N", help="only the newest N")
+    parser.add_argument("--evidence", type=Path, metavar="DIR", help="save their frames and lines here")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.last is not None and not 0 < args.last < 2**63:
+        raise InputError("--last takes a number from 1 up")
+    console, found = Console(), False
+    with closing(Journal(args.journal)) as journal:
+        for entry in journal.entries(["alert"], stream=args.stream, newest=args.last):
+            alert, found = Alert.model_validate(entry.body), True
+            when = f"{datetime.fromtimestamp(entry.stored_at):%Y-%m-%d %H:%M:%S}"
+            if args.json:
+                print_json(alert.brief())
+            elif sys.stdout.isatty():
+                console.print(alert_panel(alert, when))
+            else:
+                print(when, describe(alert))
+            if args.evidence:
+                _save_evidence(journal, alert, args.evidence)
+    if not found and not args.json:
+        print("No alerts.")
+    return 0
+
+
+def _save_evidence(journal: Journal, alert: Alert, folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for seen in alert.evidence:
+            stem = f"{''.join(filter(str.isalnum, alert.id))}-{seen.index}"
+            if seen.frame and (jpeg := journal.picture(alert.id, seen.frame)):
+                (folder / f"{stem}.jpg").write_bytes(jpeg)
+            if seen.text:
+                (folder / f"{stem}.txt").write_text(seen.text + "\n", encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"can't write to {folder}: {error.strerror}") from None

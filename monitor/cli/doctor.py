@@ -1,0 +1,113 @@
+"""monitor doctor"""
+
+import argparse
+import asyncio
+from collections.abc import Callable
+from contextlib import aclosing, closing
+from functools import partial
+from pathlib import Path
+
+from monitor.assess.rules import load_rules
+from monitor.cli import options
+from monitor.cli.dispatch import BAD_INPUT, UNASSESSED
+from monitor.core.batch import Problem
+from monitor.core.errors import InputError
+from monitor.core.inputs import Lost, Observed
+from monitor.core.secrets import mask_urls
+from monitor.core.types import Observation, Query
+from monitor.journal.store import Journal
+from monitor.outputs.text import plain
+from monitor.runtime.build import build_assessor, build_sources
+from monitor.runtime.config import Config
+from monitor.runtime.feeds import StreamNames, read_source
+from monitor.runtime.intake import Sighting
+from monitor.runtime.threads import in_thread
+
+SOURCE_SECONDS = 20
+_PROBE = Sighting(Observation(stream="doctor", index=0, time=0, text="Someone sits down and opens a book."))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sources", nargs="*", metavar="SOURCE", help=f"{options.SOURCE_HELP}; default: 0")
+    options.add_model_options(parser)
+    options.add_journal_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    try:
+        config = options.config_from(args)
+    except InputError as error:
+        _say("FAIL", "config", str(error))
+        return BAD_INPUT
+    _say("ok", "config", str(args.config or "the defaults"))
+    sound = _check("rules", lambda: f"{len(load_rules(config.assessor.rules_file))} in force")
+    sound &= _check("journal", partial(_try_journal, config, args.journal))
+    sightings: list[Sighting] = []
+    for spec in args.sources:
+        sound &= _check(f"source {mask_urls(spec)}", partial(_try_source, config, spec, sightings))
+    if not args.sources:  # Many users have no camera and need none. Nor is it shown to a model unasked.
+        _check("camera 0", partial(_try_source, config, "0", []), failure="note")
+    probe = next((s for s in sightings if s.jpeg), _PROBE)
+    answers = _check(f"model {config.model.name}", lambda: asyncio.run(_try_model(config, probe)))
+    return BAD_INPUT if not sound else 0 if answers else UNASSESSED
+
+
+def _say(verdict: str, part: str, detail: str) -> None:
+    print(plain(f"{verdict:4}  {part}: {detail}"), flush=True)
+
+
+def _check(part: str, attempt: Callable[[], str], failure: str = "FAIL") -> bool:
+    try:
+        _say("ok", part, attempt())
+    except InputError as error:
+        _say(failure, part, str(error))
+        return False
+    return True
+
+
+def _try_journal(config: Config, path: Path) -> str:
+    # An existing one is opened to be read, so that a check never applies the retention.
+    with closing(Journal(path, None if path.exists() else config.journal)) as journal:
+        with journal.transaction() as db:
+            db.execute("BEGIN IMMEDIATE")
+        return f"{path} can be written"
+
+
+def _try_source(config: Config, spec: str, sightings: list[Sighting]) -> str:
+    sighting = asyncio.run(_first_sighting(config, spec))
+    sightings.append(sighting)
+    return "gives frames" if sighting.jpeg else "gives log events"
+
+
+async def _first_sighting(config: Config, spec: str) -> Sighting:
+    (source,) = build_sources(config, [spec])
+    read = partial(read_source, source, video=config.video, names=StreamNames())
+    try:
+        async with aclosing(in_thread(read)) as items, asyncio.timeout(SOURCE_SECONDS):
+            async for item in items:
+                if isinstance(item, Problem):
+                    raise InputError(item.message)
+                if isinstance(happened := item.arrival.happened, Lost):
+                    raise InputError(happened.cause)
+                if isinstance(happened, Observed):
+                    return Sighting(happened.observation, item.arrival.jpeg)
+    except TimeoutError:
+        raise InputError(f"nothing came in {SOURCE_SECONDS} s") from None
+    raise InputError("it is empty")
+
+
+async def _try_model(config: Config, probe: Sighting) -> str:
+    # One request, to the model itself: retries, votes or a fallback would hide what is wrong.
+    once = {
+        "model": config.model.model_copy(update={"tries": 1, "fallback": None, "fallback_base_url": None}),
+        "assessor": config.assessor.model_copy(update={"kind": "direct"}),
+    }
+    seen = probe.observation
+    query = Query(stream=seen.stream, number=0, time=seen.time, window=(seen,), fresh=(seen.index,))
+    async with aclosing(build_assessor(config.model_copy(update=once))) as assessor:
+        assessment = await assessor.assess(
+            query, {seen.frame: probe.jpeg} if seen.frame and probe.jpeg else {}
+        )
+    if assessment.cause is not None:
+        raise InputError(assessment.cause)
+    return f"assessed {'a frame' if probe.jpeg else 'a test event'} ({assessment.status})"

@@ -1,0 +1,37 @@
+"""monitor events"""
+
+import argparse
+import threading
+
+from monitor.cli import options
+from monitor.cli.dispatch import BAD_INPUT
+from monitor.core.batch import Problem
+from monitor.core.inputs import Lost, Observed
+from monitor.outputs.lines import print_json, print_problem
+from monitor.runtime.build import build_sources
+from monitor.runtime.feeds import StreamNames, read_source
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sources", nargs="+", metavar="SOURCE", help=options.SOURCE_HELP)
+    parser.add_argument("--follow", action="store_true", help="keep reading a log as it grows or rotates")
+    options.add_config_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    config = options.config_from(args)
+    status, names, stop = 0, StreamNames(), threading.Event()
+    try:
+        for source in build_sources(config, args.sources, follow=args.follow):
+            for item in read_source(source, stop, video=config.video, names=names):
+                if isinstance(item, Problem):
+                    print_problem(item)
+                    status = BAD_INPUT
+                elif isinstance(happened := item.arrival.happened, Observed):
+                    print_json(happened.observation.model_dump(exclude_none=True))
+                elif isinstance(happened, Lost):
+                    print_problem(Problem(item.stream, happened.cause))
+                    status = BAD_INPUT
+    finally:
+        stop.set()
+    return status

@@ -1,0 +1,1 @@
+"""The SQLite journal: alerts with their evidence, and what else happened."""

@@ -1,0 +1,78 @@
+"""The journal's file format, and the opening of a file in it."""
+
+import sqlite3
+from pathlib import Path
+
+from monitor.core.errors import InputError
+
+APPLICATION_ID = 0x504D4F4E
+
+# A file of version N has had the first N of these. Never change one that is released: add another.
+MIGRATIONS = (
+    (
+        """CREATE TABLE entries (
+            seq INTEGER PRIMARY KEY AUTOINCREMENT,
+            id TEXT NOT NULL UNIQUE,
+            type TEXT NOT NULL,
+            stream TEXT NOT NULL,
+            epoch TEXT NOT NULL,
+            stored_at REAL NOT NULL,
+            body TEXT NOT NULL
+        )""",
+        "CREATE INDEX entries_by_type ON entries (type, stored_at)",
+        "CREATE INDEX entries_by_stream ON entries (stream, seq)",
+        """CREATE TABLE pictures (
+            entry INTEGER NOT NULL REFERENCES entries (seq) ON DELETE CASCADE,
+            key TEXT NOT NULL,
+            jpeg BLOB NOT NULL,
+            PRIMARY KEY (entry, key)
+        )""",
+    ),
+)
+
+
+def connect(path: Path, *, create: bool) -> sqlite3.Connection:
+    """Open a journal, bringing an older one up to date. Any other file is refused and left as it is."""
+    if not create and not path.exists():
+        raise InputError(f"there is no journal at {path}")
+    try:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(mode=0o600)  # It holds pictures of people's homes.
+        db = sqlite3.connect(path, timeout=5.0, check_same_thread=False)
+        try:
+            _prepare(db, path)
+        except BaseException:
+            db.close()
+            raise
+    except (OSError, sqlite3.Error) as error:
+        raise InputError(
+            f"can't open the journal {path}: {getattr(error, 'strerror', None) or error}"
+        ) from None
+    return db
+
+
+def _prepare(db: sqlite3.Connection, path: Path) -> None:
+    if _version(db, path) < len(MIGRATIONS):
+        db.execute("PRAGMA journal_mode = WAL")
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            for migration in MIGRATIONS[_version(db, path) :]:  # Again: another process may have been first.
+                for statement in migration:
+                    db.execute(statement)
+            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    db.execute("PRAGMA foreign_keys = ON")
+    db.execute("PRAGMA secure_delete = ON")  # Evidence past its retention is really gone.
+
+
+def _version(db: sqlite3.Connection, path: Path) -> int:
+    owner, version, tables = db.execute(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if tables and owner != APPLICATION_ID:
+        raise InputError(f"{path} is a database of some other program, not a journal")
+    if version > len(MIGRATIONS):
+        raise InputError(f"the journal {path} has version {version}, from a newer monitor: upgrade this one")
+    return int(version)

@@ -1,0 +1,51 @@
+"""Loads the small encoders behind the embedded default, each in the fastest form that this machine has."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+import torch
+from numpy.typing import NDArray
+from transformers.utils import logging
+
+from monitor.core.errors import InputError
+
+Vectors = NDArray[np.float32]
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def fetch(loader: Any, name: str, **options: Any) -> Any:
+    """`loader.from_pretrained`, from the disk if it is there, and else from the hub with a progress bar."""
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    with suppress(OSError, ValueError, TypeError):  # Not yet, or not all, on the disk.
+        return loader.from_pretrained(name, local_files_only=True, **options)
+    logging.enable_progress_bar()
+    try:
+        return loader.from_pretrained(name, **options)
+    except (OSError, ValueError) as error:
+        raise InputError(f"can't download the model {name}: {str(error).splitlines()[0]}") from None
+
+
+def cached_vectors(model: str, texts: Sequence[str], encode: Callable[[Sequence[str]], Vectors]) -> Vectors:
+    """`encode(texts)`, kept in the user's cache folder so that only the first start pays for it."""
+    digest = hashlib.sha256(ascii((model, list(texts))).encode()).hexdigest()[:24]
+    path = Path(
+        os.environ.get("MONITOR_CACHE") or platformdirs.user_cache_path("proactive-monitor"), f"{digest}.npy"
+    )
+    with suppress(OSError, ValueError, EOFError):
+        return np.asarray(np.load(path), dtype=np.float32)
+    vectors = encode(texts)
+    with suppress(OSError):  # A cache that can't be written only costs time.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            np.save(file, vectors)
+        Path(file.name).replace(path)
+    return vectors

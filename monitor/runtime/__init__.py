@@ -1,0 +1,1 @@
+"""Config, the building of parts from it, and the drivers of the Watcher."""

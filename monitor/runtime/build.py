@@ -1,0 +1,56 @@
+"""The one place that builds parts from the config."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from monitor.assess.base import Assessor
+from monitor.assess.build import build_assessor as build_chat_assessor
+from monitor.assess.embedded import EmbeddedAssessor
+from monitor.assess.fallback import FallbackAssessor
+from monitor.core.policies.triggers import MeasureTrigger
+from monitor.core.watcher import Watcher
+from monitor.models.build import build_model
+from monitor.models.ledger import Ledger
+from monitor.runtime.config import Config
+from monitor.runtime.intake import RiskScorer
+from monitor.sources.base import Source
+from monitor.sources.logs import LogFile, StandardInput
+from monitor.sources.opening import open_sources
+
+# An embedded query costs nothing but a moment, so it looks at whatever moves, and often at what doesn't.
+EMBEDDED_TRIGGER = MeasureTrigger(kind="motion", threshold=0.002, heartbeat=3.0)
+
+
+def build_sources(config: Config, specs: Sequence[str], *, follow: bool = False) -> list[Source]:
+    return open_sources(specs, fps=config.video.fps, logs=config.logs, follow=follow)
+
+
+def build_watcher(config: Config) -> Watcher:
+    default = EMBEDDED_TRIGGER if config.model.embedded else Watcher().trigger
+    return Watcher(config.trigger or default, config.context, config.alerting, config.queue)
+
+
+def build_assessor(
+    config: Config, *, ledger: Ledger | None = None, cache: Path | None = None, run: int = 0
+) -> Assessor:
+    """`ledger` shares the spend cap between processes; `cache` keeps replies, apart for each `run`."""
+    if config.model.embedded:
+        return EmbeddedAssessor(config.assessor, timeout=config.model.timeout)
+    model = build_model(config.model, ledger=ledger, cache=cache, run=run)
+    assessor = build_chat_assessor(config.assessor, model)
+    if config.model.fallback == "local":
+        return FallbackAssessor(assessor, EmbeddedAssessor(config.assessor, timeout=config.model.timeout))
+    return assessor
+
+
+def build_ready_assessor(config: Config, sources: Sequence[Source]) -> Assessor:
+    """An assessor that has loaded what these sources need, so that no first alert waits for a download."""
+    assessor = build_assessor(config)
+    if isinstance(assessor, EmbeddedAssessor):
+        logs = [isinstance(source, LogFile | StandardInput) for source in sources]
+        assessor.load(text=any(logs), frames=not all(logs))
+    return assessor
+
+
+def build_risk_scorer(config: Config) -> RiskScorer | None:
+    return EmbeddedAssessor(config.assessor).risk if config.features.encoder else None

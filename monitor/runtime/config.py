@@ -1,0 +1,104 @@
+"""The config: its sections, its file and its overrides."""
+
+import copy
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from monitor.assess.settings import AssessorSettings
+from monitor.core.errors import InputError, explain
+from monitor.core.policies.alerting import StandardAlerting
+from monitor.core.policies.memory import AutoContext
+from monitor.core.policies.sections import AlertingSection, ContextSection, TriggerSection
+from monitor.core.types import Settings
+from monitor.core.watcher import QueueSettings
+from monitor.features.settings import VideoSettings
+from monitor.journal.settings import JournalSettings
+from monitor.models.settings import ModelSettings
+from monitor.sources.logs import LogSettings
+
+MAX_CONFIG_BYTES = 1 << 20
+
+
+class FeatureSettings(Settings, frozen=True):
+    encoder: bool = False  # Score each observation's risk with the embedded models, for the risk trigger.
+
+
+class Config(Settings, frozen=True, arbitrary_types_allowed=True):
+    """Every setting. See docs/config.md."""
+
+    version: Literal[1] = 1
+    model: ModelSettings = ModelSettings()
+    assessor: AssessorSettings = AssessorSettings()
+    trigger: TriggerSection | None = None  # None: chosen by what a query costs.
+    context: ContextSection = AutoContext()
+    alerting: AlertingSection = StandardAlerting()
+    queue: QueueSettings = QueueSettings()
+    features: FeatureSettings = FeatureSettings()
+    video: VideoSettings = VideoSettings()
+    logs: LogSettings = LogSettings()
+    journal: JournalSettings = JournalSettings()
+
+
+def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Read a TOML file, if any, and lay dotted keys such as "trigger.kind" over it."""
+    table = {} if path is None else read_toml(path)
+    assessor = table.get("assessor")
+    if path is not None and isinstance(assessor, dict) and isinstance(assessor.get("rules_file"), str):
+        assessor["rules_file"] = path.parent / Path(assessor["rules_file"]).expanduser()
+    # Kinds first, since a new kind clears its section.
+    for key, value in sorted((overrides or {}).items(), key=lambda item: not item[0].endswith(".kind")):
+        _set(table, key, copy.deepcopy(value))
+    try:
+        return Config.model_validate(table)
+    except ValidationError as error:
+        raise InputError(f"bad config: {explain(error)}") from None
+
+
+def parse_overrides(pairs: Iterable[str]) -> dict[str, Any]:
+    """Read KEY=VALUE pairs. A value is TOML where it can be, and else the text as typed."""
+    overrides = {}
+    for pair in pairs:
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals or not key:
+            raise InputError("--set takes KEY=VALUE, such as trigger.kind=every")
+        try:
+            overrides[key] = tomllib.loads(f"value = {text}")["value"]
+        except (tomllib.TOMLDecodeError, RecursionError):
+            overrides[key] = text
+    return overrides
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Read a user's TOML file, in any usual encoding."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_CONFIG_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"can't read {path}: {error.strerror}") from None
+    if len(data) > MAX_CONFIG_BYTES:
+        raise InputError(f"{path} is larger than {MAX_CONFIG_BYTES >> 20} MiB")
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply") from None
+
+
+def _set(table: dict[str, Any], key: str, value: object) -> None:
+    *sections, last = key.split(".")
+    for section in sections:
+        table = table.setdefault(section, {})
+        if not isinstance(table, dict):
+            raise InputError(f"can't set {key}: {section} is not a section")
+    if last == "kind" and sections in (["trigger"], ["context"]) and table.get("kind", value) != value:
+        table.clear()  # The file's settings were for another kind of policy.
+    table[last] = value

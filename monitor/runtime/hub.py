@@ -1,0 +1,43 @@
+"""Where every step goes: into the journal first, and then to whoever listens."""
+
+from typing import Protocol
+
+from monitor.core.batch import Batch, Problem
+from monitor.journal.store import Journal, JournalError
+from monitor.outputs.board import Board
+
+
+class Listener(Protocol):
+    """Called on the event loop, so it must not block."""
+
+    def hear(self, batch: Batch) -> None: ...
+
+    def problem(self, problem: Problem) -> None: ...
+
+
+class Hub:
+    def __init__(self, journal: Journal | None = None) -> None:
+        self.journal = journal
+        self.board = Board()
+        self.listeners: list[Listener] = [self.board]
+        self._journal_failing = False
+
+    async def publish(self, batch: Batch) -> None:
+        if self.journal is not None and batch.effects:
+            try:
+                self.journal.commit(batch)
+                self._journal_failing = False
+            except JournalError as error:  # A full disk must not keep a warning from the person.
+                if not self._journal_failing:
+                    self.report(Problem("journal", str(error)))
+                self._journal_failing = True
+        self.tell(batch)
+
+    def tell(self, batch: Batch) -> None:
+        """Pass on a batch that is already in the journal."""
+        for listener in self.listeners:
+            listener.hear(batch)
+
+    def report(self, problem: Problem) -> None:
+        for listener in self.listeners:
+            listener.problem(problem)
