@@ -18,7 +18,7 @@ _MEMORY = 30.0  # Seconds in which the background takes in two thirds of a lasti
 
 
 def changed_cells(before: Thumbnail, after: Thumbnail) -> Cells:
-    # Lamps and deep shadows don't follow the exposure, so anything between the two predictions is no change.
+    # Lamps and deep shadows don't follow the exposure, so all between the two predictions is no change.
     exposed = match_exposure(before, after)
     low, high = np.minimum(before, exposed), np.maximum(before, exposed)
     excess = _strongest_channel(np.maximum(low - after, after - high))
@@ -27,7 +27,7 @@ def changed_cells(before: Thumbnail, after: Thumbnail) -> Cells:
 
 
 def match_exposure(before: Thumbnail, after: Thumbnail) -> Thumbnail:
-    """Predict `after` from `before` by one gain and offset. All channels share them, so colour still counts."""
+    """Predict `after` from `before` by one gain and offset. Channels share them, so colour counts."""
     x, y = before[::3, ::3].ravel(), after[::3, ::3].ravel()
     gain, offset = 1.0, float(np.median(y - x))
     for _ in range(2):

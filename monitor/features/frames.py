@@ -56,7 +56,7 @@ class FramePreparer:
             return Prepared(jpeg)
         moved = changed_cells(scene.previous, thumbnail)
         novel = scene.background.compare_and_learn(thumbnail, time)
-        risk = scene.collapse.measure(scene.previous, thumbnail, moved, time)
+        risk = scene.collapse.measure(moved, time)
         scene.previous = thumbnail
         return Prepared(jpeg, motion=float(moved.mean()), novelty=float(novel.mean()), risk=risk)
 

@@ -49,7 +49,7 @@ def decode_picture(data: bytes) -> Image:
 def _flatten(picture: Pillow.Image) -> Pillow.Image:
     """Give three channels of 8 bits, as a viewer would show them."""
     if picture.mode.startswith(("I", "F")):
-        # Pillow would clip deep values to white. Sensors use 10 to 16 of the bits, so the brightest sets the scale.
+        # Pillow would clip deep values to white. Sensors use 10 to 16 bits, so the peak sets the scale.
         deep = np.nan_to_num(np.asarray(picture, np.float32)).clip(min=0)
         brightest = float(deep.max())
         white = 1 if brightest <= 1 else 2 ** max(8, int(brightest).bit_length()) - 1
