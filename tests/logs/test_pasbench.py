@@ -9,6 +9,8 @@ import pytest
 
 from monitor.core.readings import Reading
 from monitor.sources.logs import LogFile, LogSettings, parse_text
+from monitor.sources.logs.form import Line
+from monitor.sources.logs.parser import Parser
 from tests.support.data import shared_data
 
 
@@ -46,3 +48,10 @@ def test_a_saved_log_reads_like_one_in_memory(logs, tmp_path, encoding):
 def test_the_start_and_end_markers_are_not_needed(logs):
     for text, entries in logs:
         assert len(list(parse_text(re.sub(r"\[LOG (START|END)\]", "", text)))) == entries
+
+
+def test_a_log_that_arrives_line_by_line_reads_the_same(logs):
+    for text, _ in logs:
+        parser = Parser(LogSettings())
+        items = [item for line in enumerate(text.split("\n"), 1) for item in parser.feed([Line(*line)])]
+        assert [*items, *parser.end()] == list(parse_text(text))

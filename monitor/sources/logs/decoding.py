@@ -7,7 +7,7 @@ from monitor.core.errors import InputError
 from monitor.core.readings import BadInput
 from monitor.sources.logs.encoding import evident_encoding, guess_encoding, is_binary
 from monitor.sources.logs.form import Line, bad_line
-from monitor.sources.logs.settings import MAX_LINE
+from monitor.sources.logs.settings import MAX_LINE, TOO_LONG
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _PADDING = "\ufeff\0\x1a"  # Marks of joined files, the hole in a truncated one, and DOS's end of file.
@@ -53,7 +53,7 @@ class Splitter:
 def checked(line: Line) -> Line | BadInput:
     """A line without its padding, or why it can't be read."""
     if len(line.text) > MAX_LINE:
-        return bad_line(line.number, f"longer than the limit of {MAX_LINE:,} bytes")
+        return bad_line(line.number, TOO_LONG)
     try:
         return Line(line.number, check_text(line.text.strip(_PADDING)))
     except InputError as error:

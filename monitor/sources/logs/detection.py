@@ -13,6 +13,7 @@ from monitor.sources.logs.table import Table, match_header, match_lone_header
 from monitor.sources.logs.times import Timeline
 
 HEAD_LINES = 50  # Lines with content, after which the form is settled.
+HEAD_WIDTH = 10_000  # How much of each is looked at.
 
 _OBJECT = re.compile(r"\s*+\{\s*+(?:[\"'}]|\w++\s*+:|$)")
 _ARRAY = re.compile(r"\s*+\[\s*+(?:\{|\]?\s*+$)")
@@ -30,8 +31,11 @@ def detect(head: list[Line], timeline: Timeline) -> Form | None:
     if header := match_lone_header(head[0]):
         return Table(header, timeline)
     for at, line in enumerate(head[: MAX_TITLE_LINES + 1]):
+        label = marks.match_label(texts[at])
+        if marks.is_marker(texts[at]) or (label and label[0] in ("environment", "behaviour")):
+            break  # A diary's prose is full of commas.
         following = head[at + 1] if at + 1 < len(head) else None
-        if header := match_header(line, following):
+        if not _is_event(texts[at]) and (header := match_header(line, following)):
             return Table(header, timeline)
         if at and _is_event(texts[at - 1]) and _is_event(texts[at]):
             break  # A title may hold a date, but two such lines are the log itself.

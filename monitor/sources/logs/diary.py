@@ -31,6 +31,15 @@ class _Entry:
     def in_section(self) -> bool:
         return self.section in ("environment", "behaviour")
 
+    @property
+    def place(self) -> str | None:
+        return self.location or (self.heading.rest if self.heading else None) or None
+
+    @property
+    def lacks_place(self) -> bool:
+        """Whether the next line would stand where a place belongs."""
+        return not (self.place or self.has_text or self.in_section or self.given)
+
 
 class Diary(Form):
     """An entry ends where a time or a place follows its text. Rules and blank lines decide nothing."""
@@ -53,13 +62,13 @@ class Diary(Form):
                 yield from self._value(line.number, piece)
 
     def rest(self) -> Iterator[Parsed]:
-        """Give the entry so far. If more of it comes, that is another reading with the same time and place."""
+        """Give the entry so far. Any more of it makes another reading with the same time and place."""
         entry = self._entry
         if entry is None:
             return
         text = "\n".join(" ".join(lines) for lines in (entry.environment, entry.behaviour) if lines)
-        location = entry.location or (entry.heading.rest if entry.heading else None) or None
-        if not text and entry.heading and not entry.section and not entry.given:
+        location = entry.place
+        if entry.heading and entry.section in (None, "time") and not (text or entry.given):
             text, location = entry.heading.rest, None  # With nothing under it, it was an ordinary line.
         if text:
             clock = entry.heading.stamp.time_of_day() if entry.heading and entry.time is not None else None
@@ -149,6 +158,8 @@ class Diary(Form):
                 yield bad_line(number, f"{text[:40]!r} is not a time; the entry is read without one")
         elif awaited and entry.section == "location":
             entry.location = marks.place(text)
+        elif entry.heading and entry.lacks_place and marks.may_be_place(text):
+            entry.heading = replace(entry.heading, rest=marks.place(text))
         else:
             if entry.size + len(text) > MAX_LINE:
                 yield from self.rest()

@@ -49,6 +49,7 @@ _LATER_DAY = re.compile(
 )
 _CLOCK_LAST = re.compile(r"(?:\s[-–—|@]\s|,\s|\s?[(\[])(?=\d\d?:\d\d)")
 _SPAN = re.compile(r"\s?(?:[-–—~]|to)\s?(?=\d)")
+_STOPS = (".", "。", "!", "?")
 _TRIM = " \t*_#[]【】<>|:：,;@·•/~=-–—"
 
 
@@ -64,7 +65,7 @@ class Heading:
 
     @property
     def is_prose(self) -> bool:
-        return len(self.rest) > _MAX_HEADING or self.rest.endswith((".", "。", "!", "?"))
+        return len(self.rest) > _MAX_HEADING or self.rest.endswith(_STOPS)
 
     @property
     def stands_out(self) -> bool:
@@ -80,7 +81,11 @@ def is_marker(text: str) -> bool:
 def pieces(line: str) -> Iterator[str]:
     """Cut a line before each label and around each marker, dropping what is only markup or a count."""
     for part in _INNER_MARKER.split(line):
-        starts = [0, *(found.start() for found in _INNER_LABEL.finditer(part))]
+        opening = _LABEL.match(part)
+        starts = [
+            0,
+            *(found.start() for found in _INNER_LABEL.finditer(part, opening.end() if opening else 0)),
+        ]
         for start, end in zip(starts, [*starts[1:], len(part)], strict=True):
             piece = part[start:end].strip()
             if counter := _COUNTER.match(piece):
@@ -127,6 +132,11 @@ def match_heading(text: str) -> Heading | None:
     return None
 
 
+def may_be_place(text: str) -> bool:
+    """Whether a line is short and no sentence."""
+    return len(text) <= _MAX_HEADING / 2 and not place(text).endswith(_STOPS)
+
+
 def plain(text: str) -> str:
     """A line of prose without its markup."""
     if bullet := _BULLET.match(text):
@@ -137,4 +147,5 @@ def plain(text: str) -> str:
 def place(text: str) -> str:
     """The name of a place without what surrounds it."""
     name = plain(text.strip()).strip(_TRIM).removeprefix(")").strip(_TRIM)
-    return name[1:-1] if name.startswith("(") and name.find(")") == len(name) - 1 else name
+    inner = name[1:-1]
+    return inner if name == f"({inner})" and inner.find("(") <= inner.find(")") else name

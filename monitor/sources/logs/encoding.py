@@ -15,7 +15,7 @@ _SIGNATURES = (b"%PDF-", b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"\x89
 _SAMPLE = 4096
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
-_ACCENTED_PAIR = re.compile(rb"[A-Za-z][\xc0-\xff]{2}[A-Za-z]")
+_ACCENTED_PAIR = re.compile(rb"(?<=[A-Za-z])[\xc0-\xff]{2}(?=[A-Za-z])")
 _LEGACY = ["gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252"]
 
 
@@ -51,11 +51,14 @@ def guess_encoding(lines: list[bytes]) -> str:
     sample = b"\n".join(others)[: 16 * _SAMPLE]
     # Statistics fail on a line or two of mostly English, so the two common cases are told by their shape:
     # Western accents stand alone among ASCII letters, and Chinese takes pairs of high bytes.
-    runs = _HIGH_RUN.findall(sample)
-    western = sum(len(run) == 1 for run in runs) + len(_ACCENTED_PAIR.findall(sample))
-    if western >= 0.6 * len(runs):
+    runs = set(_HIGH_RUN.findall(sample))  # Each once, so that a ruled line does not outvote the text.
+    western = sum(len(run) == 1 for run in runs) + len(set(_ACCENTED_PAIR.findall(sample)))
+    may_be_chinese = all(_decodes(line, "gb18030") for line in others[:20])
+    if western >= 0.7 * len(runs) and (_decodes(sample, "cp1252") or not may_be_chinese):
         return "cp1252"
-    if sum(len(run) for run in runs if _decodes(run, "gb2312")) >= 0.7 * sum(map(len, runs)):
+    pairs = [run for run in runs if len(run) > 1]
+    common = sum(len(run) for run in pairs if _decodes(run, "gb2312"))
+    if may_be_chinese and common >= 0.7 * sum(map(len, pairs)):
         return "gb18030"
     from charset_normalizer import from_bytes  # Slow to import, and seldom needed.
 

@@ -1,6 +1,7 @@
 """Which of a record's fields, in JSON or in a table, are its time, text, stream and location."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -26,6 +27,7 @@ _ROLES = {name: (role, rank) for role, names in _NAMES.items() for rank, name in
 _WORD = re.compile(r"[A-Z]?[a-z]+|[^\W_a-z]+")
 _FILLER = {"at", "of", "in", "utc", "local", "s", "ms", "iso", "name"}
 _MILLISECONDS = re.compile(r"(?<![a-z])(?:ms|millis\w*)\W*$", re.I)
+INEXACT = 100  # Added to the rank of a name that only ends in a known one.
 MAX_NAME = 40  # Characters. Anything longer is prose.
 
 
@@ -41,7 +43,7 @@ def role_of(name: str) -> tuple[str, int] | None:
     if words == ["time", "day"]:
         return "time", 0
     if len(words) == 2 and words != ["time", "zone"] and (known := _ROLES.get(words[-1])):
-        return known[0], known[1] + 100
+        return known[0], known[1] + INEXACT
     return None
 
 
@@ -110,4 +112,5 @@ def _label(record: Mapping[str, object], name: str | None) -> str | None:
         return None
     if not isinstance(value, str | int):
         raise InputError(f"{name!r} must be a string")
-    return check_text(str(value)).strip() or None
+    # One name must not become two streams by how its accents are stored.
+    return unicodedata.normalize("NFC", check_text(str(value))).strip() or None

@@ -8,23 +8,22 @@ from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.sources.logs.fields import layout_of
 from monitor.sources.logs.form import Form, Line, Parsed, bad_line
-from monitor.sources.logs.settings import MAX_LINE, MAX_NESTING
+from monitor.sources.logs.settings import MAX_LINE, MAX_NESTING, TOO_LONG, LogSettings
 from monitor.sources.logs.times import Timeline
 
 # A string needs no closing quote here, so the search never starts again inside one.
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]')
-_TOO_LONG = f"longer than the limit of {MAX_LINE:,} bytes"
 
 
 def parse_event(raw: bytes | str) -> Reading:
     """Read one event, such as `{"time": 12.5, "text": "The pan smokes."}`, or raise InputError."""
     if len(raw) > MAX_LINE:
-        raise InputError(f"the event is {_TOO_LONG}")
+        raise InputError(f"the event is {TOO_LONG}")
     try:
         text = raw if isinstance(raw, str) else raw.decode(json.detect_encoding(raw))
     except UnicodeError:
         raise InputError("the event is not valid UTF-8") from None
-    return _event(text.removeprefix("\ufeff"), Timeline())
+    return _event(text.removeprefix("\ufeff"), Timeline(LogSettings()))
 
 
 class JsonLines(Form):
@@ -85,7 +84,7 @@ class JsonObjects(Form):
         text, size = "\n".join(self._parts), self._size
         self._parts, self._size = [], 0
         number = self._opened[0]
-        return bad_line(number, _TOO_LONG) if size > MAX_LINE else _parsed(number, text, self._timeline)
+        return bad_line(number, TOO_LONG) if size > MAX_LINE else _parsed(number, text, self._timeline)
 
 
 def _is_stray(between: str) -> bool:

@@ -16,6 +16,7 @@ _BEFORE = re.compile(rf"(?:<\d{{1,3}}>\d?\s?|(?P<level>\[?{_LEVEL}\]?)[\s:|-]{{1
 _AFTER = re.compile(r"[\])\"]?\s*+(?:[-–—]+(?=\s)|[:|,;])?\s*+")
 # Seconds count as a time only where a sentence could not start so: "[12.5]", or a count from 1970.
 _SECONDS = re.compile(r"\[\s{0,8}(\d{1,10}\.\d{1,9})\s?s?\]|(1\d{9}(?:\d{3}|\.\d{1,9})?)(?=[\s,;|:])")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _RULE = re.compile(r"[-=_*#~\s]*")
 
 
@@ -47,7 +48,7 @@ class Lines(Form):
         self._timeline = timeline
 
     def feed(self, line: Line) -> Iterator[Parsed]:
-        text = line.text.strip()
+        text = _COLOUR.sub("", line.text).strip()
         if _RULE.fullmatch(text) or is_marker(text):
             return
         try:

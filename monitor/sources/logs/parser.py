@@ -1,5 +1,6 @@
 """Reads a log's lines in whichever form they turn out to have."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -8,13 +9,15 @@ from typing import TypeVar
 from monitor.core.errors import InputError
 from monitor.core.readings import BadInput, Item, Reading
 from monitor.sources.logs.decoding import Splitter, checked
-from monitor.sources.logs.detection import HEAD_LINES, detect
+from monitor.sources.logs.detection import HEAD_LINES, HEAD_WIDTH, detect
 from monitor.sources.logs.form import Form, Line, Parsed
 from monitor.sources.logs.lines import Lines
 from monitor.sources.logs.settings import LogSettings
 from monitor.sources.logs.times import Timeline
 
 CHUNK = 65_536  # How much of a log is taken at once.
+
+_FENCE = re.compile(r"```\w*\s*")  # Around a log that was copied from a chat or a README.
 
 AnyItem = TypeVar("AnyItem", bound=Item)
 
@@ -23,11 +26,12 @@ class Parser:
     """Judges the form by the lines at hand and never waits for more, so a live event is not delayed."""
 
     def __init__(self, settings: LogSettings) -> None:
-        self._timeline = Timeline(settings.date_order)
+        self._timeline = Timeline(settings)
         self._form: Form = Lines(self._timeline)
         self._head: list[Line] | None = []  # None once the form is settled.
 
     def feed(self, batch: list[Line | BadInput]) -> Iterator[Parsed]:
+        batch = [line for line in batch if not (isinstance(line, Line) and _FENCE.fullmatch(line.text))]
         if self._head is None:
             return self._read(batch)
         lines = [line for line in batch if isinstance(line, Line)]
@@ -44,8 +48,9 @@ class Parser:
 
     def _look_at(self, lines: list[Line], head: list[Line]) -> None:
         filled = (line for line in lines if line.text.strip(' \t,;|"-=:'))
-        head.extend(islice(filled, HEAD_LINES - len(head)))
-        form = detect(head, self._timeline) if head else None
+        fresh = [Line(number, text[:HEAD_WIDTH]) for number, text in islice(filled, HEAD_LINES - len(head))]
+        head += fresh
+        form = detect(head, self._timeline) if fresh else None
         if form or len(head) == HEAD_LINES:
             self._form, self._head = form or self._form, None
 

@@ -11,6 +11,7 @@ MAX_LINE = 1_000_000  # Bytes of a line (characters, in UTF-16 or UTF-32), and o
 MAX_NESTING = 32  # Levels of brackets in a JSON event.
 MAX_ROW_LINES = 100  # Lines that one table row may span, through quoted cells.
 MAX_TITLE_LINES = 10  # Lines above a table's header or a diary's first entry.
+TOO_LONG = f"longer than the limit of {MAX_LINE:,} bytes"
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -19,6 +20,7 @@ class LogSettings(Settings, frozen=True):
     """The config's [logs] section. What is not set is found from the content."""
 
     date_order: DateOrder | None = None  # How to read 01/02/2026.
+    time_unit: Literal["seconds", "days"] | None = None  # Of a bare number. Spreadsheets count days.
     encoding: str | None = None  # For logs with no byte-order mark.
 
     @field_validator("encoding")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from monitor.core.errors import InputError
-from monitor.sources.logs.fields import MAX_NAME, layout_of, role_of
+from monitor.sources.logs.fields import INEXACT, MAX_NAME, layout_of, role_of
 from monitor.sources.logs.form import Form, Line, Parsed, bad_line
 from monitor.sources.logs.settings import MAX_ROW_LINES
 from monitor.sources.logs.stamps import whole_stamp
@@ -15,7 +15,6 @@ from monitor.sources.logs.times import Timeline
 
 _SEPARATORS = ",;\t|"
 _NO_CONTENT = re.compile(r"[-=:|,;\"\s]*")  # Blank rows, and the rule under a Markdown header.
-_MAX_HEADER = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,21 +26,29 @@ class Header:
 
 def match_header(line: Line, following: Line | None) -> Header | None:
     """The header that a line is, judged by its names or else by the row under it."""
-    if len(line.text) > _MAX_HEADER:
-        return None
     for separator in sorted(_SEPARATORS, key=line.text.count, reverse=True):
         names = _cells(line.text.lstrip("# "), separator)
-        filled = [name for name in names if name]
-        if len(filled) < 2 or any(whole_stamp(name) or name.endswith((":", "!")) for name in filled):
-            continue
-        roles = {role[0] for name in filled if (role := role_of(name))}
-        row = _cells(following.text, separator) if following else []
-        named = len(roles - {"date"}) >= 2 or {"date", "text"} <= roles or {"date", "detail"} <= roles
-        wordy = any(len(name) > MAX_NAME or len(name.split()) > 4 or name[0].isdigit() for name in filled)
-        shown = len(row) == len(names) and (roles & {"time", "text"} or any(map(whole_stamp, row)))
-        if named or (not wordy and (shown or (following is None and roles & {"time", "text"}))):
+        if _is_header(names, _cells(following.text, separator) if following else None):
             return Header(line.number, separator, tuple(names))
     return None
+
+
+def _is_header(names: list[str], row: list[str] | None) -> bool:
+    filled = [name for name in names if name]
+    if len(filled) < 2 or any(whole_stamp(name) or name.endswith((":", "!")) for name in filled):
+        return False
+    known = [role for name in filled if (role := role_of(name))]
+    roles = {role for role, _ in known}
+    if roles & {"time", "date"} and roles & {"text", "detail"}:
+        return True
+    # Anything less could be a sentence with a comma, such as "Dinner time, living room".
+    if any(len(name) > MAX_NAME or len(name.split()) > 4 or name[0].isdigit() for name in filled):
+        return False
+    if any(role in ("time", "text") and rank < INEXACT for role, rank in known):
+        return row is None or len(row) > 1 or len(roles) > 1
+    if row is None or len(row) != len(names):
+        return False
+    return any(map(whole_stamp, row)) or ("time" in roles and any(cell[:1].isdigit() for cell in row))
 
 
 def match_lone_header(line: Line) -> Header | None:

@@ -1,10 +1,11 @@
 """Puts a log's times on one scale of seconds."""
 
 import re
+import unicodedata
 from datetime import date
 
 from monitor.core.errors import InputError
-from monitor.sources.logs.settings import DateOrder
+from monitor.sources.logs.settings import DateOrder, LogSettings
 from monitor.sources.logs.stamps import Date, Stamp, whole_stamp
 
 DAY = 86_400
@@ -16,17 +17,19 @@ _EPOCH = date(1970, 1, 1).toordinal()
 _LEAP_YEAR = 2000  # Stands in for a missing year, as it has every day.
 _LEAP_DAY = date(_LEAP_YEAR, 2, 29).toordinal() - _EPOCH
 _MAX_SECONDS = 1e11  # The year 5138. Larger numbers count milli-, micro- or nanoseconds.
-_NUMBER = re.compile(
-    r"([-+]?[\d.][\d.,' \u00a0\u202f]{0,30}?(?:e[-+]?\d{1,3})?)\s?(?:s|secs?|seconds?)?", re.I
-)
+_NUMBER = re.compile(r"([-+]?[\d.][\d.,' ]{0,30}?(?:e[-+]?\d{1,3})?)\s?(?:s|secs?|seconds?)?", re.I)
+_SERIAL = re.compile(r"4[4-9]\d{3}[.,]\d{4,}")  # A spreadsheet's count of days, from 2020 to 2036.
+_SERIAL_EPOCH = 25_569  # Its number for the start of 1970.
 _UNSORTED_DATE = re.compile(r"(?<![\d/-])(\d\d?)([-/])(\d\d?)\2\d{4}[\s,;T]{1,2}\d\d?:")
 
 
 class Timeline:
     """Remembers what a log's earlier times say about its later ones: the day, and the order of dates."""
 
-    def __init__(self, order: DateOrder | None = None) -> None:
-        self._configured = order
+    def __init__(self, settings: LogSettings) -> None:
+        order = self._configured = settings.date_order
+        self._unit = settings.time_unit
+        self._may_be_days = False
         # Each order that still fits the log, with the days to add to its dates. The shifts make all orders
         # agree on the first date: only differences matter, so a log within one day needs no choice.
         self._shifts: dict[DateOrder, int] = {order: 0} if order else {"dmy": 0, "mdy": 0}
@@ -60,15 +63,26 @@ class Timeline:
     def read(self, value: object, *, decimal_comma: bool = False) -> tuple[float, str | None]:
         """The seconds and the time of day in a field, which holds a stamp or a number."""
         if isinstance(value, str):
-            value = " ".join(value.split())
+            value = " ".join(unicodedata.normalize("NFKC", value).split())
             if stamp := whole_stamp(value):
                 return self.place(stamp), stamp.time_of_day()
-            value = _number(value, decimal_comma)
+            value = self._checked_number(value, decimal_comma)
         if isinstance(value, int | float) and not isinstance(value, bool):
             for unit in (1, 10**3, 10**6, 10**9):
                 if abs(value) < _MAX_SECONDS * unit:  # Never true of NaN.
-                    return value / unit, None
+                    return _from_serial(value) if self._unit == "days" else (value / unit, None)
         raise InputError("the time is neither a date and time nor a finite number of seconds")
+
+    def _checked_number(self, text: str, decimal_comma: bool) -> float:
+        number = _number(text, decimal_comma)
+        if self._unit is None:  # The first number speaks for the log.
+            self._may_be_days = self._may_be_days or bool(_SERIAL.fullmatch(text))
+            if self._may_be_days:
+                raise InputError(
+                    f'{text!r} may be a spreadsheet date; set logs.time_unit to "days" or "seconds"'
+                )
+            self._unit = "seconds"
+        return number
 
     def _roll(self, seconds: float) -> float:
         if self._latest is None:
@@ -123,6 +137,11 @@ def _days(year: int, month: int, day: int) -> int | None:
         return date(year + 2000 if year < 100 else year, month, day).toordinal() - _EPOCH
     except ValueError:
         return None
+
+
+def _from_serial(days: float) -> tuple[float, str]:
+    seconds = round((days - _SERIAL_EPOCH) * DAY)
+    return seconds, f"{seconds % DAY // 3600:02}:{seconds % 3600 // 60:02}"
 
 
 def _number(text: str, decimal_comma: bool) -> float:
