@@ -9,6 +9,9 @@ Thumbnail = NDArray[np.float32]  # Rows by columns by BGR, from 0 to 255.
 Cells = NDArray[np.bool_]  # Rows by columns.
 
 _LEAST_CHANGE = 12.0  # Levels, in any one channel. Compression alone stays below this.
+# In a dim room a whole body differs by less than that, so there a share of the brightness is enough.
+_DIM_SHARE = 0.15
+_LEAST_DIM_CHANGE = 5.0
 _NOISE_MARGIN = 4.5  # Times the median difference, which is noise unless most of the picture changed.
 _SURE_CHANGE = 40.0  # So that a change of the whole picture is not taken for noise.
 # Automatic exposure and flicker stay within these. A light that goes out does not, and counts as a change.
@@ -23,7 +26,8 @@ def changed_cells(before: Thumbnail, after: Thumbnail) -> Cells:
     low, high = np.minimum(before, exposed), np.maximum(before, exposed)
     excess = _strongest_channel(np.maximum(low - after, after - high))
     noise = float(np.median(_strongest_channel(np.abs(after - exposed))[::3, ::3]))
-    return excess > min(max(_LEAST_CHANGE, _NOISE_MARGIN * noise), _SURE_CHANGE)
+    least = min(max(_DIM_SHARE * float(after.mean()), _LEAST_DIM_CHANGE), _LEAST_CHANGE)
+    return excess > min(max(least, _NOISE_MARGIN * noise), _SURE_CHANGE)
 
 
 def match_exposure(before: Thumbnail, after: Thumbnail) -> Thumbnail:
@@ -47,13 +51,13 @@ def match_exposure(before: Thumbnail, after: Thumbnail) -> Thumbnail:
 
 
 def _strongest_channel(values: Thumbnail) -> NDArray[np.float32]:
-    # Many times faster than max(axis=2).
-    strongest: NDArray[np.float32] = np.maximum(np.maximum(values[..., 0], values[..., 1]), values[..., 2])
+    blue, green, red = values.transpose(2, 0, 1)
+    strongest: NDArray[np.float32] = np.maximum(np.maximum(blue, green), red)  # Far faster than max(axis=2).
     return strongest
 
 
 class Background:
-    """A slow average of the scene. Smoke or a spreading puddle outruns it, though no two frames differ much."""
+    """A slow average of the scene. Smoke or a puddle outruns it, though no two frames differ much."""
 
     def __init__(self, first: Thumbnail, time: float) -> None:
         self._average = first.copy()

@@ -14,6 +14,7 @@ from monitor.features.settings import Mask, VideoSettings
 
 # Cells along the longest side. Averaging pixels into cells removes most noise, and a cup still fills several.
 _CELLS = 128
+_LEAST_CELL = 3  # Pixels across, or a small picture would keep its noise.
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +49,7 @@ class FramePreparer:
     def prepare(self, image: Image, time: float) -> Prepared:
         small = _shrink(_black_out(image, self._masks), self._settings.size)
         jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, self._settings.quality])[1].tobytes()
-        thumbnail = _shrink(small, _CELLS).astype(np.float32)
+        thumbnail = _shrink(small, min(_CELLS, max(small.shape[:2]) // _LEAST_CELL + 1)).astype(np.float32)
 
         scene = self._scene
         if scene is None or scene.previous.shape != thumbnail.shape:

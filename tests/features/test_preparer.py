@@ -74,6 +74,10 @@ def test_only_a_drop_raises_risk(poses, falls):
     assert risk > 0.9 if falls else risk < 0.1
 
 
+def test_a_fall_is_seen_in_a_dim_room():
+    assert prepare(with_box(ROOM, *pose) // 14 for pose in walk(100) + FALL)[-1].risk > 0.9
+
+
 def test_someone_walking_does_not_hide_anothers_fall():
     scenes = [with_box(ROOM, 520 + 50 * (step % 2), 20, 50, 300) for step in range(7)]
     assert (

@@ -117,7 +117,7 @@ def test_tries_go_on_with_a_capped_delay():
 
 
 def test_passwords_work_and_are_never_printed_even_at_debug_level(tmp_path):
-    password = "s3cr@t#word"
+    password = "s3cr@t#w%41 +d"
     script = """
 import logging, sys, threading
 logging.basicConfig(level=logging.DEBUG)

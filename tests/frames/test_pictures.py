@@ -35,6 +35,7 @@ def test_a_phone_picture_is_turned_upright():
     assert image[:24].max() < 20 < 235 < image[40:].min()
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [8001, 10_000, 60_000])
 def test_a_huge_picture_is_refused_from_its_header(side):
     small = encode(solid(0), "PNG")

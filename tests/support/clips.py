@@ -69,4 +69,4 @@ def counting_clip(path, count, *options):
 
 
 def number_of(image):
-    return round(float(image.mean()) / 5)
+    return round((float(image.mean()) + 1.5) / 5)  # The trip through YUV darkens a little.

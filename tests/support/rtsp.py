@@ -1,5 +1,7 @@
 """A real RTSP camera on loopback: mediamtx, with ffmpeg publishing into it."""
 
+import base64
+import hashlib
 import json
 import signal
 import socket
@@ -18,6 +20,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def _hashed(password):
+    """In plain form, mediamtx allows only some characters."""
+    return "sha256:" + base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
+
+
 class RtspCamera:
     """Use as a context manager. With a password, the user is "admin"."""
 
@@ -27,7 +34,7 @@ class RtspCamera:
         self._config = folder / "mediamtx.yml"
         self.port = free_port()
         self.url = f"rtsp://127.0.0.1:{self.port}/cam"
-        reader = {"user": "admin", "pass": password} if password else {"user": "any"}
+        reader = {"user": "admin", "pass": _hashed(password)} if password else {"user": "any"}
         config = {
             "rtspAddress": f"127.0.0.1:{self.port}",
             "rtspTransports": ["tcp"],

@@ -14,7 +14,7 @@ SCHEMES = ("rtsp", "rtsps", "http", "https")
 _FIRST_PARAMETER = re.compile(r"/[^@]*\w=[^=@]")
 _HOST = re.compile(r"([\w.-]+|\[[\w:.%]+\])(:\d*)?")
 # Some cameras take the password in the query, and some in the path, as in "/user=a&password=b".
-_PRIVATE_TAIL = re.compile(r"[?#;].*|[^/]*[=@].*", re.DOTALL)
+_PRIVATE_TAIL = re.compile(r"[?#;].*|[^/?#;]*[=@].*", re.DOTALL)
 
 
 @dataclass(frozen=True)

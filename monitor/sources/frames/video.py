@@ -49,12 +49,12 @@ class VideoFile:
         count, time, sampled_at = 0, -step, 0.0
         ending: Reading | None = None
 
-        while (lost := _grab(capture)) is not None:
+        while (lost := _grab(capture, expected=count != listed)) is not None:
             if stop.is_set():
                 return
             if lost:
                 yield BadInput(f"{max(time, 0):.1f} s", "the video is damaged here, and frames are missing")
-            count += 1
+            count += 1 + lost
             stated = position(capture)
             time = stated if stated > time else time + step  # Raw H.264 states no times.
             if sampler.takes(time):
@@ -82,9 +82,10 @@ class VideoFile:
         return cut or (frames_missing and ends_in_zeros(self._path))
 
 
-def _grab(capture: cv2.VideoCapture) -> int | None:
+def _grab(capture: cv2.VideoCapture, *, expected: bool) -> int | None:
     """Move to the next frame that decodes, and say how many did not. None at the end."""
-    return next((lost for lost in range(_TRIES_PAST_A_FAILURE) if capture.grab()), None)
+    tries = _TRIES_PAST_A_FAILURE if expected else 1
+    return next((lost for lost in range(tries) if capture.grab()), None)
 
 
 def _seek(capture: cv2.VideoCapture, time: float) -> Reading | None:
