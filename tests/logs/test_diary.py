@@ -153,3 +153,8 @@ def test_an_entry_with_an_unreadable_time_is_reported_and_still_read():
 def test_text_after_the_end_marker_is_reported():
     items = list(parse_text("[Time] 7:00\n[Behavior] Ana reads.\n[LOG END]\nSmoke!"))
     assert items[1:] == [BadInput("line 4", "stands outside any entry")]
+
+
+def test_a_cut_off_entry_still_gives_its_time_and_place():
+    readings = list(parse_text("[Time] About 1:00 AM\n[Location] Roof\n[Environ"))
+    assert readings == [Reading(time=3600, text="Roof", location="Roof", clock="01:00")]

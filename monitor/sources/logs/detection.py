@@ -66,8 +66,10 @@ def _is_diary(texts: list[str]) -> bool:
             if heading.stands_out:
                 return True
     # With no labels and no markup, a diary is short clock lines that each have prose under them.
-    pairs = [(heading, under) for heading, under in pairwise(headings) if heading]
-    enough = len(pairs) >= (1 if pieces and marks.is_marker(pieces[0]) else 2)
+    # After a start marker one such line is enough, even if its prose has yet to arrive.
+    marked = bool(pieces) and marks.is_marker(pieces[0])
+    pairs = [(one, under) for one, under in pairwise([*headings, None] if marked else headings) if one]
+    enough = len(pairs) >= (1 if marked else 2)
     return enough and all(
         under is None and heading.parted and not heading.is_prose and not heading.stamp.date
         for heading, under in pairs

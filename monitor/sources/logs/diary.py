@@ -76,9 +76,12 @@ class Diary(Form):
             yield Reading(time=entry.time, text=text, location=location, clock=clock)
 
     def end(self) -> Iterator[Parsed]:
+        entry = self._entry
+        if entry and entry.location and not entry.has_text:
+            entry.environment.append(entry.location)  # It was cut off, but still says where the person is.
         yield from self.rest()
-        if self._entry and not self._entry.given:
-            yield bad_line(self._entry.number, "the entry has no text")
+        if entry and not entry.given:
+            yield bad_line(entry.number, "the entry has no text")
         self._entry = None
 
     def _is_label(self, name: Field, value: str) -> bool:
@@ -151,7 +154,7 @@ class Diary(Form):
         self._title_lines = MAX_TITLE_LINES  # Only what precedes the first entry is a title.
         awaited, entry.awaited = entry.awaited, False
         if awaited and entry.section == "time":
-            if heading := marks.match_heading(text):
+            if heading := marks.match_time(text):
                 yield from self._set_time(entry, number, heading)
             else:
                 entry.timed = True

@@ -48,6 +48,7 @@ _LATER_DAY = re.compile(
     re.I,
 )
 _CLOCK_LAST = re.compile(r"(?:\s[-–—|@]\s|,\s|\s?[(\[])(?=\d\d?:\d\d)")
+_WORDS = re.compile(r"^\D+")
 _SPAN = re.compile(r"\s?(?:[-–—~]|to)\s?(?=\d)")
 _STOPS = (".", "。", "!", "?")
 _TRIM = " \t*_#[]【】<>|:：,;@·•/~=-–—"
@@ -130,6 +131,11 @@ def match_heading(text: str) -> Heading | None:
         if stamp and _DRESS.fullmatch(text[mark.end() + len(stamp.text) :]):
             return Heading(stamp, place(text[: mark.start()]), days, dress.strip(), parted=True)
     return None
+
+
+def match_time(text: str) -> Heading | None:
+    """The time under a time label, where words such as "about" may come first."""
+    return match_heading(text) or match_heading(_WORDS.sub("", text))
 
 
 def may_be_place(text: str) -> bool:

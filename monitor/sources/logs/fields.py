@@ -19,7 +19,7 @@ _NAMES = {
     "date": "date day datum fecha 日期",
     "text": "text message msg nachricht meldung texte texto mensaje 内容 消息",
     "detail": "event description details detail note notes observation activity action entry comment log"
-    " content body line environment behaviour behavior ereignis beschreibung 事件 描述",
+    " what whathappened content body line environment behaviour behavior ereignis beschreibung 事件 描述",
     "stream": "stream",
     "location": "location place room area zone where ort raum lieu lugar 地点 位置",
 }
