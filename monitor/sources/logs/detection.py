@@ -49,6 +49,8 @@ def _is_event(text: str) -> bool:
 def _is_diary(texts: list[str]) -> bool:
     pieces = [piece for text in texts for piece in marks.pieces(text)]
     headings = [marks.match_heading(piece) for piece in pieces]
+    if len(texts) > 1 and marks.is_marker(texts[0]) and marks.is_numbered_heading(texts[-1]):
+        return True
     times = 0
     for piece, heading in zip(pieces[: MAX_TITLE_LINES + 4], headings, strict=False):
         if label := marks.match_label(piece):

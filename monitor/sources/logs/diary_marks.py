@@ -79,6 +79,11 @@ def is_marker(text: str) -> bool:
     return bool(_MARKER_LINE.fullmatch(text))
 
 
+def is_numbered_heading(text: str) -> bool:
+    """Whether a line is like "**Entry 1**". Without markup, it could be an event."""
+    return not text[:1].isalnum() and bool(_COUNTER.fullmatch(text))
+
+
 def pieces(line: str) -> Iterator[str]:
     """Cut a line before each label and around each marker, dropping what is only markup or a count."""
     for part in _INNER_MARKER.split(line):
