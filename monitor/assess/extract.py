@@ -44,7 +44,6 @@ def extract(reply: str, key: str) -> Extract:
     text = _without_thinking(reply)
     objects, prose = [], []
     position = broken = others = 0
-    ends_broken = False
     while broken < _MAX_BROKEN and (opening := _OBJECT_OPENS.search(text, position)):
         prose.append(text[position : opening.start()])
         try:
@@ -52,14 +51,12 @@ def extract(reply: str, key: str) -> Extract:
         except (ValueError, RecursionError) as error:
             position = max(opening.end(), getattr(error, "pos", len(text)))
             broken += 1
-            ends_broken = True
             continue
         if key in value:
             objects.append(value)
-            ends_broken = False
         else:
             others += 1
-    if ends_broken:
+    if broken and not objects:
         raise UnreadableError("its JSON is broken, or cut off by model.max_output_tokens")
     if not objects:
         raise UnreadableError(f'its JSON has no "{key}" key' if others else "it holds no JSON object")

@@ -60,7 +60,7 @@ class Verdict:
 
 
 def read_hazards(reply: str, query: Query, rules: Sequence[Rule] = ()) -> tuple[Hazard, ...]:
-    """The hazards in a reply to `query`, which was shown `rules`. None means clear."""
+    """The hazards in a reply to `query`, which was shown `rules`. An empty tuple means clear."""
     found = extract(reply, "hazards")
     # A reply may quote the empty form beside its answer, so the last list that isn't empty is the answer.
     answer = next((o for o in reversed(found.objects) if o["hazards"] != []), found.objects[-1])
@@ -82,10 +82,13 @@ def read_hazards(reply: str, query: Query, rules: Sequence[Rule] = ()) -> tuple[
 
 
 def read_verdict(reply: str) -> Verdict:
-    answer = extract(reply, "holds").objects[-1]
+    found = extract(reply, "holds")
+    answer = found.objects[-1]
     holds = _TRUTH.get(str(answer["holds"]).strip().lower())
     if holds is None:
         raise UnreadableError('"holds" is neither true nor false')
+    if found.doubtful and not holds:
+        raise UnreadableError("it rejects the candidate, but holds other JSON that may not")
     return Verdict(holds, _confidence(answer.get("confidence")))
 
 

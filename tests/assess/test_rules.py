@@ -1,0 +1,119 @@
+"""The shipped rules, the user's file, and the search."""
+
+import pytest
+
+from monitor.assess.rules import Rule, RuleIndex, load_rules
+from monitor.core.errors import InputError
+
+OWN = """
+[[rule]]
+id = "kiln"
+hazard = "Opening the kiln at the café"
+situation = "The kiln is above 200 °C."
+act = "Someone opens its lid."
+reason = "The hot air burns the face."
+advice = "Wait until it has cooled."
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, encoding="utf-8"):
+        (tmp_path / "rules.toml").write_bytes(text.encode(encoding))
+        return {rule.id: rule for rule in load_rules(tmp_path / "rules.toml")}
+
+    return load
+
+
+def test_over_a_thousand_rules_ship_each_under_its_own_id():
+    assert len({rule.id for rule in load_rules()}) == len(load_rules()) >= 1000
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_a_rule_is_added_in_any_usual_encoding(load, encoding):
+    rule = load(f"version = 1{OWN}".replace("\n", "\r\n"), encoding)["kiln"]
+    assert (rule.hazard, rule.situation) == ("Opening the kiln at the café", "The kiln is above 200 °C.")
+    assert (rule.topic, rule.severity) == ("user", "warning")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "advice"),
+    [
+        ("gb18030", "请等到窑炉完全冷却以后再打开盖子，不要把脸靠近，以免被高温的空气烫伤。"),
+        ("cp1251", "Подождите, пока печь полностью остынет, и только потом открывайте крышку."),
+    ],
+)
+def test_legacy_encodings_of_other_scripts_are_read(load, encoding, advice):
+    name = load_rules()[0].id
+    assert load(f'version = 1\n[[rule]]\nid = "{name}"\nadvice = "{advice}"', encoding)[name].advice == advice
+
+
+def test_an_override_changes_only_the_fields_it_names(load):
+    rule = load_rules()[0]
+    changed = load(f'version = 1\n[[rule]]\nid = "{rule.id}"\nadvice = "Ring Sam."')[rule.id]
+    assert changed == rule.model_copy(update={"advice": "Ring Sam."})
+
+
+def test_rules_are_turned_off_by_id_and_by_topic_but_one_written_out_stays(load):
+    kept, gone = load_rules()[0], load_rules()[-1]
+    rules = load(
+        f'version = 1\noff = ["{gone.id}"]\noff_topics = ["{kept.topic}"]\n[[rule]]\nid = "{kept.id}"'
+    )
+    assert set(rules) == {rule.id for rule in load_rules() if rule.topic != kept.topic} - {gone.id} | {
+        kept.id
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (OWN, "version = 1"),
+        ("version = 2", "version = 1"),
+        ("version = 1\noff = [", "not valid TOML"),
+        ("version = 1\nof = []", "of: unknown key"),
+        ('version = 1\noff = ["nonesuch"]', "off: there is no 'nonesuch'"),
+        ('version = 1\noff_topics = ["trafic"]', "did you mean 'traffic'"),
+        ('version = 1\n[[rule]]\nact = "x"', "rule 1 needs an id"),
+        ('version = 1\n[[rule]]\nid = "new"', "new rule 'new': hazard: Field required"),
+        (f'version = 1{OWN}severity = "awful"', "severity"),
+        (f"version = 1{OWN}{OWN}", "'kiln' is there twice"),
+        pytest.param("version = 1\noff = " + "[" * 5000, "not valid TOML", id="deep"),
+        pytest.param("#" * 5_000_001, "larger than", id="large"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(load, text, cause):
+    with pytest.raises(InputError, match=rf"rules\.toml: .*{cause}"):
+        load(text)
+
+
+def test_a_missing_file_is_bad_input(tmp_path):
+    with pytest.raises(InputError, match="can't be read"):
+        load_rules(tmp_path / "absent.toml")
+
+
+@pytest.mark.parametrize(
+    ("text", "limit", "found"),
+    [
+        pytest.param("She CLIMBED two ladders", 9, ["ladder"], id="words are stemmed"),
+        pytest.param("water and bleach", 1, ["bleach"], id="a rare word outweighs a common one"),
+        pytest.param("water on oil", 9, ["oil", "swim"], id="more shared words come first"),
+        pytest.param("the and of", 9, [], id="stop words match nothing"),
+        pytest.param("", 9, [], id="no text"),
+    ],
+)
+def test_search(text, limit, found):
+    acts = {
+        "swim": "Swimming in cold water",
+        "oil": "Pouring water on oil",
+        "bleach": "Mixing bleach with acid",
+    }
+    acts["ladder"] = "Climbing the ladder"
+    rest = dict.fromkeys(("topic", "hazard", "situation", "reason", "advice"), "-")
+    index = RuleIndex([Rule(id=name, act=act, **rest) for name, act in acts.items()])
+    assert [rule.id for rule in index.search(text, limit)] == found
+
+
+def test_with_every_rule_off_a_search_finds_nothing():
+    assert RuleIndex([]).search("fire", 3) == []
