@@ -35,7 +35,7 @@ def test_doctor_names_every_fault(tmp_path):
 def test_rules_finds_a_users_own_rule(tmp_path):
     fields = ("hazard", "situation", "act", "reason", "advice")
     rule = "".join(f'{name} = "The zeppelin hangar door"\n' for name in fields)
-    (tmp_path / "mine.toml").write_text(f'version = 1\n[[rules]]\nid = "door"\nseverity = "warning"\n{rule}')
+    (tmp_path / "mine.toml").write_text(f'version = 1\n[[rule]]\nid = "door"\nseverity = "warning"\n{rule}')
     (tmp_path / "c.toml").write_text('[assessor]\nrules_file = "mine.toml"\n')
     done = run("rules", "zeppelin", "--json", "--config", tmp_path / "c.toml")
     assert objects(done.stdout)[0]["id"] == "door"
