@@ -10,7 +10,7 @@ _KINDS = """
     smoke smoky smoulder smolder
     gas propane butane methane
     knife knives blade cleaver
-    shock electrocution electrocute
+    shock electrocution electrocute electric electrical power
     fall fallen fell collapse lying
     trip tripping stumble
     choke choking
@@ -21,7 +21,6 @@ _KINDS = """
     bleed bleeding blood
 """
 _SYNONYMS = """
-    water liquid fluid
     stove hob burner cooker cooktop stovetop
     pan skillet wok pot saucepan
     child toddler kid baby infant
@@ -31,10 +30,12 @@ _SYNONYMS = """
     stairs staircase stairway steps
     oil grease fat
 """
-# Words that many unrelated hazards share.
-_VAGUE = terms("""
-    hazard hazardous risk risky danger dangerous unsafe possible potential cause person people man woman child
-    worker resident left leaving floor ground tile kitchen room area counter table edge close open
+_ROOMS = terms("kitchen bedroom bathroom hall hallway corridor garage garden balcony basement lounge office")
+# Words that many unrelated hazards share, or that a rewording adds without naming anything.
+_VAGUE = _ROOMS | terms("""
+    hazard hazardous risk risky danger dangerous unsafe possible potential cause make create pose present
+    person people man woman worker resident left leaving remain spread appear visible large small liquid
+    floor ground tile surface patch pool room area counter table edge close open
 """)
 
 
@@ -51,10 +52,6 @@ def _meaning(text: str) -> set[str]:
     return {_HEAD_OF.get(term, term) for term in terms(text)} - _VAGUE
 
 
-def _overlap(a: set[str], b: set[str]) -> float:
-    return 2 * len(a & b) / (len(a) + len(b)) if a and b else 0.0
-
-
 def same_hazard(a: Hazard, b: Hazard) -> bool:
     """Is `b` the hazard `a` again?"""
     if a.rule is not None and b.rule is not None:
@@ -62,19 +59,17 @@ def same_hazard(a: Hazard, b: Hazard) -> bool:
     if a.hazard.casefold().split() == b.hazard.casefold().split():
         return True
     old, new = _meaning(a.hazard), _meaning(b.hazard)
-    old_story, new_story = old | _meaning(a.reason), new | _meaning(b.reason)
-    if (new & _KIND_NAMES) - old_story or _name_other_things(old, new):
+    # What each title names that the other hazard mentions nowhere.
+    only_old, only_new = old - new - _meaning(b.reason), new - old - _meaning(a.reason)
+    if only_new & _KIND_NAMES or _elsewhere(a.hazard, b.hazard):
         return False
-    if old & new & _KIND_NAMES and (old <= new_story or new <= old_story):
-        return True  # One kind of danger, and one title only says more than the other.
-    # A title that swaps a word for another may name another thing, so the reasons must agree too.
-    swapped = bool(old - new and new - old)
-    if not swapped:
-        return _overlap(old, new) >= 0.6
-    kin = bool(old & new & _KIND_NAMES)
-    return _overlap(old, new) >= (0.5 if kin else 0.7) and _overlap(old_story, new_story) >= 0.4
+    overlap = 2 * len(old & new) / (len(old) + len(new) or 1)
+    if only_old and only_new:  # A word swapped for another may name another thing.
+        return overlap > 0.75
+    return bool(old & new & _KIND_NAMES) or overlap >= 0.6
 
 
-def _name_other_things(old: set[str], new: set[str]) -> bool:
-    """Bed 3 is not bed 4, whatever else the titles share."""
-    return all(any(c.isdigit() for term in only for c in term) for only in (old - new, new - old))
+def _elsewhere(a: str, b: str) -> bool:
+    """The kitchen is not the bedroom, and bed 3 is not bed 4, whatever else the titles share."""
+    here, there = ({t for t in terms(title) if t in _ROOMS or not t.isalpha()} for title in (a, b))
+    return bool(here - there and there - here)

@@ -20,7 +20,7 @@ _FILLER = frozenset(_FILLER_WORDS.split())
 
 def stem(word: str) -> str:
     """Crude, but it maps "spilled", "spills" and "spilling" to one form, which is all that is needed."""
-    return _DOUBLED.sub(r"\1", _ENDING.sub("", word))
+    return _DOUBLED.sub(r"\1", _ENDING.sub("", word)) if word.isalpha() else word
 
 
 @lru_cache(maxsize=1024)
