@@ -1,0 +1,27 @@
+"""Writes the caption vectors that ship. Nothing is trained.
+
+Run `python -m training.frames` after changing captions. It encodes the new ones, or with `--all` every one.
+"""
+
+import argparse
+
+import numpy as np
+
+from monitor.assess.embedded.caption_vectors import SHIPPED, caption_vectors
+from monitor.assess.embedded.captions import EVERYDAY, SIGHTS
+from monitor.assess.rules import load_rules
+from monitor.models.image_encoder import encode_captions
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", action="store_true", help="encode every caption anew")
+    of_sights = (caption for sight in SIGHTS for caption in sight.captions)
+    captions = sorted({*EVERYDAY, *of_sights, *(rule.caption for rule in load_rules() if rule.caption)})
+    vectors = encode_captions(captions) if parser.parse_args().all else [*caption_vectors(captions).values()]
+    np.savez_compressed(SHIPPED, captions=captions, vectors=np.array(vectors, np.float16))
+    print(f"Wrote {len(captions)} captions to {SHIPPED.name}")
+
+
+if __name__ == "__main__":
+    main()
