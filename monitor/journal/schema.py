@@ -27,6 +27,27 @@ MIGRATIONS = (
             jpeg BLOB NOT NULL,
             PRIMARY KEY (entry, key)
         )""",
+        """CREATE TABLE marks (
+            entry INTEGER PRIMARY KEY REFERENCES entries (seq) ON DELETE CASCADE,
+            mark TEXT NOT NULL CHECK (mark IN ('acknowledged', 'false_alarm'))
+        )""",
+        # What each target is still owed. `due_at` is null until the entry has been routed.
+        """CREATE TABLE outbox (
+            entry INTEGER NOT NULL REFERENCES entries (seq) ON DELETE CASCADE,
+            target TEXT NOT NULL,
+            due_at REAL,
+            tries INTEGER NOT NULL DEFAULT 0,
+            tried_at REAL,
+            PRIMARY KEY (entry, target)
+        )""",
+        "CREATE TABLE failing_targets (target TEXT PRIMARY KEY, failures INTEGER NOT NULL)",
+        # Streams of which a target's latest notice, sent or owed, says that they are blind.
+        """CREATE TABLE told_blind (
+            target TEXT NOT NULL,
+            stream TEXT NOT NULL,
+            epoch TEXT NOT NULL,
+            PRIMARY KEY (target, stream)
+        )""",
     ),
 )
 

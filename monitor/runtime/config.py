@@ -18,6 +18,8 @@ from monitor.core.watcher import QueueSettings
 from monitor.features.settings import VideoSettings
 from monitor.journal.settings import JournalSettings
 from monitor.models.settings import ModelSettings
+from monitor.outputs.notify.settings import Targets
+from monitor.runtime.web_settings import WebSettings
 from monitor.sources.logs import LogSettings
 
 MAX_CONFIG_BYTES = 1 << 20
@@ -41,6 +43,8 @@ class Config(Settings, frozen=True, arbitrary_types_allowed=True):
     video: VideoSettings = VideoSettings()
     logs: LogSettings = LogSettings()
     journal: JournalSettings = JournalSettings()
+    notify: Targets = ()
+    web: WebSettings = WebSettings()
 
 
 def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Config:

@@ -1,0 +1,1 @@
+"""Notifications: a message, and the senders that take it to a target. The runtime decides when."""
