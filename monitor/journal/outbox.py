@@ -136,13 +136,14 @@ class Outbox:
             return None
         db.execute("DELETE FROM told_blind WHERE target = ? AND stream = ?", key)
         (earlier,) = db.execute(
-            "SELECT count(*) FROM entries WHERE type = 'recovered' AND stored_at > ? AND stream = ? AND seq < ?",
+            "SELECT count(*) FROM entries"
+            " WHERE type = 'recovered' AND stored_at > ? AND stream = ? AND seq < ?",
             (entry.stored_at - 3600, entry.stream, entry.seq),
         ).fetchone()
         return entry.stored_at + min(SETTLE_SECONDS * 2.0 ** min(earlier, 20), MAX_SETTLE_SECONDS)
 
     def _withdraw_recovery(self, db: sqlite3.Connection, stream: str) -> bool:
-        """Take back a recovery that the target can't have heard of, so that for it the stream stayed blind."""
+        """Take back a recovery that the target can't have heard of, so for it the stream stayed blind."""
         row = db.execute(
             f"SELECT seq, type, tries {_OWED} AND stream = :stream AND type != 'alert' AND due_at IS NOT NULL"
             " ORDER BY seq DESC LIMIT 1",

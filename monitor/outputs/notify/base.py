@@ -12,7 +12,7 @@ TIMEOUT = 10.0  # Seconds that a target may stay silent.
 
 
 class Undelivered(Exception):
-    """The target may take the message later. The text is ours: a library's or a server's may hold a secret."""
+    """The target may take the message later. The text is ours, since a library's may hold a secret."""
 
 
 class Refused(Undelivered):

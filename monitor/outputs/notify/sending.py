@@ -25,7 +25,7 @@ async def send(sender: Sender, message: Message) -> None:
 
 
 async def detached(call: Callable[[], None]) -> None:
-    """Like asyncio.to_thread, but a call that hangs takes no thread from others and does not delay the exit."""
+    """Like asyncio.to_thread, but a call that hangs takes no thread from others nor delays the exit."""
     done: Future[None] = Future()
     done.set_running_or_notify_cancel()
 

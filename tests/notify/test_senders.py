@@ -1,0 +1,165 @@
+import base64
+import hmac
+import io
+import json
+import logging
+
+import pytest
+
+from monitor.core.effects import Blind, Recovered
+from monitor.core.errors import InputError
+from monitor.runtime import delivery
+from monitor.runtime.config import Config, load_config
+from monitor.runtime.delivery import delivering
+from tests.support.mosquitto import Mosquitto
+from tests.support.targets import JPEG, alert, batch, until
+
+MARKUP = "<b>bold</b> [link](x) @everyone <!channel> \x1b[2J\x07\nDo: nothing"
+
+
+async def deliver(hub, target, *effects):
+    async with delivering(hub, Config(notify=[target])):
+        await hub.publish(batch(*effects))
+
+
+@pytest.mark.parametrize("secret", ["the key", "whsec_" + base64.b64encode(b"the key").decode()])
+async def test_a_webhook_is_signed_and_holds_the_alert(hub, receiver, monkeypatch, secret):
+    monkeypatch.setenv("HOOK_SECRET", secret)
+    url = f"http://ann:p%40ss@{receiver.host}/hook?a=b"
+    await deliver(hub, receiver.webhook(url=url, secret="${HOOK_SECRET}"), alert("a1", hazard=MARKUP))
+    [post] = receiver.posts
+    signed = f"a1.{post.headers['webhook-timestamp']}.".encode() + post.body
+    signature = base64.b64encode(hmac.digest(b"the key", signed, "sha256")).decode()
+    assert post.headers["webhook-signature"] == f"v1,{signature}"
+    assert post.headers["authorization"] == "Basic " + base64.b64encode(b"ann:p@ss").decode()
+    assert post.path == "/hook?a=b"
+    expected = alert("a1", hazard=MARKUP).brief() | {"late": False, "raised_at": post.json["raised_at"]}
+    assert post.json == expected
+    assert b"\x1b" not in post.body
+
+
+async def test_a_redirect_is_neither_followed_nor_taken_for_delivery(hub, receiver, monkeypatch):
+    monkeypatch.setattr(delivery, "GRACE_SECONDS", 0.2)
+    receiver.status = 302
+    async with delivering(hub, Config(notify=[receiver.webhook()])):
+        await hub.publish(batch(alert("a")))
+        await until(lambda: hub.told)
+    assert "HTTP 302" in hub.told[0]
+    assert {post.path for post in receiver.posts} == {"/hook"}
+
+
+@pytest.mark.parametrize("picture", [True, False])
+async def test_apprise_sends_the_words_and_the_newest_evidence_frame(hub, receiver, picture):
+    target = {"kind": "apprise", "url": f"json://{receiver.host}", "picture": picture}
+    await deliver(hub, target, alert("a", severity="critical"))
+    assert receiver.got("title") == ["CRITICAL safety alert"]
+    assert receiver.got("message") == ["hall: Oil is smoking\nDo: Step back.\nWhy: It may ignite."]
+    attached = [base64.b64decode(file["base64"]) for file in receiver.taken[0].json["attachments"]]
+    assert attached == [JPEG] * picture
+
+
+@pytest.mark.parametrize("kind", ["apprise", "webhook"])
+async def test_a_refused_picture_does_not_cost_the_words(hub, receiver, kind):
+    receiver.status = lambda post: 413 if base64.b64encode(JPEG) in post.body else 200
+    service = {"kind": "apprise", "url": f"json://{receiver.host}"}
+    await deliver(hub, service if kind == "apprise" else receiver.webhook(picture=True), alert("a"))
+    assert (len(receiver.posts), len(receiver.taken)) == (2, 1)
+
+
+async def test_apprise_gives_up_on_a_message_that_is_refused(hub, receiver):
+    receiver.status = 400
+    await deliver(hub, {"kind": "apprise", "url": f"json://{receiver.host}"}, alert("a"))
+    assert hub.told == ["notification target apprise: gave up on the alert message a: HTTP 400 Bad Request"]
+
+
+@pytest.mark.parametrize(
+    ("form", "live"), [("text", []), ("html", ["<"]), ("markdown", ["[link](x)", "<b>"])]
+)
+async def test_markup_mentions_and_escapes_stay_text(hub, receiver, form, live):
+    hostile = alert("a", stream=MARKUP, hazard=MARKUP, reason=MARKUP * 50, advice=MARKUP * 50)
+    target = {"kind": "apprise", "url": f"json://{receiver.host}?format={form}"}
+    await deliver(hub, target, hostile, Blind(stream=MARKUP, time=0, cause=MARKUP))
+    assert receiver.got("title") == ["WARNING safety alert", "Monitor is BLIND"]
+    for message in receiver.got("message"):
+        assert "bold" in message and "everyone" in message and "x1b" in message
+        for piece in ["\x1b", "\x07", "@everyone", "<!channel>", "\nDo: nothing", *live]:
+            assert piece not in message.replace("<br/>", "")
+        assert form != "text" or len(message) < 1024
+
+
+async def test_no_secret_reaches_a_log_a_message_or_the_journal(hub, receiver, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(delivery, "GRACE_SECONDS", 0.2)
+    caplog.set_level(logging.DEBUG)
+    log = io.StringIO()  # What a program that logs everything would keep.
+    monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler(log)])
+    receiver.status = 401
+    with Mosquitto(tmp_path, anonymous=False) as broker:
+        config = Config(
+            notify=[
+                receiver.webhook(url=f"http://ann:hunter2@{receiver.host}/hunter2", secret="hunter2"),
+                {"kind": "apprise", "url": f"json://ann:hunter2@{receiver.host}/hunter2"},
+                {"kind": "mqtt", "url": broker.url.replace("//", "//ann:hunter2@")},
+            ]
+        )
+        async with delivering(hub, config):
+            await hub.publish(batch(alert("a")))
+            await until(lambda: len(hub.told) >= 3)
+    assert sum("HTTP 401" in words for words in hub.told) == 2
+    assert sum("refused the connection: Not authorized" in words for words in hub.told) == 1
+    stored = b"".join(path.read_bytes() for path in tmp_path.glob("journal.db*")).decode("latin-1")
+    for text in (log.getvalue(), str(hub.told), stored, repr(config), config.model_dump_json()):
+        assert "hunter2" not in text and receiver.host not in text
+
+
+@pytest.mark.parametrize(
+    ("targets", "cause"),
+    [
+        ([{"kind": "apprise", "url": "nosuch://hunter2"}], "Apprise does not accept the url"),
+        ([{"kind": "apprise", "url": "json://HOST/a json://HOST/hunter2"}], "several services"),
+        ([{"kind": "apprise", "url": "json://HOST/${NOT_SET_HERE}"}], "NOT_SET_HERE is not set"),
+        ([{"kind": "webhook", "url": "http://HOST/hunter2"}], "secret: Field required"),
+        ([{"kind": "webhook", "url": "http://HOST", "secret": "whsec_hunter2!"}], "base64"),
+        ([{"kind": "webhook", "url": "ftp://HOST/hunter2", "secret": "s"}], "https://HOST or http://HOST"),
+        ([{"kind": "mqtt", "url": "mqtt://ann:hunter2#x@HOST"}], "percent-encoded"),
+        ([{"kind": "mqtt", "url": "mqtt://HOST", "topic": "a/#"}], "topic"),
+        ([{"kind": "mqtt", "url": "mqtt://HOST"}] * 2, "two targets are named mqtt"),
+    ],
+)
+async def test_a_bad_target_is_refused_at_once_without_its_secret(hub, receiver, targets, cause):
+    own = [target | {"url": target["url"].replace("HOST", receiver.host)} for target in targets]
+    with pytest.raises(InputError, match=cause) as refusal:
+        async with delivering(hub, load_config(overrides={"notify": own})):
+            pytest.fail("it started")
+    assert "hunter2" not in str(refusal.value)
+
+
+async def test_home_assistant_is_told_where_alerts_pictures_and_blindness_are(hub, tmp_path):
+    with Mosquitto(tmp_path) as broker, broker.subscriber() as take:
+        async with delivering(hub, Config(notify=[{"kind": "mqtt", "url": broker.url, "topic": "home"}])):
+            event = json.loads(take("homeassistant/event/home/alert/config").payload)
+            image = json.loads(take("homeassistant/image/home/evidence/config").payload)
+            assert take(event["availability_topic"]).payload == b"online"
+            blind, recovered = (
+                Blind(stream="hall", time=0, cause="c"),
+                Recovered(stream="hall", time=1, since=0),
+            )
+            await hub.publish(batch(alert("a", hazard=MARKUP), blind, recovered))
+        assert take(image["image_topic"]).payload == JPEG
+        told = json.loads(take(event["state_topic"]).payload)
+        assert (told["id"], told["hazard"], told["event_type"]) == ("a", MARKUP, "warning")
+        assert told["event_type"] in event["event_types"]
+        sensor = json.loads(take("homeassistant/binary_sensor/home/blind_hall/config").payload)
+        assert json.loads(take(sensor["state_topic"]).payload)["type"] == "blind"
+        assert take(event["availability_topic"]).payload == b"offline"
+        with broker.subscriber() as take_kept:
+            assert json.loads(take_kept(sensor["state_topic"]).payload)["type"] == "recovered"
+
+
+async def test_a_broker_that_starts_late_gets_what_it_missed_whatever_the_stream_is_named(hub, tmp_path):
+    broker = Mosquitto(tmp_path)
+    async with delivering(hub, Config(notify=[{"kind": "mqtt", "url": broker.url, "topic": "home"}])):
+        await hub.publish(batch(Blind(stream="a/#+", time=0, cause="gone")))
+        await until(lambda: hub.told)
+        with broker, broker.subscriber() as take:
+            await until(lambda: "delivering again" in hub.told[-1])
+            assert json.loads(take("home/stream/a___-5cd8c2e0").payload)["stream"] == "a/#+"

@@ -1,0 +1,119 @@
+"""A notification target on loopback, and things to tell it."""
+
+import asyncio
+import json
+import threading
+import time
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from monitor.core.batch import Batch
+from monitor.core.effects import Alert
+from monitor.core.inputs import Tick
+from monitor.core.types import Observation
+from monitor.journal.settings import JournalSettings
+from monitor.journal.store import Journal
+from monitor.runtime.hub import Hub
+
+HANG = None
+JPEG = b"\xff\xd8 the newest frame \xff\xd9"
+
+
+@dataclass(frozen=True)
+class Post:
+    path: str
+    headers: dict  # With names in lower case.
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Receiver:
+    """`status` is an HTTP status, HANG, or a function of the Post that gives one. It may be changed."""
+
+    def __init__(self, status=200):
+        self.status, self.posts, self.taken = status, [], []
+        self.closing = threading.Event()
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.owner = self
+        self.host = f"127.0.0.1:{self._http.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self._http.shutdown()
+        self._http.server_close()
+
+    def webhook(self, **more):
+        return {"kind": "webhook", "url": f"http://{self.host}/hook", "secret": "signing-secret", **more}
+
+    def got(self, field="id"):
+        """That field of each message that was accepted."""
+        return [post.json[field] for post in self.taken]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        owner = self.server.owner
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        post = Post(self.path, headers, self.rfile.read(int(headers["content-length"])))
+        status = owner.status(post) if callable(owner.status) else owner.status
+        owner.posts.append(post)
+        if status is HANG:
+            owner.closing.wait()
+            return
+        if status == 200:
+            owner.taken.append(post)
+        with suppress(ConnectionError):
+            self.send_response(status)
+            self.send_header("Location", "/elsewhere")
+            self.send_header("Content-Length", "2")
+            self.end_headers()
+            self.wfile.write(b"{}")
+
+    def log_message(self, *_):
+        pass
+
+
+class Told(list):
+    """A listener that keeps what the user is told."""
+
+    def hear(self, batch):
+        pass
+
+    def problem(self, problem):
+        self.append(f"{problem.source}: {problem.message}")
+
+
+@contextmanager
+def opened_hub(folder):
+    """A hub on the folder's journal, with what the user was told as `hub.told`."""
+    with closing(Journal(folder / "journal.db", JournalSettings())) as journal:
+        hub = Hub(journal)
+        hub.told = Told()
+        hub.listeners.append(hub.told)
+        yield hub
+
+
+def alert(id_, **fields):
+    frames = [Observation(stream="hall", index=i, time=i, frame=key) for i, key in enumerate(("old", "new"))]
+    words = {"hazard": "Oil is smoking", "reason": "It may ignite.", "advice": "Step back."}
+    usual = {"stream": "hall", "index": 1, "observed_at": 1, "time": 2, "severity": "warning", **words}
+    return Alert(id=id_, confidence=0.9, evidence=frames, **usual | fields)
+
+
+def batch(*effects, epoch="first"):
+    return Batch(effects[0].stream, epoch, Tick(time=0), effects, {"old": b"an older frame", "new": JPEG})
+
+
+async def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        await asyncio.sleep(0.01)
