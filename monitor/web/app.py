@@ -1,0 +1,123 @@
+"""Puts the routes together, and runs them inside another program's event loop."""
+
+import contextlib
+import mimetypes
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import parse_qs
+
+import uvicorn
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, RedirectResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from monitor.core.errors import InputError
+from monitor.journal.store import JournalError
+from monitor.models.settings import ModelSettings
+from monitor.runtime.config import Config
+from monitor.web.access import Access, RateLimit
+from monitor.web.bodies import MAX_FORM, read_body, refusal
+from monitor.web.controls import ABILITIES, Controls, RefusedError
+from monitor.web.dashboard import Dashboard
+from monitor.web.guard import COOKIE, Guard
+from monitor.web.reads import read_routes
+from monitor.web.uploads import Uploads
+from monitor.web.writes import write_routes
+
+STATIC = Path(__file__).parent / "static"
+MAX_CONNECTIONS = 512
+_COOKIE_SECONDS = 30 * 86_400
+
+
+class GuestServer(uvicorn.Server):
+    """Leaves signals, logging and standard output to the command that it runs in."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            log_level="error",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            limit_concurrency=MAX_CONNECTIONS,
+            timeout_graceful_shutdown=2,
+        )
+        super().__init__(config)
+
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+
+def build_app(
+    dashboard: Dashboard,
+    controls: Controls | None,
+    access: Access,
+    config: Config,
+    model: ModelSettings | None,
+    folder: Path,
+) -> ASGIApp:
+    """`folder` holds dropped files while they are read."""
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers won't run.
+    uploads = Uploads(folder, round(config.web.max_upload_mb * 1e6))
+    setup = {
+        "abilities": [name for name in ABILITIES if getattr(controls, name, None)],
+        "model": model and model.name,
+        "caps": model.model_dump(include={"max_calls_per_hour", "max_spend_per_hour"}) if model else {},
+        "threshold": getattr(config.alerting, "threshold", None),
+        "video": config.video.model_dump(include={"fps", "size"}),
+        "max_upload": uploads.limit,
+    }
+    app = FastAPI(openapi_url=None)
+    app.include_router(_page_routes(access))
+    app.include_router(read_routes(dashboard, setup))
+    app.include_router(write_routes(dashboard, controls, uploads))
+    app.mount("/static", StaticFiles(directory=STATIC))
+    for kind in (InputError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+    return Guard(app, access, RateLimit(config.web.rate))
+
+
+def _page_routes(access: Access) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.api_route("/", methods=["GET", "HEAD"])
+    async def page() -> Response:
+        return FileResponse(STATIC / "index.html")
+
+    @routes.get("/login")
+    async def login_page() -> Response:
+        return FileResponse(STATIC / "login.html")
+
+    @routes.post("/login")
+    async def login(request: Request) -> Response:
+        form = parse_qs((await read_body(request, MAX_FORM, "the form")).decode(errors="replace"))
+        if not access.admits(form.get("token", [""])[0].strip()):
+            return RedirectResponse("/login#wrong", 303)
+        response = RedirectResponse("/", 303)
+        secure = request.headers.get("origin", "").startswith("https:")
+        response.set_cookie(
+            COOKIE, access.cookie, _COOKIE_SECONDS, secure=secure, httponly=True, samesite="strict"
+        )
+        return response
+
+    return routes
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    match error:
+        case RefusedError():
+            return refusal(error.status, str(error))
+        case JournalError():
+            return refusal(503, str(error))
+        case HTTPException():
+            return refusal(error.status_code, error.detail.lower(), error.headers)
+        case RequestValidationError():
+            return refusal(400, "; ".join(f"{item['loc'][-1]}: {item['msg']}" for item in error.errors()))
+    return refusal(400, str(error))

@@ -1,0 +1,48 @@
+"""The board, as Prometheus metrics."""
+
+from collections.abc import Iterator
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from monitor.outputs.board import Board
+
+_COUNTS = {
+    "observations": "Frames and log events taken in",
+    "queries": "Windows cut",
+    "suppressed": "Hazards that the alerting policy held back",
+    "unassessed": "Windows that came back unassessed",
+    "missed": "Observations that were never assessed",
+    "skipped": "Frames that gave way to newer ones while the model was busy",
+}
+_USAGE = {
+    "calls": "Model calls",
+    "input_tokens": "Tokens sent to the model",
+    "output_tokens": "Tokens that the model wrote",
+    "cost": "Spend, at the configured prices",
+}
+
+
+class BoardMetrics(Collector):
+    def __init__(self, board: Board) -> None:
+        self._board = board
+
+    def collect(self) -> Iterator[Metric]:
+        streams = self._board.streams
+        for name, about in (_COUNTS | _USAGE).items():
+            counter = CounterMetricFamily(f"monitor_{name}", about, labels=["stream"])
+            for stream, status in streams.items():
+                counter.add_metric([stream], getattr(status.usage if name in _USAGE else status, name))
+            yield counter
+        alerts = CounterMetricFamily("monitor_alerts", "Alerts raised", labels=["stream", "severity"])
+        blind = GaugeMetricFamily("monitor_blind", "1 while the stream is blind", labels=["stream"])
+        delay = GaugeMetricFamily("monitor_assessment_seconds", "Of the last assessment", labels=["stream"])
+        for stream, status in streams.items():
+            for severity, count in status.alerts.items():
+                alerts.add_metric([stream, severity], count)
+            blind.add_metric([stream], status.blind is not None)
+            if status.delay is not None:
+                delay.add_metric([stream], status.delay)
+        yield from (alerts, blind, delay)
+        yield GaugeMetricFamily("monitor_streams", "Streams in this run", len(streams))
+        yield CounterMetricFamily("monitor_problems", "Bad lines and other problems", self._board.problems)

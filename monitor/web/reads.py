@@ -1,0 +1,70 @@
+"""The routes that change nothing."""
+
+import json
+from collections.abc import AsyncIterator, Mapping
+from contextlib import aclosing
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from monitor.web.bodies import reply
+from monitor.web.controls import RefusedError
+from monitor.web.dashboard import Dashboard
+from monitor.web.metrics import BoardMetrics
+
+MAX_ALERTS = 10_000  # In one answer.
+
+
+def read_routes(dashboard: Dashboard, setup: Mapping[str, object]) -> APIRouter:
+    """`setup` is what a page needs to know of the config."""
+    routes, board = APIRouter(), dashboard.hub.board
+
+    @routes.api_route("/healthz", methods=["GET", "HEAD"])
+    async def health() -> Response:
+        # 200 even when blind: a restart mends no camera, and would drop the streams that do work.
+        blind = board.summary().blind_streams
+        return reply({"status": "blind" if blind else "ok", "streams": len(board.streams), "blind": blind})
+
+    @routes.get("/metrics")
+    async def metrics() -> Response:
+        return Response(generate_latest(BoardMetrics(board)), media_type=CONTENT_TYPE_LATEST)
+
+    @routes.get("/api/alerts")
+    async def alerts(
+        stream: str | None = None, last: Annotated[int, Query(ge=1, le=MAX_ALERTS)] = 1000
+    ) -> Response:
+        return reply([alert.brief() for alert in dashboard.alerts.newest(last, stream)])
+
+    @routes.get("/api/windows/{window}")
+    async def window(window: str) -> Response:
+        if (found := dashboard.windows.get(window)) is None:
+            raise RefusedError(404, "this window is no longer in memory")
+        return Response(found, media_type="application/json")
+
+    @routes.get("/api/frame")
+    async def frame(key: str, alert: str | None = None) -> Response:
+        if (jpeg := dashboard.picture(key, alert)) is None:
+            raise RefusedError(404, "this frame is no longer kept")
+        return Response(jpeg, media_type="image/jpeg")
+
+    @routes.get("/api/live")
+    async def live() -> Response:
+        dashboard.pages.check_room()
+
+        async def events() -> AsyncIterator[str]:
+            yield _event("setup", setup)
+            async with aclosing(dashboard.pages.follow(dashboard.snapshot, dashboard.pulse)) as updates:
+                async for messages in updates:
+                    yield "".join(_event(kind, body) for kind, body in messages)
+
+        return StreamingResponse(
+            events(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
+        )
+
+    return routes
+
+
+def _event(kind: str, body: object) -> str:
+    return f"data: {json.dumps([kind, body])}\n\n"

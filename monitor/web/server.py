@@ -1,0 +1,79 @@
+"""Serves a hub on a port."""
+
+import asyncio
+import os
+import socket
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from monitor.core.errors import InputError
+from monitor.models.settings import ModelSettings
+from monitor.runtime.config import Config
+from monitor.runtime.hub import Hub
+from monitor.runtime.web_settings import WebSettings
+from monitor.web.access import Access
+from monitor.web.controls import Controls
+
+
+def check_port(settings: WebSettings, port: int) -> None:
+    """Raise now the InputError that `serving` would, rather than after a model has loaded."""
+    Access(settings)
+    _listen(settings.host, port).close()
+
+
+@asynccontextmanager
+async def serving(
+    hub: Hub,
+    config: Config,
+    port: int,
+    controls: Controls | None = None,
+    *,
+    model: ModelSettings | None = None,
+) -> AsyncIterator[str]:
+    """Serve the dashboard while open. Gives its URL, which it also prints to standard error.
+
+    Without `controls` the page can only look and mark alerts. It names `model` and shows its caps, so leave
+    that out where the models run elsewhere.
+
+        async with serving(hub, config, 8000, SessionControls(session), model=config.model):
+            await asyncio.Event().wait()
+    """
+    from monitor.web.app import GuestServer, build_app
+    from monitor.web.dashboard import Dashboard
+
+    access = Access(config.web)
+    with (
+        _listen(config.web.host, port) as listener,
+        tempfile.TemporaryDirectory(prefix="monitor-", ignore_cleanup_errors=True) as uploads,
+    ):
+        dashboard = Dashboard(hub)
+        server = GuestServer(build_app(dashboard, controls, access, config, model, Path(uploads)))
+        hub.listeners.append(dashboard)
+        running = asyncio.create_task(server.serve([listener]))
+        try:
+            url = _url(listener)
+            print(f"The dashboard is at {url}", file=sys.stderr, flush=True)
+            yield url
+        finally:
+            hub.listeners.remove(dashboard)
+            dashboard.pages.close()
+            server.should_exit = True
+            await running
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as error:  # The second is for a host name that can't be encoded.
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else "no such host"
+        raise InputError(f"can't serve the dashboard on port {port} of {host}: {cause}") from None
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

@@ -1,0 +1,88 @@
+"""One stream's windows and blind stretches, in order."""
+
+import hashlib
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+MAX_MOMENTS = 48
+MAX_NOTE = 200  # Characters.
+
+# "doubtful" is a hazard under the threshold; "stopped" is a stretch in which the monitor did not run.
+Kind = Literal["asked", "clear", "doubtful", "suppressed", "alert", "unassessed", "blind", "stopped"]
+_FOLDING = ("clear", "doubtful", "suppressed", "unassessed")
+_WEIGHT = ("clear", "doubtful", "suppressed", "alert")
+
+
+def window_id(stream: str, epoch: str, number: int) -> str:
+    return hashlib.sha256(ascii((stream, epoch, number)).encode()).hexdigest()[:20]
+
+
+@dataclass
+class Moment:
+    kind: Kind
+    at: float  # Unix time.
+    until: float | None = None  # None while it lasts.
+    window: str | None = None  # Of folded windows, the newest.
+    note: str = ""
+    count: int = 1
+    id: int = 0  # Lets the page keep its place as older moments go.
+
+
+class Timeline:
+    """When it is full, the oldest windows that came out alike fold into one, so that alerts stay in sight."""
+
+    def __init__(self) -> None:
+        self.moments: list[Moment] = []
+        self.last_look: Moment | None = None  # The newest window that has had its answer.
+
+    def ask(self, window: str, at: float) -> None:
+        self._add(Moment("asked", at, window=window))
+
+    def answer(self, window: str, cause: str | None, at: float) -> None:
+        moment = next((m for m in self.moments if m.window == window and m.kind == "asked"), None)
+        if moment is None:
+            self._add(moment := Moment("asked", at, window=window))
+        moment.kind = "clear" if cause is None else "unassessed"
+        moment.until, moment.note = at, (cause or "")[:MAX_NOTE]
+        self.last_look = moment
+
+    def find(self, window: str, hazard: str, held: str | None) -> None:
+        """Note a hazard in the window that was just answered. `held` says why it raised no alert."""
+        kind: Kind = "alert" if held is None else "doubtful" if held == "threshold" else "suppressed"
+        moment = self.last_look
+        if moment is None or moment.window != window or moment.kind not in _WEIGHT:
+            return
+        if _WEIGHT.index(kind) > _WEIGHT.index(moment.kind):
+            moment.kind, moment.note = kind, hazard[:MAX_NOTE] + (f" ({held})" if held else "")
+
+    def go_blind(self, cause: str, at: float) -> None:
+        if (stretch := self._blind_stretch()) is None:
+            self._add(stretch := Moment("blind", at))
+        stretch.note = cause[:MAX_NOTE]
+
+    def recover(self, at: float) -> None:
+        if (stretch := self._blind_stretch()) is not None:
+            stretch.until = at
+
+    def interrupt(self, since: float, until: float) -> None:
+        """The stream is watched again, by a new run."""
+        self.recover(since)
+        self.last_look = None
+        self._add(Moment("stopped", since, until))
+
+    def _blind_stretch(self) -> Moment | None:
+        return next((m for m in self.moments if m.kind == "blind" and m.until is None), None)
+
+    def _add(self, moment: Moment) -> None:
+        moments = self.moments
+        moment.id = moments[-1].id + 1 if moments else 0
+        moments.append(moment)
+        if len(moments) <= MAX_MOMENTS:
+            return
+        for place, (older, newer) in enumerate(pairwise(moments[: MAX_MOMENTS // 2])):
+            if older.kind == newer.kind and older.kind in _FOLDING:
+                newer.at, newer.count = older.at, older.count + newer.count
+                del moments[place]
+                return
+        del moments[0]

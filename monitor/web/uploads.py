@@ -1,0 +1,60 @@
+"""Keeps dropped files on disk for as long as they are being read."""
+
+import asyncio
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from starlette.requests import Request
+
+from monitor.core.errors import InputError
+from monitor.web.bodies import chunks
+from monitor.web.controls import RefusedError
+
+MAX_FILES = 4  # Arriving or being read, which bounds the disk that they take.
+
+
+class Uploads:
+    def __init__(self, folder: Path, limit: int) -> None:
+        self.limit = limit
+        self._folder = folder
+        self._held: set[Path] = set()
+
+    async def take(
+        self, request: Request, name: str, watch: Callable[[Path, Callable[[], None]], Awaitable[str]]
+    ) -> str:
+        """Store the request's body under the file's own name, which names its stream, and hand it over."""
+        if len(self._held) >= MAX_FILES:
+            raise RefusedError(429, f"{MAX_FILES} dropped files are being read: wait for one to end")
+        folder = self._folder
+
+        def discard() -> None:
+            if folder in self._held:
+                self._held.remove(folder)
+                shutil.rmtree(folder, ignore_errors=True)
+
+        try:
+            self._held.add(folder := Path(tempfile.mkdtemp(dir=self._folder)))
+            path = folder / _safe_name(name)
+            with path.open("wb") as file:
+                async for chunk in chunks(request, self.limit, "the file (web.max_upload_mb)"):
+                    await asyncio.to_thread(file.write, chunk)
+            if not path.stat().st_size:
+                raise InputError("the file is empty")
+            return await watch(path, discard)
+        except BaseException as error:
+            discard()
+            if isinstance(error, OSError):
+                raise RefusedError(507, f"can't store the file: {error.strerror}") from None
+            if type(error) is InputError:  # The person knows the file by its name alone.
+                raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None
+            raise
+
+
+def _safe_name(name: str) -> str:
+    """No folder, no pattern that a video decoder would expand, and short enough for any file system."""
+    own = Path(re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", name)[-1]).strip(". ") or "file")
+    return own.stem[:50] + own.suffix[:10]

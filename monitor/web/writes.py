@@ -1,0 +1,101 @@
+"""The routes that push observations, or pass on what a person decided."""
+
+import asyncio
+from typing import Annotated, TypeVar
+
+from fastapi import APIRouter, Path, Request, Response
+from pydantic import Field
+
+from monitor.core.errors import InputError
+from monitor.core.inputs import Silence, Tune
+from monitor.core.types import Settings
+from monitor.sources.frames import decode_picture
+from monitor.sources.logs import parse_event
+from monitor.sources.logs.settings import MAX_LINE
+from monitor.web.alerts import Mark
+from monitor.web.bodies import read_body, read_form, reply
+from monitor.web.controls import Controls, RefusedError
+from monitor.web.dashboard import Dashboard
+from monitor.web.uploads import Uploads
+
+MAX_FRAME = 8_000_000  # Bytes.
+MAX_NAME = 200  # Characters of a pushed stream's name.
+MAX_SILENCE = 86_400  # Seconds. A silence that is forgotten must end by itself.
+
+Ability = TypeVar("Ability")
+CameraId = Annotated[str, Path(max_length=64)]
+
+
+class _Silencing(Settings, frozen=True):
+    stream: str
+    seconds: float = Field(ge=0, le=MAX_SILENCE)
+    hazard: str | None = None
+
+
+class _Tuning(Settings, frozen=True):
+    stream: str
+    threshold: float | None = Field(ge=0, le=1)
+
+
+class _Marking(Settings, frozen=True):
+    mark: Mark | None
+
+
+def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploads) -> APIRouter:
+    routes = APIRouter(prefix="/api")
+    push_event = controls.push_event if controls else None
+    push_frame = controls.push_frame if controls else None
+    watch_file = controls.watch_file if controls else None
+    tell = controls.tell if controls else None
+    decoding = asyncio.Semaphore(2)  # A small file can unpack to a picture of 200 MB.
+
+    @routes.post("/events")
+    async def event(request: Request) -> Response:
+        push = _offered(push_event)
+        reading = parse_event(await read_body(request, MAX_LINE, "the event"))
+        if len(reading.stream or "") > MAX_NAME:
+            raise InputError(f"the stream's name is over the limit of {MAX_NAME} characters")
+        return reply({"stream": await push(reading)}, 202)
+
+    @routes.post("/cameras/{camera}")
+    async def frame(camera: CameraId, request: Request) -> Response:
+        push = _offered(push_frame)
+        data = await read_body(request, MAX_FRAME, "the frame")
+        async with decoding:
+            image = await asyncio.to_thread(decode_picture, data)
+        return reply({"stream": await push(camera, image)}, 202)
+
+    @routes.delete("/cameras/{camera}")
+    async def camera_off(camera: CameraId) -> Response:
+        return reply({"stream": await _offered(push_frame)(camera, None)}, 202)
+
+    @routes.post("/files")
+    async def file(name: str, request: Request) -> Response:
+        return reply({"stream": await uploads.take(request, name, _offered(watch_file))}, 202)
+
+    @routes.post("/silence")
+    async def silence(request: Request) -> Response:
+        form = await read_form(request, _Silencing)
+        await _offered(tell)(form.stream, Silence(time=0, seconds=form.seconds, hazard=form.hazard))
+        return reply({"stream": form.stream}, 202)
+
+    @routes.post("/threshold")
+    async def tune(request: Request) -> Response:
+        form = await read_form(request, _Tuning)
+        await _offered(tell)(form.stream, Tune(time=0, threshold=form.threshold))
+        return reply({"stream": form.stream}, 202)
+
+    @routes.post("/alerts/{alert}/mark")
+    async def mark(alert: str, request: Request) -> Response:
+        form = await read_form(request, _Marking)
+        if not dashboard.mark(alert, form.mark):
+            raise RefusedError(404, "there is no such alert")
+        return reply({"id": alert, "mark": form.mark})
+
+    return routes
+
+
+def _offered(ability: Ability | None) -> Ability:
+    if ability is None:
+        raise RefusedError(501, "this command's dashboard can't do that")
+    return ability
