@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -16,6 +15,7 @@ from monitor.core.secrets import mask_urls
 from monitor.core.types import Usage
 from monitor.models import failures
 from monitor.models.base import ModelError, Reply, Request
+from monitor.models.guide import Guide
 from monitor.models.settings import ModelSettings
 
 _SAMPLING_TEMPERATURE = 0.7  # For further draws of one request, which would otherwise all be the same.
@@ -49,8 +49,7 @@ class LocalModel:
         await asyncio.to_thread(self._worker.shutdown, cancel_futures=True)
 
     def _generate(self, request: Request, abandoned: threading.Event) -> Reply:
-        opening = _opening(request.schema) if self._settings.structured else ""
-        inputs = self._encode(request, opening)
+        inputs = self._encode(request)
         length = inputs["input_ids"].shape[1]
         context = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
         room = min(self._settings.max_output_tokens, context - length if context else 1 << 30)
@@ -59,35 +58,32 @@ class LocalModel:
                 f"the prompt has {length} tokens and the model takes {context}; send less context"
             )
 
-        def written(tokens: torch.Tensor) -> str:
-            return opening + str(self._tokenizer.decode(tokens[0, length:], skip_special_tokens=True))
+        temperature = self._settings.temperature
+        if temperature is None:
+            temperature = _SAMPLING_TEMPERATURE if request.sample else 0.0
+        options: dict[str, Any] = {"do_sample": False}
+        guide = None
+        if request.schema and self._settings.structured:
+            guide = Guide(request.schema, self._tokenizer, temperature)
+            options["logits_processor"] = [guide]
+        elif temperature:
+            options = {"do_sample": True, "temperature": temperature}
 
         def done(tokens: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
-            # Small models ramble on after the closing brace.
-            stop = abandoned.is_set() or (bool(opening) and _is_closed(written(tokens)))
-            return torch.tensor([stop], device=tokens.device)
+            return torch.tensor([abandoned.is_set() or bool(guide and guide.finished)], device=tokens.device)
 
+        torch.manual_seed(1000 * self._run + request.sample)
         with torch.inference_mode():
-            tokens = self._model.generate(
-                **inputs, max_new_tokens=room, stopping_criteria=[done], **self._sampling(request)
-            )
-        text, usage = written(tokens), Usage(input_tokens=length, output_tokens=tokens.shape[1] - length)
-        if usage.output_tokens >= room and not _is_closed(text):
+            tokens = self._model.generate(**inputs, max_new_tokens=room, stopping_criteria=[done], **options)
+        text = str(self._tokenizer.decode(tokens[0, length:], skip_special_tokens=True))
+        usage = Usage(input_tokens=length, output_tokens=tokens.shape[1] - length)
+        if usage.output_tokens >= room:
             raise failures.cut_off(usage)
-        if not text.removeprefix(opening).strip():
+        if not text.strip():
             raise failures.empty(usage)
         return Reply(text, usage)
 
-    def _sampling(self, request: Request) -> dict[str, Any]:
-        temperature = self._settings.temperature
-        if temperature is None and request.sample:
-            temperature = _SAMPLING_TEMPERATURE
-        if not temperature:
-            return {"do_sample": False}
-        torch.manual_seed(1000 * self._run + request.sample)
-        return {"do_sample": True, "temperature": temperature}
-
-    def _encode(self, request: Request, opening: str) -> Any:
+    def _encode(self, request: Request) -> Any:
         pictures = [Image.open(io.BytesIO(p)).convert("RGB") for p in request.parts if isinstance(p, bytes)]
         if pictures and not self._sees:
             raise ModelError("this model reads only text; name a vision model for frames")
@@ -104,12 +100,10 @@ class LocalModel:
             [{"role": "user", "content": content}],
             add_generation_prompt=True,
             tokenize=False,
-            enable_thinking=False,
+            **({} if self._sees else {"enable_thinking": False}),
         )
         images = {"images": [pictures]} if pictures else {}
-        inputs = self._processor(
-            text=prompt + opening, **images, add_special_tokens=False, return_tensors="pt"
-        )
+        inputs = self._processor(text=prompt, **images, add_special_tokens=False, return_tensors="pt")
         return inputs.to(self._model.device)
 
 
@@ -132,19 +126,3 @@ def _vision_processor(source: str, config: Any) -> Any:
         # SmolVLM's own processor demands torchvision. Splitting would make 17 pictures of each frame.
         return transformers.Idefics3Processor.from_pretrained(source, do_image_splitting=False)
     return transformers.AutoProcessor.from_pretrained(source, trust_remote_code=False)
-
-
-def _opening(schema: dict[str, Any] | None) -> str:
-    """The start of the reply, written for the model: small ones seldom begin with JSON by themselves."""
-    if not schema or not schema.get("properties"):
-        return ""
-    # It ends before any bracket: "[]" is often one token, so an open "[" would push the model to a hazard.
-    return "{" + json.dumps(next(iter(schema["properties"]))) + ":"
-
-
-def _is_closed(text: str) -> bool:
-    try:
-        json.JSONDecoder(strict=False).raw_decode(text)
-    except (ValueError, RecursionError):
-        return False
-    return True

@@ -8,6 +8,7 @@ import sys
 import pytest
 from PIL import Image
 
+from monitor.assess.reply import HAZARDS_SCHEMA
 from monitor.core.errors import InputError
 from monitor.models.base import ModelError, Request
 from monitor.models.build import build_model
@@ -84,3 +85,21 @@ async def test_a_vision_model_sees_the_picture():
     reply = await model.complete(Request("Answer in one word.", (jpeg("red"), "What colour is the picture?")))
     assert "red" in reply.text.lower()
     await model.aclose()
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize("seed", range(5))
+def test_the_guide_gets_a_reply_of_the_right_shape_even_from_noise(seed):
+    transformers = pytest.importorskip("transformers", reason="needs the local extra")
+    import torch
+
+    from monitor.models.guide import Guide
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(TEXT_MODEL.removeprefix("local:"))
+    torch.manual_seed(seed)
+    guide, tokens = Guide(HAZARDS_SCHEMA, tokenizer, temperature=0.7), []
+    while not guide.finished:
+        tokens.append(int(guide(None, torch.randn(1, len(tokenizer))).argmax()))
+    for item in json.loads(tokenizer.decode(tokens, skip_special_tokens=True))["hazards"]:
+        assert list(item) == HAZARDS_SCHEMA["properties"]["hazards"]["items"]["required"]
+        assert item["severity"] in ("advisory", "warning", "critical")
