@@ -1,0 +1,80 @@
+"""Options that several commands share."""
+
+import argparse
+import math
+import sys
+from pathlib import Path
+
+from benchmark.driver import Latency
+from benchmark.running import DEFAULT_LATENCY
+from monitor.cli.options import add_model_options
+from monitor.outputs.text import plain
+
+DATASET_HELP = (
+    "a folder of PaSBench, clips, cooking sessions, videos or scenarios; `scenarios` for those that ship"
+)
+
+
+def whole(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("must be a whole number")
+    return int(text)
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("must be a whole number above 0")
+    return int(text)
+
+
+def _latency(text: str) -> Latency:
+    if text == "measured":
+        return "measured"
+    try:
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("must be seconds, 0 or more, or the word measured")
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="run again into it to resume")
+    add_model_options(parser)
+    parser.add_argument("--limit", type=positive, metavar="N", help="only the first N samples, before twins")
+    parser.add_argument(
+        "--split", choices=("tune", "report", "all"), default="all", help="a fixed half, by id"
+    )
+    parser.add_argument(
+        "--cache", type=Path, metavar="FILE", help="share replies between runs; default: in DIR"
+    )
+    parser.add_argument("--estimate", action="store_true", help="say how many calls it may take, and stop")
+    add_seed_option(parser)
+
+
+def add_seed_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--seed", type=whole, default=0, help="for intervals, baselines and all else by chance"
+    )
+
+
+def add_latency_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--latency",
+        type=_latency,
+        default=DEFAULT_LATENCY,
+        metavar="SECONDS",
+        help=f"what a reply takes, or `measured` for what it really took (default {DEFAULT_LATENCY})",
+    )
+
+
+def add_judge_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--judge", default="offline", metavar="SPEC", help="offline (the default), none, or a model"
+    )
+    parser.add_argument("--judge-base-url", metavar="URL", help="another server for the judge")
+
+
+def say(text: str) -> None:
+    """Progress goes to standard error, and results to standard output."""
+    print(plain(text), file=sys.stderr)

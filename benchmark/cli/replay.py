@@ -1,0 +1,47 @@
+"""monitor-bench replay"""
+
+import argparse
+import asyncio
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from benchmark.cli import options
+from benchmark.datasets import load_dataset
+from benchmark.judges import build_judge
+from benchmark.report.replay import publish
+from benchmark.running import estimate, judge_all, open_cache, replay_all
+from benchmark.runs import RunFolder, describe
+from monitor.cli.dispatch import UNASSESSED
+from monitor.cli.options import config_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", type=Path, metavar="DATASET", help=options.DATASET_HELP)
+    options.add_run_options(parser)
+    options.add_judge_options(parser)
+    options.add_latency_option(parser)
+    parser.add_argument(
+        "--run", type=options.whole, default=0, metavar="N", help="another N gets new replies"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    return asyncio.run(_run(args))
+
+
+async def _run(args: argparse.Namespace) -> int:
+    config, folder = config_from(args), RunFolder(args.out)
+    dataset = load_dataset(args.dataset, split=args.split, limit=args.limit)
+    options.say(estimate(dataset.samples, config))
+    if args.estimate:
+        return 0
+    async with AsyncExitStack() as stack:
+        if judge := build_judge(args.judge, args.judge_base_url, args.cache or folder.cache):
+            stack.push_async_callback(judge.aclose)
+        cache = open_cache(config, args.cache or folder.cache, args.run)
+        stack.push_async_callback(cache.aclose)
+        stated = {name: getattr(args, name) for name in ("split", "limit", "judge", "latency", "seed", "run")}
+        manifest = describe("replay", args.dataset, dataset, config, **stated)
+        folder.begin(manifest)
+        records = await judge_all(await replay_all(dataset.samples, config, cache, args.latency), judge)
+    return 0 if publish(folder, manifest, records, new_calls=cache.new_calls) else UNASSESSED

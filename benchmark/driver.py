@@ -1,0 +1,157 @@
+"""Plays samples through the product's own Watcher and executor, on a simulated clock."""
+
+import asyncio
+import base64
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from PIL import Image
+
+from benchmark.cache import AssessmentCache, SampleAssessor
+from benchmark.records import Asked, Record, Trace
+from benchmark.samples import LAST, Play, Sample, Target
+from monitor.core.batch import Batch
+from monitor.core.effects import Alert, Assessed, Missed, Suppressed
+from monitor.core.errors import InputError
+from monitor.core.inputs import End, Observed
+from monitor.core.state import State
+from monitor.core.types import Assessment, Observation, Query
+from monitor.core.watcher import Watcher
+from monitor.features.settings import VideoSettings
+from monitor.runtime.executor import Executor
+from monitor.runtime.intake import Intake, RiskScorer
+from monitor.runtime.pacing import Arrival, SimulatedPacing
+
+STREAM = "replay"  # The same for every sample: a file's name often gives its label away.
+_BATCH = 16  # Observations decoded at once, off the event loop.
+_MAX_THUMBNAILS = 16
+_THUMBNAIL = (160, 160)
+
+Latency = float | Literal["measured"]
+
+
+@dataclass(frozen=True)
+class Driver:
+    watcher: Watcher
+    cache: AssessmentCache
+    video: VideoSettings
+    latency: Latency
+    risk: RiskScorer | None = None
+
+    async def replay(self, sample: Sample) -> Record:
+        """The twin comes second, so that the prefix it shares is answered from the cache."""
+        trace = await self._play(sample, sample.play)
+        twin = None if sample.twin is None else await self._play(sample, sample.twin)
+        return Record(
+            key=sample.key,
+            modality=sample.modality,
+            source=sample.source,
+            domain=sample.domain,
+            seconds=sample.seconds,
+            targets=locate(sample.targets, trace.observations),
+            other_hazards=sample.other_hazards,
+            trace=trace,
+            twin=twin,
+        )
+
+    async def _play(self, sample: Sample, play: Play) -> Trace:
+        assessor = SampleAssessor(self.cache, sample.key)
+        recorder = _Recorder(assessor)
+        executor = Executor(self.watcher, assessor, State(stream=STREAM, patience=sample.patience), recorder)
+
+        def latency(query: Query, _: Assessment) -> float:
+            stated = assessor.latency if self.latency == "measured" else self.latency
+            return sample.latencies.get(query.number, stated)
+
+        pacing, trace = SimulatedPacing(executor, latency), recorder.trace
+        arrivals = _guarded(play(Intake(STREAM, self.video, risk=self.risk), self.video.fps), trace)
+        while batch := await asyncio.to_thread(list, islice(arrivals, _BATCH)):
+            for arrival in batch:
+                await pacing.play(arrival.happened, arrival.jpeg)
+        if not executor.state.ended:
+            # The end flushes what is unseen, and most hazards come last. A live stream would have gone on,
+            # so the end comes only once it can no longer rescue a trigger that slept through the hazard.
+            located = locate(sample.targets, trace.observations)
+            deadlines = [t.onset_time + t.within + 0.001 for t in located if t.onset_time is not None]
+            await pacing.play(End(time=max([executor.state.now, *deadlines])))
+        return trace
+
+
+def locate(targets: Sequence[Target], observations: Sequence[Observation]) -> tuple[Target, ...]:
+    """Give each target its onset as both an index and a time. One that is never reached lies past the end."""
+    located = []
+    for target in targets:
+        onset, time = target.onset, target.onset_time
+        if onset is None:
+            onset = next((o.index for o in observations if o.time >= (time or 0.0)), len(observations))
+        else:
+            onset = max(0, len(observations) - 1) if onset == LAST else onset
+            time = observations[onset].time if onset < len(observations) else None
+        located.append(target.model_copy(update={"onset": onset, "onset_time": time}))
+    return tuple(sorted(located, key=lambda target: target.onset or 0))
+
+
+def _guarded(arrivals: Iterator[Arrival], trace: Trace) -> Iterator[Arrival]:
+    """One unreadable clip is that sample's error, not the end of the run."""
+    try:
+        yield from arrivals
+    except InputError as error:
+        trace.problem = str(error).encode(errors="replace").decode()
+
+
+class _Recorder:
+    """The executor's sink."""
+
+    def __init__(self, assessor: SampleAssessor) -> None:
+        self.trace = Trace()
+        self._assessor = assessor
+
+    async def __call__(self, batch: Batch) -> None:
+        trace = self.trace
+        if isinstance(batch.happened, Observed):
+            trace.observations.append(batch.happened.observation)
+        for effect in batch.effects:
+            match effect:
+                case Assessed():
+                    trace.queries.append(self._asked(effect))
+                    self._keep_thumbnail(effect, batch.pictures)
+                case Alert():
+                    trace.alerts.append(effect.model_copy(update={"evidence": ()}))
+                case Suppressed():
+                    trace.suppressed.append(effect)
+                case Missed():
+                    trace.missed += effect.indexes
+                    trace.problem = trace.problem or effect.cause
+
+    def _asked(self, assessed: Assessed) -> Asked:
+        query, assessment = assessed.query, assessed.assessment
+        return Asked(
+            number=query.number,
+            time=query.time,
+            replied=assessed.time,
+            window=tuple(o.index for o in query.window),
+            fresh=query.fresh,
+            hazards=assessment.hazards,
+            cause=assessment.cause,
+            usage=assessment.usage,
+            latency=self._assessor.latency,
+            replies=tuple(exchange.received for exchange in assessment.exchanges),
+        )
+
+    def _keep_thumbnail(self, assessed: Assessed, pictures: Mapping[str, bytes]) -> None:
+        """The first few frames, and some more that show a hazard: the report must stay small."""
+        newest, kept = assessed.query.window[-1], self.trace.thumbnails
+        room = _MAX_THUMBNAILS * (2 if assessed.assessment.hazards else 1)
+        if newest.frame is None or newest.frame not in pictures or len(kept) >= room:
+            return
+        file = io.BytesIO()
+        try:
+            with Image.open(io.BytesIO(pictures[newest.frame])) as picture:
+                picture.thumbnail(_THUMBNAIL)
+                picture.convert("RGB").save(file, "JPEG", quality=60)
+        except OSError:
+            return  # A recorded frame may be damaged. The model's reply shows that.
+        kept[newest.index] = base64.b64encode(file.getvalue()).decode()

@@ -1,0 +1,38 @@
+"""Judges say whether an alert names the right hazard, and whether it gives the right reason."""
+
+from pathlib import Path
+from typing import Protocol
+
+from pydantic import ValidationError
+
+from benchmark.judges.model import ModelJudge
+from benchmark.judges.offline import OfflineJudge
+from benchmark.records import Verdict
+from benchmark.samples import Truth
+from monitor.core.errors import InputError, explain
+from monitor.models.build import build_model
+from monitor.models.settings import ModelSettings
+
+__all__ = ["Judge", "build_judge"]
+
+
+class Judge(Protocol):
+    async def judge(self, truth: Truth, hazard: str, reason: str, advice: str) -> Verdict:
+        """A failure is never raised: it comes back as a verdict that says so."""
+        ...
+
+    async def aclose(self) -> None: ...
+
+
+def build_judge(spec: str, base_url: str | None, cache: Path) -> Judge | None:
+    """`spec` is "offline", "none", or a chat model's."""
+    if spec in ("offline", "none"):
+        if base_url is not None:
+            raise InputError("--judge-base-url needs --judge to name a model, such as openai:MODEL")
+        return OfflineJudge() if spec == "offline" else None
+    try:
+        return ModelJudge(build_model(ModelSettings(name=spec, base_url=base_url), cache=cache))
+    except ValidationError as error:
+        raise InputError(f"bad judge, which is offline, none or a chat model: {explain(error)}") from None
+    except InputError as error:
+        raise InputError(f"the judge: {error}".replace("--base-url", "--judge-base-url")) from None

@@ -1,0 +1,56 @@
+"""What a replay keeps of each sample: all that scoring and the report need, so neither calls the model."""
+
+from pydantic import BaseModel
+
+from benchmark.samples import Modality, Target
+from monitor.core.effects import Alert, Suppressed
+from monitor.core.types import Hazard, Observation, Usage
+
+
+class Asked(BaseModel, frozen=True):
+    """A query and its assessment."""
+
+    number: int
+    time: float
+    replied: float
+    window: tuple[int, ...]
+    fresh: tuple[int, ...]
+    hazards: tuple[Hazard, ...] = ()
+    cause: str | None = None
+    usage: Usage = Usage()  # As when it was first asked, whether or not it came from the cache.
+    latency: float = 0.0  # Likewise: the seconds that the model really took.
+    replies: tuple[str, ...] = ()
+
+
+class Trace(BaseModel):
+    """One stream's way through the Watcher."""
+
+    observations: list[Observation] = []
+    queries: list[Asked] = []
+    alerts: list[Alert] = []
+    suppressed: list[Suppressed] = []
+    missed: list[int] = []
+    problem: str | None = None  # Why the stream could not be played whole, or some of it was never assessed.
+    thumbnails: dict[int, str] = {}  # Base64 JPEGs of a few frames, by index.
+
+
+class Verdict(BaseModel, frozen=True):
+    """A judge's word on one alert."""
+
+    identified: bool = False  # It warns of the right hazard.
+    explained: bool = False  # It gives the right reason.
+    note: str = ""
+    failed: bool = False  # The judge gave no verdict, and the note says why. That is not a miss.
+
+
+class Record(BaseModel):
+    key: str
+    modality: Modality
+    source: str
+    domain: str | None = None
+    seconds: float | None = None
+    targets: tuple[Target, ...] = ()  # With both onsets filled in, where the stream reached them.
+    other_hazards: tuple[int, ...] = ()
+    trace: Trace
+    twin: Trace | None = None
+    verdicts: dict[int, Verdict] = {}  # On the first alert in time, by the target's place.

@@ -1,0 +1,136 @@
+"""Writes and shows the results of a replay."""
+
+from collections.abc import Iterator, Sequence
+
+from benchmark.rates import RATES
+from benchmark.records import Record
+from benchmark.report import plots
+from benchmark.report.page import render
+from benchmark.report.tables import NOT_MEASURED, Table, measured, score_table, show
+from benchmark.report.timeline import sample_view
+from benchmark.runs import Manifest, RunFolder
+from benchmark.scoring import error_of, false_alarms, outcomes, twin_result
+from benchmark.summary import Scores, summarise
+
+_BASELINES = (
+    "Intervals are 95%, by bootstrap over samples. Baselines answer at once and are judged offline;"
+    " “Timely, twin quiet” is the most that their paired rate could be under any judge."
+)
+
+
+def publish(folder: RunFolder, manifest: Manifest, records: Sequence[Record], *, new_calls: int) -> bool:
+    """Returns whether the run is complete."""
+    scores = summarise(records, judged=manifest.judge != "none", seed=manifest.seed)
+    about = manifest.model_dump(include={"version", "model", "judge", "latency", "split", "left_out"})
+    folder.write_json("run.json", manifest.model_dump())
+    folder.write_records(records)
+    folder.write_csv("samples.csv", [row for record in records for row in _rows(record)])
+    headline, notes = _headline(scores), [*_problems(scores, records), *_notes(manifest, scores)]
+    tables = _tables(manifest, scores)
+    page = render(
+        "replay.html",
+        title=f"Replay of {manifest.dataset}",
+        manifest=manifest,
+        headline=headline,
+        incomplete=not scores["complete"],
+        notes=notes,
+        tables=tables,
+        plots=_plots(manifest, scores),
+        samples=[sample_view(record) for record in records],
+    )
+    folder.write("report.html", page)
+    folder.write_json("summary.json", about | {"new_calls": new_calls} | scores)
+    show(tables[0], *headline, *notes, f"New calls: {new_calls}. The report is {folder.path / 'report.html'}")
+    return bool(scores["complete"])
+
+
+def _headline(scores: Scores) -> list[str]:
+    lines = []
+    if samples := scores["samples"]:
+        hits = f" Hits: {scores['hits']} of {samples}." if scores["hit_rate"] is not None else ""
+        lines.append(f"Timely: {scores['timely']} of {samples}, {scores['errors']} errors.{hits}")
+    alarms = f"{scores['false_alarms']} in {scores['quiet_observations']:,} quiet observations"
+    hours = f", over {scores['quiet_hours']:.2f} h"
+    lines.append(f"False alarms: {alarms + hours if scores['quiet_observations'] else NOT_MEASURED}.")
+    if scores["median_delay"] is not None:
+        lead = (
+            "" if scores["median_lead"] is None else f", and {scores['median_lead']:g} s before the accident"
+        )
+        lines.append(f"The median timely alert came {scores['median_delay']:g} s after the onset{lead}.")
+    tokens = scores["input_tokens"] + scores["output_tokens"]
+    cost = f", cost {scores['cost']:.4g}" if scores["cost"] else ""
+    return [
+        *lines,
+        f"Queries: {scores['queries']:,}, in {scores['calls']:,} calls and {tokens:,} tokens{cost}.",
+    ]
+
+
+def _problems(scores: Scores, records: Sequence[Record]) -> Iterator[str]:
+    if scores["complete"]:
+        return
+    yield (
+        f"INCOMPLETE: errors in {scores['errors']} hazardous samples, {scores['twin_errors']} twins,"
+        f" {scores['harmless_errors']} harmless samples and {scores['judge_errors']} verdicts."
+        " Run the same command again to repeat only what failed."
+    )
+    causes = [error_of(trace) for record in records for trace in (record.trace, record.twin) if trace]
+    causes += [verdict.note for record in records for verdict in record.verdicts.values() if verdict.failed]
+    yield from [f"Cause: {cause}" for cause in dict.fromkeys(causes) if cause][:5]
+
+
+def _notes(manifest: Manifest, scores: Scores) -> Iterator[str]:
+    yield from manifest.notes
+    yield from (
+        f"Left out of the whole data set, {why}: {count}." for why, count in manifest.left_out.items()
+    )
+    real = scores["measured_latency"]
+    if isinstance(manifest.latency, float) and real is not None and real > manifest.latency:
+        yield (
+            f"Replies were dated {manifest.latency:g} s after their queries, but took {real:g} s (median), so"
+            " live alerts would come later. --latency measured scores that, from the cache where it can."
+        )
+
+
+def _tables(manifest: Manifest, scores: Scores) -> list[Table]:
+    names = measured([scores], (name for name in RATES if name != "alerts_per_hour"))
+    tables = [score_table("Scores", {manifest.model: scores, **scores["baselines"]}, names, _BASELINES)]
+    groups = {
+        key.replace("_", " ").capitalize(): rows for key, rows in scores.items() if key.startswith("by_")
+    }
+    return tables + [score_table(title, rows, names) for title, rows in groups.items() if len(rows) > 1]
+
+
+def _plots(manifest: Manifest, scores: Scores) -> list[plots.Plot]:
+    shares = [name for name, rate in RATES.items() if rate.scale == 1 and scores[name] is not None]
+    if not shares:
+        return []
+    own = {RATES[name].title: (scores[name], scores["intervals"][name]) for name in shares}
+    best = next(n for n in ("paired_timely_rate", "timely_rate", *shares) if n in shares)
+    rows = {manifest.model: scores, **scores["baselines"]}
+    beside = {
+        name: (row[best], row["intervals"][best]) for name, row in rows.items() if row[best] is not None
+    }
+    return [
+        plots.bars("This run", own, main=len(own)),
+        plots.bars(f"{RATES[best].title}: the baselines", beside),
+    ]
+
+
+def _rows(record: Record) -> Iterator[dict[str, object]]:
+    common = {
+        "sample": record.key,
+        "source": record.source,
+        "domain": record.domain,
+        "twin": twin_result(record),
+        "false_alarms": len(false_alarms(record)),
+        "error": error_of(record.trace),
+    }
+    if not record.targets:
+        yield {**common, "outcome": "error" if common["error"] else "harmless"}
+    for outcome in outcomes(record):
+        alert = (
+            outcome.alert.model_dump(include={"hazard", "reason", "confidence", "time"})
+            if outcome.alert
+            else {}
+        )
+        yield {**common, "outcome": outcome.name, "act": outcome.target.truth.act, **alert}

@@ -1,0 +1,61 @@
+"""Arranges one sample's record for the page: each observation with the queries that ended on it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from benchmark.records import Asked, Record, Trace
+from benchmark.scoring import Outcome, error_of, false_alarms, outcomes, quiet_indexes, twin_result
+from monitor.core.effects import Alert, Suppressed
+from monitor.core.types import Observation
+
+
+@dataclass(frozen=True)
+class QueryView:
+    asked: Asked
+    alerts: list[tuple[Alert, str]]  # With how each was scored.
+    suppressed: list[Suppressed]
+
+
+@dataclass(frozen=True)
+class Moment:
+    observation: Observation
+    role: str  # "quiet", "onset", "hazard", "other" or "twin".
+    thumbnail: str | None
+    queries: list[QueryView]
+
+
+@dataclass(frozen=True)
+class SampleView:
+    record: Record
+    outcomes: list[Outcome]
+    error: str | None
+    twin: str | None
+    false_alarms: int
+    moments: list[Moment]
+
+
+def sample_view(record: Record) -> SampleView:
+    found, alarms, quiet = outcomes(record), false_alarms(record), quiet_indexes(record)
+    # By identity, since the alerts of a log and its twin may be equal.
+    scored = {id(alert): "false alarm" for alert in alarms} | {id(o.alert): o.name for o in found if o.alert}
+    roles = dict.fromkeys(quiet, "quiet") | dict.fromkeys(record.other_hazards, "other")
+    roles |= {target.onset: "onset" for target in record.targets if target.onset is not None}
+    moments = _moments(record.trace, roles, scored)
+    if record.twin is not None and record.twin.observations:
+        moments += _moments(record.twin, {record.twin.observations[-1].index: "twin"}, scored)[-1:]
+    return SampleView(record, found, error_of(record.trace), twin_result(record), len(alarms), moments)
+
+
+def _moments(trace: Trace, roles: dict[int, str], scored: dict[int, str]) -> list[Moment]:
+    alerts, held, queries = defaultdict(list), defaultdict(list), defaultdict(list)
+    for alert in trace.alerts:
+        alerts[alert.query].append((alert, scored.get(id(alert), "not scored")))
+    for suppressed in trace.suppressed:
+        held[suppressed.query].append(suppressed)
+    for asked in trace.queries:
+        queries[asked.window[-1]].append(QueryView(asked, alerts[asked.number], held[asked.number]))
+    return [
+        Moment(o, roles.get(o.index, "hazard"), trace.thumbnails.get(o.index), queries[o.index])
+        for o in trace.observations
+        if o.frame is None or queries[o.index] or roles.get(o.index) == "onset"
+    ]
