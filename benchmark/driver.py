@@ -24,6 +24,7 @@ from monitor.features.settings import VideoSettings
 from monitor.runtime.executor import Executor
 from monitor.runtime.intake import Intake, RiskScorer
 from monitor.runtime.pacing import Arrival, SimulatedPacing
+from monitor.runtime.retracing import RetracingPacing, cutting_of
 
 STREAM = "replay"  # The same for every sample: a file's name often gives its label away.
 _BATCH = 16  # Observations decoded at once, off the event loop.
@@ -66,7 +67,9 @@ class Driver:
             stated = assessor.latency if self.latency == "measured" else self.latency
             return sample.latencies.get(query.number, stated)
 
-        pacing, trace = SimulatedPacing(executor, latency), recorder.trace
+        same_cutting = sample.cutting is not None and sample.cutting == cutting_of(self.watcher)
+        pacing = RetracingPacing(executor, SimulatedPacing(executor, latency), same_cutting=same_cutting)
+        trace = recorder.trace
         arrivals = _guarded(play(Intake(STREAM, self.video, risk=self.risk), self.video.fps), trace)
         while batch := await asyncio.to_thread(list, islice(arrivals, _BATCH)):
             for arrival in batch:

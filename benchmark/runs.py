@@ -17,9 +17,8 @@ from benchmark.records import Record
 from benchmark.samples import Dataset
 from monitor.assess import prompt
 from monitor.core.errors import InputError, explain
-from monitor.core.secrets import mask_urls
-from monitor.runtime.build import build_watcher
 from monitor.runtime.config import Config
+from monitor.runtime.shareable import config_table
 from monitor.sources.frames.files import fingerprint
 
 _RESULTS = ("run.json", "summary.json", "report.html", "records.jsonl")
@@ -67,21 +66,6 @@ def describe(command: str, path: Path, dataset: Dataset, config: Config, **more:
         "notes": dataset.notes,
     }
     return Manifest.model_validate(known | more)
-
-
-def config_table(config: Config) -> dict[str, Any]:
-    """The sections that bear on a replay, fit for TOML and free of passwords."""
-    whole = config.model_copy(update={"trigger": build_watcher(config).trigger}).model_dump(mode="json")
-    sections = ("model", "assessor", "trigger", "context", "alerting", "queue", "features", "video")
-    return {name: _shareable(whole[name]) for name in sections}
-
-
-def _shareable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _shareable(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list):
-        return [_shareable(item) for item in value]
-    return mask_urls(value) if isinstance(value, str) else value
 
 
 def _hash(paths: Iterable[Path]) -> str:

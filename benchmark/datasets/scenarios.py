@@ -11,10 +11,10 @@ from benchmark.datasets.files import inside, parse_json, parse_json_lines, read_
 from benchmark.datasets.unlabelled import Footage, is_footage, read_file
 from benchmark.samples import FRAME_DEADLINE, LOG_DEADLINE, Dataset, Log, Sample, Target, Truth, arrival
 from monitor.core.errors import InputError
-from monitor.core.inputs import Observed
+from monitor.core.inputs import Observed, Replied
 from monitor.core.readings import BadInput, Reading
-from monitor.core.types import Observation
-from monitor.runtime.config import read_toml
+from monitor.core.types import Assessment, Observation
+from monitor.tomlfile import read_toml
 from monitor.runtime.intake import Intake
 from monitor.runtime.pacing import Arrival
 from monitor.runtime.scenario import CONFIG, EVENTS, METADATA, Event, Label, Latency, Line, Scenario
@@ -57,6 +57,7 @@ def _load(file: Path) -> Dataset:
         twin=_twin(scenario, sample, file),
         domain=scenario.domain,
         patience=scenario.patience,
+        cutting=scenario.cutting,
     )
     return Dataset([sample], [file, *stream.files], notes=stream.notes)
 
@@ -156,6 +157,9 @@ class _Lines:
                 index += 1
             elif not isinstance(line, Latency):
                 yield Arrival(line.model_copy(update={"time": line.time - origin}))
+            elif self.recorded and line.time is not None:
+                outcome = Assessment.unassessed("as recorded") if line.failed else Assessment()
+                yield Arrival(Replied(time=line.time, number=line.query, assessment=outcome))
 
     def _as_recorded(self, event: Event, stream: str, index: int) -> Arrival:
         jpeg = self._picture(event)

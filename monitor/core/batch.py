@@ -17,6 +17,7 @@ class Batch:
     effects: tuple[Effect, ...]
     # JPEGs by frame key. Valid only during the call that hands the batch over: copy what you keep.
     pictures: Mapping[str, bytes] = field(default_factory=dict)
+    patience: float | None = None  # As in the stream's State. A recording needs it.
 
 
 @dataclass(frozen=True)

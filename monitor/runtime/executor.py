@@ -41,7 +41,10 @@ class Executor:
             self._pictures[happened.observation.frame] = jpeg
         step = self._watcher.step(self.state, happened)
         self.state, self.wake_at = step.state, step.wake_at
-        await self._sink(Batch(self.state.stream, self.state.epoch, happened, step.effects, self._pictures))
+        state = step.state
+        await self._sink(
+            Batch(state.stream, state.epoch, happened, step.effects, self._pictures, state.patience)
+        )
         if self._pictures:
             needed = self.state.frames()
             self._pictures = {key: jpeg for key, jpeg in self._pictures.items() if key in needed}

@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from monitor.core.inputs import End, Lost, Silence, Tune
+from monitor.core.inputs import End, Lost, Silence, Tick, Tune
 from monitor.core.types import Settings, Severity
 
 # The files of a scenario's folder.
@@ -59,6 +59,7 @@ class Scenario(Settings, frozen=True):
     # The events file holds observations as the Watcher got them: replay must not shrink or measure again.
     recorded: bool = False
     patience: PositiveFloat | None = None  # As in the recorded stream's State.
+    cutting: str | None = None  # A digest of the settings that cut the recorded windows.
     hazards: tuple[Label, ...] = ()  # With none, the stream is harmless.
     other_hazards: tuple[NonNegativeInt, ...] = ()  # Observations at which an alert counts neither way.
 
@@ -97,6 +98,8 @@ class Latency(Settings, frozen=True):
     type: Literal["latency"] = "latency"
     query: NonNegativeInt
     seconds: NonNegativeFloat
+    time: float | None = None  # In a recording: when the reply came, in stream time.
+    failed: bool = False  # In a recording: the window came back unassessed.
 
 
 def _type_of(line: Any) -> Any:
@@ -107,6 +110,7 @@ def _type_of(line: Any) -> Any:
 Line = Annotated[
     Annotated[Event, Tag("event")]
     | Annotated[Latency, Tag("latency")]
+    | Annotated[Tick, Tag("tick")]
     | Annotated[Lost, Tag("lost")]
     | Annotated[Silence, Tag("silence")]
     | Annotated[Tune, Tag("tune")]
@@ -114,6 +118,6 @@ Line = Annotated[
     Discriminator(
         _type_of,
         custom_error_type="unknown_type",
-        custom_error_message="a line is an object whose type is event, latency, lost, silence, tune or end",
+        custom_error_message="a line is an object of type event, latency, tick, lost, silence, tune or end",
     ),
 ]
