@@ -4,6 +4,7 @@ import argparse
 import asyncio
 from collections.abc import Sequence
 from contextlib import aclosing, closing
+from pathlib import Path
 
 from monitor.assess.base import Assessor
 from monitor.assess.embedded import EmbeddedAssessor
@@ -14,7 +15,9 @@ from monitor.core.errors import InputError
 from monitor.journal.store import Journal
 from monitor.runtime.build import build_ready_assessor, build_sources
 from monitor.runtime.config import Config
+from monitor.runtime.delivery import delivering
 from monitor.runtime.hub import Hub
+from monitor.runtime.recording import recording
 from monitor.runtime.session import Session
 from monitor.sources.base import Source
 from monitor.web import SessionControls, add_web_options, check_port, serving
@@ -26,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_journal_option(parser)
     parser.add_argument("--follow", action="store_true", help="keep reading logs as they grow or rotate")
     add_web_options(parser)
+    parser.add_argument("--record", type=Path, metavar="DIR", help="save the run here, to be replayed")
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
 
 
@@ -43,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
         hub = Hub(journal)
         # Stopping is how a live source ends. A file that is stopped has a rest that nobody looked at.
         unfinished = {source.name for source in sources if not source.live}
-        with viewing(hub, as_json=args.json):
+        with recording(hub, config, args.record), viewing(hub, as_json=args.json):
             finished = run_until_stopped(_watch(config, assessor, hub, sources, args.web, unfinished))
     return UNASSESSED if unfinished and not finished else exit_status(hub.board.summary())
 
@@ -57,7 +61,7 @@ async def _watch(
     unfinished: set[str],
 ) -> None:
     """With a port this never ends by itself, and takes the sources that did end out of `unfinished`."""
-    async with aclosing(assessor), Session(config, assessor, hub) as session:
+    async with aclosing(assessor), delivering(hub, config), Session(config, assessor, hub) as session:
         readings = session.watch(sources)
         if port is None:
             return

@@ -1,7 +1,7 @@
 """The alerts that the page shows: this run's, after the newest from the journal."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from monitor.core.effects import Alert
 from monitor.journal.marks import marks
@@ -10,8 +10,6 @@ from monitor.web.streams import excerpt
 from monitor.web.timeline import window_id
 
 MAX_CARDS = 200
-
-Mark = Literal["acknowledged", "false_alarm"]
 
 
 @dataclass

@@ -38,7 +38,7 @@ class Controls(Protocol):
 
     @property
     def watch_file(self) -> Callable[[Path, Callable[[], None]], Awaitable[str]] | None:
-        """Start on a dropped file, and call back once it is no longer needed. Returns its stream's name."""
+        """Start on a dropped file, and call back once it is no longer needed. Returns its source's name."""
 
     @property
     def tell(self) -> Callable[[str, Silence | Tune], Awaitable[None]] | None:

@@ -11,8 +11,9 @@ from monitor.core.batch import Batch, Problem
 from monitor.core.effects import Alert, Assessed, Blind, Suppressed
 from monitor.core.inputs import Observed
 from monitor.core.types import Observation, Query, Usage
+from monitor.journal.marks import Mark
 from monitor.runtime.hub import Hub
-from monitor.web.alerts import Alerts, Card, Mark
+from monitor.web.alerts import Alerts, Card
 from monitor.web.pages import Pages
 from monitor.web.ring import Ring
 from monitor.web.streams import RECALLED, StreamView
@@ -34,6 +35,7 @@ class Dashboard:
         self._pictures = Ring(PICTURE_BYTES)
         self._streams: dict[str, StreamView] = {}
         self._problems: deque[dict[str, Any]] = deque(maxlen=_PROBLEMS)
+        self._problem_count = 0
         self._usage: dict[int, Usage] = {}  # By minute.
         for entry in hub.journal.entries(RECALLED, newest=_RECALLED_ENTRIES) if hub.journal else ():
             self._view(entry.stream).recall(entry)
@@ -61,6 +63,7 @@ class Dashboard:
         self.pages.send("stream", view.name, partial(self._render, view), urgent=urgent)
 
     def problem(self, problem: Problem) -> None:
+        self._problem_count += 1
         self._problems.append(asdict(problem) | {"at": time.time()})
         self.pages.send("problems", "", self._render_problems)
 
@@ -111,7 +114,7 @@ class Dashboard:
         return view.render(self.hub.board.streams.get(view.name))
 
     def _render_problems(self) -> dict[str, Any]:
-        return {"count": self.hub.board.problems, "newest": list(self._problems)}
+        return {"count": self._problem_count, "newest": list(self._problems)}
 
     def _keep_pictures(self, batch: Batch, *observations: Observation) -> None:
         for seen in observations:

@@ -25,7 +25,8 @@ def read_routes(dashboard: Dashboard, setup: Mapping[str, object]) -> APIRouter:
     async def health() -> Response:
         # 200 even when blind: a restart mends no camera, and would drop the streams that do work.
         blind = board.summary().blind_streams
-        return reply({"status": "blind" if blind else "ok", "streams": len(board.streams), "blind": blind})
+        status = "blind" if blind else "journal failing" if dashboard.hub.journal_failing else "ok"
+        return reply({"status": status, "streams": len(board.streams), "blind": blind})
 
     @routes.get("/metrics")
     async def metrics() -> Response:

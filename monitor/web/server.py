@@ -16,6 +16,7 @@ from monitor.runtime.hub import Hub
 from monitor.runtime.web_settings import WebSettings
 from monitor.web.access import Access
 from monitor.web.controls import Controls
+from monitor.web.dashboard import Dashboard
 
 
 def check_port(settings: WebSettings, port: int) -> None:
@@ -42,7 +43,6 @@ async def serving(
             await asyncio.Event().wait()
     """
     from monitor.web.app import GuestServer, build_app
-    from monitor.web.dashboard import Dashboard
 
     access = Access(config.web)
     with (

@@ -29,6 +29,7 @@ class StreamView:
     def __init__(self, name: str) -> None:
         self.name = name
         self.picture: tuple[str, bytes] | None = None  # The newest frame's key and JPEG.
+        self._picture_at = 0.0
         self._timeline = Timeline()
         self._tail: deque[dict[str, Any]] = deque(maxlen=TAIL)
         self._arrivals: dict[int, float] = {}  # Unix time, by index.
@@ -65,6 +66,9 @@ class StreamView:
                     self._timeline.answer(self._window(query.number), effect.assessment.cause, at)
                 case Alert():
                     self._timeline.find(self._window(effect.query), effect.hazard, None)
+                    cited = {seen.index for seen in effect.evidence}
+                    for line in self._tail:
+                        line["cited"] |= line["index"] in cited
                 case Suppressed():
                     self._timeline.find(self._window(effect.query), effect.hazard.hazard, effect.why)
                 case Blind():
@@ -104,7 +108,7 @@ class StreamView:
             "ended": status is None or status.ended,
             "blind": status and status.blind,
             "missed": status.missed if status else 0,
-            "heard_at": self._heard_at,
+            "frame_at": self._picture_at,
             "frame": self.picture and self.picture[0],
             "tail": list(self._tail),
             "timeline": [vars(moment) for moment in self._timeline.moments],
@@ -128,8 +132,12 @@ class StreamView:
             return
         if seen.frame is not None and seen.frame in batch.pictures:
             self.picture = (seen.frame, batch.pictures[seen.frame])
-        elif seen.frame is None and seen.index > self._newest:
-            self._tail.append(excerpt(seen))
+        if seen.index == self._newest:
+            return
+        if seen.frame is None:
+            self._tail.append(excerpt(seen) | {"cited": False})
+        else:
+            self._picture_at = self._heard_at
         self._newest = seen.index
 
     def _lasting_silences(self) -> dict[str | None, float]:

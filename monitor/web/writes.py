@@ -9,10 +9,10 @@ from pydantic import Field
 from monitor.core.errors import InputError
 from monitor.core.inputs import Silence, Tune
 from monitor.core.types import Settings
+from monitor.journal.marks import Mark
 from monitor.sources.frames import decode_picture
 from monitor.sources.logs import parse_event
 from monitor.sources.logs.settings import MAX_LINE
-from monitor.web.alerts import Mark
 from monitor.web.bodies import read_body, read_form, reply
 from monitor.web.controls import Controls, RefusedError
 from monitor.web.dashboard import Dashboard
@@ -71,7 +71,7 @@ def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploa
 
     @routes.post("/files")
     async def file(name: str, request: Request) -> Response:
-        return reply({"stream": await uploads.take(request, name, _offered(watch_file))}, 202)
+        return reply({"source": await uploads.take(request, name, _offered(watch_file))}, 202)
 
     @routes.post("/silence")
     async def silence(request: Request) -> Response:

@@ -1,0 +1,104 @@
+// Alerts: the open ones, and those that are past.
+
+import { countFold, find, findAll, fromTemplate, toast, write } from "./dom.js";
+import { capital, delay, percent, timeOfDay } from "./format.js";
+import { label } from "./icons.js";
+import { observations } from "./observations.js";
+import { act } from "./server.js";
+import { can, isOpen, state } from "./state.js";
+import { openAlertWindow } from "./window.js";
+
+const MAX_CARDS = 200;
+const SILENCE = 600; // Seconds.
+const MARKS = { acknowledged: "Acknowledged", false_alarm: "Marked as a false alarm" };
+
+const cards = new Map();
+
+const mark = (id, value) => act(`/api/alerts/${encodeURIComponent(id)}/mark`, { mark: value || null });
+
+async function silence({ stream, hazard }) {
+  if (await act("/api/silence", { stream, hazard, seconds: SILENCE })) {
+    toast(`This hazard is silenced on ${stream} for 10 minutes. Others still alert.`);
+  }
+}
+
+function build(alert) {
+  const card = fromTemplate("#alert-card");
+  card.dataset.tone = alert.severity;
+  card.dataset.id = alert.id;
+  label(find(".badge", card), alert.severity, capital(alert.severity));
+  write(find("h3", card), alert.hazard);
+  for (const part of ["reason", "advice"]) {
+    find(`.${part}`, card).hidden = !alert[part];
+    write(find(`.${part} dd`, card), alert[part]);
+  }
+  find(".evidence", card).append(...observations(alert.evidence, alert.id));
+  const late = alert.delay === null ? "" : ` · ${delay(alert.delay)} after capture`;
+  write(find(".facts span", card), `${percent(alert.confidence)} confidence${late}`);
+  for (const button of findAll("[data-mark]", card)) button.onclick = () => mark(alert.id, button.dataset.mark);
+  find(".silence", card).onclick = () => silence(alert);
+  find(".inspect", card).onclick = () => openAlertWindow(alert);
+  card.onanimationend = () => card.classList.remove("fresh");
+  return card;
+}
+
+function remove(id) {
+  cards.get(id)?.remove();
+  cards.delete(id);
+  state.alerts.delete(id);
+}
+
+function add(alert) {
+  if (state.alerts.get(alert.id)?.at !== alert.at) {
+    remove(alert.id);
+    cards.set(alert.id, build(alert));
+  }
+  state.alerts.set(alert.id, alert);
+  if (cards.size > MAX_CARDS) remove(cards.keys().next().value);
+}
+
+function update(card, alert) {
+  card.classList.toggle("open", isOpen(alert));
+  write(find(".where", card), `${alert.stream} · ${timeOfDay(alert.at)}`);
+  write(find(".marked", card), MARKS[alert.mark]);
+  for (const button of findAll("[data-mark]", card)) button.hidden = !button.dataset.mark === !alert.mark;
+  find(".silence", card).hidden = !can("tell") || !isOpen(alert) || state.streams.get(alert.stream)?.ended !== false;
+}
+
+/** Puts each card in its list, newest first, and moves none that is in place: that would take its focus. */
+export function sortAlerts() {
+  const [open, past] = [find("#open-alerts"), find("#history .grid")];
+  const older = new Map();
+  for (const alert of state.alerts.values()) {
+    const [card, list] = [cards.get(alert.id), isOpen(alert) ? open : past];
+    if (card.parentNode !== list) {
+      const focused = card.contains(document.activeElement);
+      list.insertBefore(card, older.get(list) ?? null);
+      if (focused) find("#alerts-title").focus({ preventScroll: true });
+    }
+    older.set(list, card);
+    update(card, alert);
+  }
+  find("#no-alerts").hidden = open.children.length > 0;
+  find("#acknowledge-all").hidden = open.children.length < 2;
+  countFold(find("#history"), past.children.length);
+}
+
+export function showAlert(alert) {
+  const fresh = !cards.has(alert.id);
+  add(alert);
+  cards.get(alert.id).classList.toggle("fresh", fresh);
+  sortAlerts();
+}
+
+export function showAlerts(alerts) {
+  [...cards.keys()].forEach(remove);
+  alerts.forEach(add);
+  sortAlerts();
+}
+
+find("#acknowledge-all").onclick = async () => {
+  for (const { id } of [...state.alerts.values()].filter(isOpen)) {
+    if (!(await mark(id, "acknowledged"))) return;
+  }
+};

@@ -1,0 +1,80 @@
+// Joins the server's messages to the parts of the page.
+
+import { showAlert, showAlerts, sortAlerts } from "./alerts.js";
+import { countFold, find, findAll, write } from "./dom.js";
+import { timeOfDay } from "./format.js";
+import { icon } from "./icons.js";
+import { offerInputs } from "./inputs.js";
+import { line } from "./observations.js";
+import { follow } from "./server.js";
+import { announce } from "./sound.js";
+import { isOpen, now, state } from "./state.js";
+import { showStatus, showUsage } from "./status.js";
+import { refreshStreams, showStream, showStreams } from "./streams.js";
+
+let greeted = false; // What was there before the page opened is not announced.
+
+function announceAlert(alert) {
+  if (!greeted || !isOpen(alert) || state.alerts.get(alert.id)?.at === alert.at) return;
+  announce(`${alert.hazard}. ${alert.advice}`, alert.severity);
+}
+
+function announceBlindness(stream) {
+  if (greeted && stream.blind && !state.streams.get(stream.name)?.blind) {
+    announce(`The monitor is blind on ${stream.name}.`, "blind");
+  }
+}
+
+const handlers = {
+  setup(setup) {
+    state.setup = setup;
+    write(find("#model"), setup.model === "local" ? "Embedded model, on this machine" : setup.model);
+    offerInputs();
+  },
+  snapshot(snapshot) {
+    state.skew = snapshot.now - Date.now() / 1000;
+    state.lostAt = null;
+    snapshot.alerts.filter(({ id }) => !state.alerts.has(id)).forEach(announceAlert);
+    snapshot.streams.forEach(announceBlindness);
+    showStreams(snapshot.streams);
+    showAlerts(snapshot.alerts);
+    handlers.problems(snapshot.problems);
+    greeted = true;
+  },
+  stream(stream) {
+    announceBlindness(stream);
+    showStream(stream);
+  },
+  alert(alert) {
+    announceAlert(alert);
+    showAlert(alert);
+  },
+  problems({ count, newest }) {
+    countFold(find("#problems"), count);
+    const lines = newest.map(({ at, source, message }) => line(timeOfDay(at), `${source}: ${message}`));
+    find("#problems ul").replaceChildren(...lines.reverse());
+  },
+  pulse(pulse) {
+    state.pulse = pulse;
+    state.skew = pulse.now - Date.now() / 1000;
+    showUsage(pulse.hour);
+    refreshStreams();
+    sortAlerts();
+  },
+};
+
+function hear(kind, body) {
+  handlers[kind](body);
+  if (greeted) showStatus();
+}
+
+function lose() {
+  if (state.lostAt) return;
+  state.lostAt = now();
+  refreshStreams();
+  showStatus();
+  announce("This page has lost the monitor.", "blind");
+}
+
+for (const button of findAll("[data-icon]")) button.prepend(icon(button.dataset.icon));
+follow(hear, lose);

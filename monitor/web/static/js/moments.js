@@ -1,0 +1,19 @@
+// Words for the moments of a timeline.
+
+import { duration, plural, timeOfDay } from "./format.js";
+
+export const KINDS = {
+  clear: "Clear",
+  doubtful: "Under the threshold",
+  suppressed: "Suppressed",
+  alert: "Alert",
+  asked: "Asked",
+  unassessed: "Unassessed",
+  blind: "Blind",
+  stopped: "Not running",
+};
+
+export function describeMoment({ kind, at, until, window, note, count }) {
+  const length = window ? count > 1 && plural(count, "window") : until ? `for ${duration(until - at)}` : "ever since";
+  return `${timeOfDay(at)} · ${KINDS[kind]}${length ? `, ${length}` : ""}${note ? `: ${note}` : ""}`;
+}

@@ -1,0 +1,72 @@
+// The banner that says, from across the room, how things stand.
+
+import { element, find, plain, write } from "./dom.js";
+import { plural, timeOfDay } from "./format.js";
+import { label } from "./icons.js";
+import { condition, isOpen, silencesOf, state } from "./state.js";
+
+const SEVERITIES = ["advisory", "warning", "critical"];
+const COMPACT = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 });
+const MONEY = new Intl.NumberFormat(undefined, { minimumFractionDigits: 2, maximumFractionDigits: 4 });
+
+function summarise() {
+  if (state.lostAt) {
+    const detail = `Since ${timeOfDay(state.lostAt)}. No warning can reach this page. It keeps trying.`;
+    return ["lost", "No connection to the monitor", detail];
+  }
+  const streams = [...state.streams.values()];
+  const that = (wanted) => streams.filter((stream) => condition(stream) === wanted);
+  const names = (some) => some.map(({ name }) => name).join(", ");
+  const blind = that("blind").length + state.pulse.unshown_blind;
+  const silenced = streams.filter((stream) => silencesOf(stream).length);
+  const notes = [
+    silenced.length && `Silenced: ${names(silenced)}.`,
+    that("incomplete").length && `Not fully assessed: ${names(that("incomplete"))}.`,
+    state.pulse.unshown && `${plural(state.pulse.unshown, "more stream")} not shown.`,
+  ];
+  const say = (tone, headline, ...details) => [tone, headline, [...details, ...notes].filter(Boolean).join(" ")];
+
+  const open = [...state.alerts.values()].filter(isOpen);
+  if (open.length) {
+    const rank = ({ severity }) => SEVERITIES.indexOf(severity);
+    const worst = open.reduce((one, newer) => (rank(newer) >= rank(one) ? newer : one));
+    const headline = `${plural(open.length, "open alert")}${blind ? `, and blind on ${plural(blind, "stream")}` : ""}`;
+    return say(worst.severity, headline, `${worst.stream}: ${worst.hazard.replace(/\.?$/, ".")}`);
+  }
+  if (blind) return say("blind", `Blind on ${plural(blind, "stream")}`, "A hazard there would go unseen.");
+  if (that("hazard").length) return say("warning", "A hazard at the last look", `On ${names(that("hazard"))}.`);
+  if (that("starting").length) return say("idle", "Taking a first look", `At ${names(that("starting"))}.`);
+  if (that("clear").length) return say("clear", "No hazard seen", `Watching ${plural(that("clear").length, "stream")}.`);
+  return say("idle", "Nothing is being watched", !find("#inputs").hidden && "Add a source below.");
+}
+
+export function showStatus() {
+  const [tone, headline, detail] = summarise();
+  document.body.classList.toggle("lost", tone === "lost");
+  document.title = plain(`${headline} · Monitor`);
+  find("#status").dataset.tone = tone;
+  label(find("#status .emblem"), tone);
+  write(find("#status .headline"), headline);
+  write(find("#status .detail"), detail);
+}
+
+function figure(name, used, cap, format) {
+  const value = element("dd", "", format.format(used));
+  if (cap != null) {
+    const meter = Object.assign(element("meter"), { max: cap, high: cap * 0.8, optimum: 0, value: used });
+    meter.ariaLabel = `${name}, against the cap`;
+    value.append(` of ${format.format(cap)}`, meter);
+  }
+  return element("div", "", element("dt", "", name), value);
+}
+
+export function showUsage(hour) {
+  const { max_calls_per_hour: calls, max_spend_per_hour: spend } = state.setup.caps;
+  const figures = [
+    figure("Calls, last hour", hour.calls, calls, COMPACT),
+    // The embedded model has no tokens, and without prices a spend of zero would be a guess.
+    hour.input_tokens > 0 && figure("Tokens", hour.input_tokens + hour.output_tokens, null, COMPACT),
+    (hour.cost > 0 || spend != null) && figure("Spend", hour.cost, spend, MONEY),
+  ];
+  find("#usage").replaceChildren(...figures.filter(Boolean));
+}

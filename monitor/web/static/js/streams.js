@@ -1,0 +1,146 @@
+// One card for each stream.
+
+import { countFold, find, findAll, fromTemplate, plain, write } from "./dom.js";
+import { duration, percent, plural, timeOfDay } from "./format.js";
+import { label } from "./icons.js";
+import { eventLine } from "./observations.js";
+import { act, frameUrl } from "./server.js";
+import { can, condition, now, silencesOf, state } from "./state.js";
+import { showTimeline } from "./timeline.js";
+
+const SLOW = 3; // Seconds of waiting for the model that are worth a word.
+const STALE = 5; // Seconds, after which a picture no longer passes for live.
+// A condition's tone, icon and word.
+const BADGES = {
+  clear: ["clear", "clear", "Clear"],
+  hazard: ["warning", "warning", "Hazard"],
+  blind: ["blind", "blind", "Blind"],
+  incomplete: ["blind", "blind", "Ended, with gaps"],
+  starting: ["idle", "idle", "First look"],
+  ended: ["idle", "ended", "Ended"],
+  earlier: ["idle", "ended", "Not running"],
+  unknown: ["idle", "lost", "Unknown"],
+};
+
+const cards = new Map();
+
+function build(name) {
+  const card = fromTemplate("#stream-card");
+  card.dataset.name = name;
+  write(find("h3", card), name);
+  find("img", card).alt = plain(`The newest frame of ${name}`);
+  const silence = (seconds) => act("/api/silence", { stream: name, seconds });
+  for (const button of findAll("[data-seconds]", card)) button.onclick = () => silence(+button.dataset.seconds);
+  find(".lift", card).onclick = () => silence(0);
+  const slider = find("input", card);
+  const tune = async (threshold) => {
+    if (!(await act("/api/threshold", { stream: name, threshold }))) showThreshold(card, state.streams.get(name));
+  };
+  slider.oninput = () => describeSlider(card, (100 - slider.value) / 100);
+  slider.onchange = () => tune((100 - slider.value) / 100);
+  find(".reset", card).onclick = () => tune(null);
+  return card;
+}
+
+function describeSlider(card, threshold) {
+  const words = threshold === null ? "as configured" : `alerts from ${percent(threshold)} confidence`;
+  find("input", card).ariaValueText = words;
+  write(find("output", card), words);
+}
+
+function showThreshold(card, stream) {
+  const threshold = stream.threshold ?? state.setup.threshold;
+  find("input", card).value = 100 - 100 * (threshold ?? 0.5);
+  find(".reset", card).hidden = stream.threshold === null;
+  describeSlider(card, threshold);
+}
+
+/** Loads one frame at a time, so that a slow link shows fewer frames rather than none. */
+function showPicture(card) {
+  const picture = find("img", card);
+  const key = state.streams.get(card.dataset.name)?.frame;
+  find(".picture", card).hidden = !key;
+  if (!key || !picture.complete || picture.dataset.key === key) return;
+  picture.dataset.key = key;
+  picture.onload = picture.onerror = () => showPicture(card);
+  picture.src = frameUrl(key);
+}
+
+function showTail(card, { tail }, before) {
+  find(".tail", card).hidden = !tail.length;
+  if (JSON.stringify(tail) === JSON.stringify(before?.tail)) return;
+  const lines = tail.map((seen) => Object.assign(eventLine(seen), { className: seen.cited ? "cited" : "" }));
+  find(".tail ol", card).replaceChildren(...lines);
+}
+
+function describeLook({ state: doing, timeline, last_look: look, missed }) {
+  const asked = doing === "assessing" && timeline.findLast(({ kind }) => kind === "asked");
+  const words = [missed && `${plural(missed, "observation")} never assessed`];
+  if (asked && now() - asked.at > SLOW) words.push(`Waiting ${duration(now() - asked.at)} for the model`);
+  else if (look && look.kind !== "unassessed") {
+    words.push(now() - look.until < SLOW ? "Looked just now" : `Looked ${duration(now() - look.until)} ago`);
+  }
+  return words.filter(Boolean).join(" · ");
+}
+
+/** The parts that change with time alone. */
+function refresh(card, stream) {
+  const [tone, icon, word] = BADGES[condition(stream)];
+  card.dataset.tone = tone;
+  label(find(".badge", card), icon, word);
+  const stale = now() - stream.frame_at > Math.max(STALE, 3 / state.setup.video.fps);
+  find(".picture", card).classList.toggle("old", stream.ended || stale || Boolean(state.lostAt));
+  write(find(".look", card), describeLook(stream));
+  const silences = silencesOf(stream).map(
+    ({ hazard, until }) => `Silenced for ${duration(until - now())}: ${hazard ?? "every alert"}`,
+  );
+  find(".silenced", card).hidden = !silences.length;
+  write(find(".silenced span", card), silences.join("\n"));
+}
+
+function remove(name) {
+  cards.get(name)?.remove();
+  cards.delete(name);
+  state.streams.delete(name);
+}
+
+function update(stream) {
+  const before = state.streams.get(stream.name);
+  state.streams.set(stream.name, stream);
+  if (!before) cards.set(stream.name, build(stream.name));
+  const card = cards.get(stream.name);
+  const list = find(stream.state === "earlier" ? "#earlier .grid" : "#streams");
+  if (card.parentNode !== list) list.append(card);
+  find(".cause", card).hidden = !stream.blind;
+  write(find(".cause", card), stream.blind && `Can't look: ${stream.blind}`);
+  find(".adjust", card).hidden = stream.ended || !can("tell");
+  find(".lift", card).hidden = !can("tell");
+  write(find(".from", card), stream.timeline.length ? `From ${timeOfDay(stream.timeline[0].at)}` : "");
+  if (stream.threshold !== before?.threshold) showThreshold(card, stream);
+  showPicture(card);
+  showTail(card, stream, before);
+  showTimeline(find(".timeline", card), stream);
+  refresh(card, stream);
+}
+
+function count() {
+  find("#no-streams").hidden = find("#streams").children.length > 0;
+  find("#legend").hidden = !find("#no-streams").hidden;
+  countFold(find("#earlier"), find("#earlier .grid").children.length);
+}
+
+export function showStream(stream) {
+  if (stream.state === "gone") remove(stream.name);
+  else update(stream);
+  count();
+}
+
+export function showStreams(streams) {
+  [...cards.keys()].forEach(remove);
+  streams.toSorted((one, other) => one.name.localeCompare(other.name)).forEach(update);
+  count();
+}
+
+export function refreshStreams() {
+  for (const [name, card] of cards) refresh(card, state.streams.get(name));
+}
