@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 
 from monitor.assess.embedded.caption_vectors import SHIPPED, caption_vectors
-from monitor.assess.embedded.captions import EVERYDAY, SIGHTS
+from monitor.assess.embedded.frame_scores import FrameScorer
 from monitor.assess.rules import load_rules
 from monitor.models.image_encoder import encode_captions
 
@@ -16,10 +16,9 @@ from monitor.models.image_encoder import encode_captions
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", action="store_true", help="encode every caption anew")
-    of_sights = (caption for sight in SIGHTS for caption in sight.captions)
-    captions = sorted({*EVERYDAY, *of_sights, *(rule.caption for rule in load_rules() if rule.caption)})
-    vectors = encode_captions(captions) if parser.parse_args().all else [*caption_vectors(captions).values()]
-    np.savez_compressed(SHIPPED, captions=captions, vectors=np.array(vectors, np.float16))
+    encode = encode_captions if parser.parse_args().all else caption_vectors
+    captions = FrameScorer(load_rules()).captions
+    np.savez_compressed(SHIPPED, captions=captions, vectors=encode(captions).astype(np.float16))
     print(f"Wrote {len(captions)} captions to {SHIPPED.name}")
 
 

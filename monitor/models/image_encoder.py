@@ -10,23 +10,35 @@ from transformers import PreTrainedTokenizerFast, SiglipTextModel, SiglipVisionM
 from monitor.models.encoders import DEVICE, Vectors, fetch
 
 MODEL = "google/siglip-base-patch16-224"
-SIDE = 224
+_SIDE = 224
 _TOKENS = 64  # It was trained on captions padded to this length, and reads its result from the last place.
 _BATCH = 16
+_SCALE, _BIAS = np.float32(117.33), np.float32(-12.93)  # From the checkpoint; neither tower holds them.
+
+
+def logits(captions: Vectors, picture: Vectors) -> Vectors:
+    """The model's own log-odds that each caption belongs to the picture."""
+    return captions @ picture * _SCALE + _BIAS
+
+
+def fastest_type() -> torch.dtype:
+    """Emulated bfloat16 is several times slower than float32. Int8 is faster, but shifts scores too far."""
+    native = DEVICE.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.bfloat16 if native else torch.float32
 
 
 class ImageEncoder:
     """The picture tower, which stays in memory."""
 
     def __init__(self) -> None:
-        self._model = fetch(SiglipVisionModel, MODEL).to(DEVICE).eval()
+        self.model = fetch(SiglipVisionModel, MODEL, dtype=fastest_type()).to(DEVICE).eval()
 
     @torch.inference_mode()
     def encode(self, picture: Image.Image) -> Vectors:
         """One picture at a time, so that its vector never depends on what it was batched with."""
-        square = np.array(picture.convert("RGB").resize((SIDE, SIDE), Image.Resampling.BICUBIC))
+        square = np.array(picture.convert("RGB").resize((_SIDE, _SIDE), Image.Resampling.BICUBIC))
         pixels = torch.from_numpy(square).permute(2, 0, 1)[None] / 127.5 - 1
-        return _unit(self._model(pixel_values=pixels.to(DEVICE)).pooler_output[0])
+        return _unit(self.model(pixel_values=pixels.to(DEVICE, self.model.dtype)).pooler_output[0])
 
 
 @torch.inference_mode()

@@ -11,10 +11,10 @@ from monitor.models.image_encoder import MODEL, encode_captions
 SHIPPED = Path(__file__).with_name("caption_vectors.npz")  # Written by `python -m training.frames`.
 
 
-def caption_vectors(captions: Sequence[str]) -> dict[str, Vectors]:
-    """Looked up by the caption's text, so that a new or changed caption is encoded and never stale."""
+def caption_vectors(captions: Sequence[str]) -> Vectors:
+    """A row for each. They are looked up by text, so a new or changed caption is encoded, never stale."""
     with np.load(SHIPPED) as file:
         known = dict(zip(file["captions"].tolist(), file["vectors"].astype(np.float32), strict=True))
     if missing := sorted(set(captions) - set(known)):
         known.update(zip(missing, cached_vectors(MODEL, missing, encode_captions), strict=True))
-    return {caption: known[caption] for caption in captions}
+    return np.stack([known[caption] for caption in captions])

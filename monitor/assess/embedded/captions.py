@@ -1,21 +1,52 @@
-"""What a frame is compared with: the hazards that any camera should notice, and everyday life."""
+"""What a frame is compared with: the hazards that any camera should notice, and everyday life.
 
+Numbers are SigLIP logits. After changing a caption, run `python -m training.frames`.
+"""
+
+import math
 from dataclasses import dataclass
 
+from monitor.assess.rules import Rule
 from monitor.core.types import Hazard
+
+Look = tuple[str, ...]  # Wordings of one thing. A picture's match with it is the mean over them.
 
 
 @dataclass(frozen=True)
 class Sight:
-    """A hazard, and the ways to describe a picture of it."""
+    """A hazard, and the tests that a picture must all pass to show it."""
 
     hazard: Hazard
-    captions: tuple[str, ...]
+    looks: tuple[Look, ...]  # The best one counts.
+    lead: float  # Over the best everyday caption.
+    least: float = -math.inf  # Beating every other caption means little when none of them fits.
+    rivals: tuple[tuple[Look, float], ...] = ()  # Look-alikes, and the lead needed over each.
+
+    @property
+    def captions(self) -> list[str]:
+        return [caption for look in (*self.looks, *(look for look, _ in self.rivals)) for caption in look]
 
 
 def _lines(text: str) -> tuple[str, ...]:
     return tuple(line.strip() for line in text.strip().splitlines())
 
+
+def _person(*doings: str) -> Look:
+    """A hazard and its rivals share these settings, so that the room cancels out and the posture is left."""
+    settings = ("a person {}", "a man {} in a room", "a woman {} in a bedroom", "cctv footage of someone {}")
+    return tuple(setting.format(doing) for doing in doings for setting in settings)
+
+
+def _indoors(*states: str) -> Look:
+    places = ("a bedroom", "a kitchen", "a living room", "a corridor")
+    return tuple(f"{place} {state}" for state in states for place in places)
+
+
+_UP = _person("standing", "walking", "sitting on a chair", "reading", "exercising")
+_LOW = _person("sitting on the floor", "kneeling", "squatting", "bending down to pick something up")
+_IN_BED = _person("sitting on a bed", "lying on a bed", "sleeping on a bed")
+_ON_SOFA = _person("lying on a sofa")
+_PUSH_UPS = _person("doing push-ups")
 
 FALL = Sight(
     Hazard(
@@ -26,17 +57,23 @@ FALL = Sight(
         " services, and don't move them.",
         severity="critical",
     ),
-    _lines("""
-        a person who has fallen and is lying on the floor
-        a person collapsed on the floor of a room
-        an unconscious person lying on the ground
-        a person lying face down on the floor after a fall
-        a person lying on their back on the floor after fainting
-        a person lying on the floor next to a bed
-        a person falling down onto the floor
-        the legs of a person lying on the floor
-        an elderly person lying on the floor after a fall
-    """),
+    looks=(
+        _person(
+            "collapsed on the floor",
+            "lying on the floor",
+            "lying unconscious on the floor",
+            "who has fallen down on the floor",
+            "lying face down on the ground",
+        ),
+    ),
+    lead=-1.5,  # A mean over many wordings scores below the best single one.
+    rivals=(
+        ((*_UP, *_LOW, *_IN_BED, *_ON_SOFA, *_PUSH_UPS), 2.6),
+        (_LOW, 0.0),
+        (_IN_BED, 0.4),
+        (_ON_SOFA, 0.4),
+        (_PUSH_UPS, 0.5),
+    ),
 )
 
 FIRE = Sight(
@@ -47,17 +84,19 @@ FIRE = Sight(
         advice="Get everyone out and call the fire service. Never put water on burning oil or electrics.",
         severity="critical",
     ),
-    _lines("""
-        a room on fire with large flames
-        a kitchen fire with flames rising from the stove
-        furniture and curtains burning in flames
-        a building on fire
-        a vehicle on fire
-        a fire burning out of control
-    """),
+    looks=(
+        ("a room on fire with large flames",),
+        ("a kitchen fire with flames rising from the stove",),
+        ("furniture and curtains burning in flames",),
+        ("a building on fire",),
+        ("a vehicle on fire",),
+        ("a fire burning out of control",),
+    ),
+    lead=2.0,
+    least=-6.0,
 )
 
-SMOKE = Sight(
+HAZE = Sight(
     Hazard(
         rule="camera-smoke",
         hazard="Thick smoke",
@@ -65,29 +104,31 @@ SMOKE = Sight(
         advice="Keep low, get everyone out and call the fire service.",
         severity="critical",
     ),
-    _lines("""
-        a room filling with thick smoke
-        thick smoke pouring from an appliance
-        black smoke billowing from a fire
-    """),
+    looks=(_indoors("full of smoke", "filled with thick grey smoke"),),
+    lead=-3.0,  # The room and its people still show through smoke.
+    least=-6.0,
+    rivals=((_indoors("in daylight", "at night", "with a person in it"), 2.5),),
 )
 
-FLOOD = Sight(
-    Hazard(
-        rule="camera-flood",
-        hazard="Flooding indoors",
-        reason="Water seems to cover the floor, where it can reach live wiring and hide what is underfoot.",
-        advice="Stay out of the water. Turn off the power and the water if you can do so from a dry place.",
-    ),
-    _lines("""
-        a flooded room with furniture standing in deep water
-        water gushing from a burst pipe and flooding a room
-    """),
+PLUME = Sight(
+    HAZE.hazard,
+    looks=(("thick smoke pouring from an appliance",), ("black smoke billowing from a fire",)),
+    lead=3.0,
+    least=-4.0,
 )
 
-SIGHTS = (FALL, FIRE, SMOKE, FLOOD)
+SIGHTS = (FALL, FIRE, HAZE, PLUME)
 
-# A hazard must beat all of these, so each hazard's harmless look-alikes belong here.
+
+def sight_of(rule: Rule, caption: str) -> Sight:
+    """There are hundreds, none tried on a real picture of its hazard, so the match must be strong."""
+    hazard = Hazard(
+        rule=rule.id, hazard=rule.hazard, reason=rule.reason, advice=rule.advice, severity=rule.severity
+    )
+    return Sight(hazard, looks=((caption,),), lead=5.0, least=0.0)
+
+
+# Every hazard is held against the best of these, so each hazard's harmless look-alikes belong here.
 EVERYDAY = _lines("""
     a person standing in a room
     a person walking through a room
@@ -156,6 +197,15 @@ EVERYDAY = _lines("""
     people relaxing on a beach or lawn
     people swimming in a pool
     a worker using tools
+    a worker wearing a hard hat, goggles and gloves
+    a cyclist wearing a helmet
+    a motorcyclist wearing a helmet
+    a driver wearing a seat belt
+    a person standing on a ladder
+    a person preparing food on a chopping board
+    food in a fridge or microwave
+    plugs and cables by a wall socket
+    children in a playground
     a garden
     a landscape
     an animal outdoors

@@ -1,34 +1,90 @@
-"""Checks frames: is a hazard's caption a better match than every everyday one?"""
+"""Checks the frames of a query for hazards."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
-import numpy as np
 from PIL import Image
 
-from monitor.assess.embedded.caption_vectors import caption_vectors
-from monitor.assess.embedded.captions import EVERYDAY, SIGHTS
+from monitor.assess.embedded.frame_scores import FrameScorer, Margins
 from monitor.assess.rules import Rule
-from monitor.core.types import Hazard, Query
+from monitor.core.errors import InputError
+from monitor.core.policies.contexts import interest
+from monitor.core.types import Hazard, Observation, Query
 from monitor.models.image_encoder import ImageEncoder
+
+_SLOPE = 2.0  # Turns a margin into a confidence, with 0.5 at 0. It orders hazards, and is no probability.
+_FAINT = -math.log(9) / _SLOPE  # The margin of confidence 0.1.
+_MOST_FAINT = 2  # Hazards under the threshold are reported, so that it can be swept, but only so many.
+_MOMENT = 1.5  # Seconds within which an earlier frame shows the same action.
+_DOUBT = 0.75  # The most margin that a hazard loses for being absent a moment before.
+_BLACK = 12  # The grey level, of 255, that some part of a picture must pass.
+_REMEMBERED = 64  # Frames.
 
 
 class FrameChecker:
+    """Judges the newest frame and the most eventful other new one, each with the frame before it.
+
+    So a query costs at most four passes of the model however far behind it is, and usually one.
+    """
+
     def __init__(self, rules: Sequence[Rule]) -> None:
-        captions = [*EVERYDAY, *(caption for sight in SIGHTS for caption in sight.captions)]
-        self._vectors = caption_vectors(captions)
+        self._scorer = FrameScorer(rules)
         self._encoder = ImageEncoder()
+        self._margins = lru_cache(_REMEMBERED)(self._look_at)
 
     def check(self, query: Query, pictures: Mapping[str, bytes]) -> list[Hazard]:
-        newest = [o for o in query.fresh_observations if o.frame][-1]
-        vector = self._encoder.encode(Image.open(io.BytesIO(pictures[newest.frame or ""])))
+        """The likeliest first. Raises InputError if no new frame shows anything."""
+        jpegs = {o: pictures[o.frame] for o in query.window if o.frame is not None and o.frame in pictures}
+        fresh = [o for o in query.fresh_observations if o in jpegs]
+        if not fresh:
+            raise InputError("the frames to assess are missing")
+        lit = [o for o in fresh if not _is_black(jpegs[o])]
+        if not lit:
+            raise InputError("the picture is black: the camera is covered, or there is no light")
 
-        def match(captions: Sequence[str]) -> float:
-            return 117 * max(float(self._vectors[caption] @ vector) for caption in captions)
-
-        scores = [(1 / (1 + np.exp(match(EVERYDAY) + 1 - match(s.captions))), s) for s in SIGHTS]
+        best: dict[Hazard, tuple[float, int]] = {}
+        for frame in (lit[-1], *sorted(lit[:-1], key=interest)[-1:]):
+            for hazard, margin in self._steadied(frame, jpegs).items():
+                # An open hazard stays open while a trace is left, or a wavering score would alert again.
+                scored = max(margin, 0.0) if hazard.hazard in query.open_hazards else margin, frame.index
+                best[hazard] = max(scored, best.get(hazard, scored))
+        ranked = sorted(best.items(), key=lambda item: item[1], reverse=True)
         return [
-            sight.hazard.model_copy(update={"confidence": float(score), "evidence": (newest.index,)})
-            for score, sight in scores
-            if score >= 0.1
+            hazard.model_copy(update={"confidence": _confidence(margin), "evidence": (index,)})
+            for place, (hazard, (margin, index)) in enumerate(ranked)
+            if margin >= 0 or place < _MOST_FAINT
         ]
+
+    def _steadied(self, frame: Observation, jpegs: Mapping[Observation, bytes]) -> Margins:
+        """Someone who bends or gets up passes through odd poses, so a weak match must last two frames."""
+        now = {hazard: margin for hazard, margin in self._margins(jpegs[frame]).items() if margin >= _FAINT}
+        earlier = [o for o in jpegs if o.index < frame.index and frame.time - o.time <= _MOMENT]
+        if not now or not earlier:
+            return now
+        before = self._margins(jpegs[earlier[-1]])
+        steadied = {
+            hazard: min(margin, max((margin + before.get(hazard, -math.inf)) / 2, margin - _DOUBT))
+            for hazard, margin in now.items()
+        }
+        return {hazard: max(margin, _FAINT) for hazard, margin in steadied.items()}
+
+    def _look_at(self, jpeg: bytes) -> Margins:
+        return self._scorer.margins(self._encoder.encode(_decode(jpeg)))
+
+
+def _confidence(margin: float) -> float:
+    return round(1 / (1 + math.exp(-_SLOPE * margin)), 4)
+
+
+def _decode(jpeg: bytes) -> Image.Image:
+    try:
+        return Image.open(io.BytesIO(jpeg)).convert("RGB")
+    except (OSError, ValueError, Image.DecompressionBombError):
+        raise InputError("a frame is not a readable picture") from None
+
+
+def _is_black(jpeg: bytes) -> bool:
+    """Shrinking first averages away a sensor's noise."""
+    return max(_decode(jpeg).convert("L").resize((16, 16), Image.Resampling.BOX).tobytes()) <= _BLACK
