@@ -14,12 +14,12 @@ from monitor.core.errors import InputError
 from monitor.core.inputs import Observed, Replied
 from monitor.core.readings import BadInput, Reading
 from monitor.core.types import Assessment, Observation
-from monitor.tomlfile import read_toml
 from monitor.runtime.intake import Intake
 from monitor.runtime.pacing import Arrival
 from monitor.runtime.scenario import CONFIG, EVENTS, METADATA, Event, Label, Latency, Line, Scenario
 from monitor.sources.frames import MAX_BYTES, decode_picture
 from monitor.sources.logs import parse_text
+from monitor.tomlfile import read_toml
 
 _SOURCE = "scenarios"
 

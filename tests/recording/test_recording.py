@@ -1,0 +1,137 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from benchmark.datasets import load_dataset
+from monitor.core.errors import InputError
+from monitor.core.inputs import Lost, Observed, Replied, Silence, Tick, Tune
+from monitor.core.state import State
+from monitor.core.types import Assessment, Hazard, Observation
+from monitor.runtime.build import build_watcher
+from monitor.runtime.config import Config, load_config
+from monitor.runtime.executor import Executor
+from monitor.runtime.recording import recording
+from monitor.runtime.retracing import cutting_of
+from monitor.runtime.scenario import Label, Scenario
+from monitor.tomlfile import read_toml
+from tests.support.targets import opened_hub
+
+CONFIG = Config(trigger={"kind": "every"})
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with opened_hub(tmp_path) as hub:
+        yield hub
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "recording"
+
+
+class Stream:
+    """A real Watcher, whose replies the test gives."""
+
+    def __init__(self, hub, name="kitchen", **state):
+        self._executor = Executor(build_watcher(CONFIG), None, State(stream=name, **state), hub.publish)
+        self.feed, self._name, self._count = self._executor.feed, name, 0
+
+    async def see(self, text, *hazards):
+        index, self._count = self._count, self._count + 1
+        await self.feed(
+            Observed(observation=Observation(stream=self._name, index=index, time=10 * index, text=text))
+        )
+        await self.feed(Replied(time=10 * index + 2, number=index, assessment=Assessment(hazards=hazards)))
+
+
+def lines(folder):
+    return [json.loads(line) for line in (folder / "events.jsonl").read_text().splitlines()]
+
+
+async def test_marks_become_labels_at_once(hub, folder):
+    oil = Hazard(hazard="Oil is smoking", reason="It may ignite.", severity="critical", evidence=(0, 1))
+
+    def labels():
+        scenario = Scenario.model_validate(read_toml(folder / "kitchen" / "scenario.toml"))
+        return scenario.hazards, scenario.other_hazards
+
+    with recording(hub, CONFIG, folder):
+        stream = Stream(hub)
+        await stream.see("The pan is put on.")
+        await stream.see("It smokes.", oil)
+        await stream.see("It still smokes.", oil)
+        await stream.see("A toy knife.", Hazard(hazard="A child holds a blade"))
+        await stream.see("A puddle.", Hazard(hazard="Wet floor by the door"))
+        real, false, _ = (entry.body["id"] for entry in hub.journal.entries(["alert"]))
+        assert labels() == ((), (1, 2, 3, 4))
+        hub.mark(real, "acknowledged")
+        hub.mark(false, "false_alarm")
+        words = {"act": oil.hazard, "reason": oil.reason, "severity": "critical"}
+        assert labels() == ((Label(onset=1, until=2, within=7, needs=(0,), **words),), (4,))
+        hub.mark(false, None)
+    [sample] = load_dataset(folder).samples
+    assert ([target.onset for target in sample.targets], sample.other_hazards) == ([1], (3, 4))
+
+
+async def test_all_that_steers_a_stream_is_kept_in_order(hub, folder):
+    steering = [Silence(time=3, seconds=60), Tune(time=4, threshold=None), Tick(time=9)]
+    with recording(hub, CONFIG, folder):
+        stream = Stream(hub, patience=5)
+        await stream.feed(Lost(time=0, cause="not yet there"))
+        await stream.see("Hello.")
+        for happened in steering:
+            await stream.feed(happened)
+    kept = lines(folder / "kitchen")
+    assert [line["type"] for line in kept[:3]] == ["lost", "event", "latency"]
+    assert kept[3:] == [happened.model_dump() for happened in steering]
+    assert load_dataset(folder).samples[0].patience == 5
+
+
+async def test_no_recording_is_overwritten_and_no_name_leads_out_of_the_folder(hub, folder):
+    for name, text in [("kitchen", "First."), ("kitchen", "Second."), ("../kitchen", "Third.")]:
+        with recording(hub, CONFIG, folder):
+            await Stream(hub, name).see(text)
+            await Stream(hub, "never seen").feed(Lost(time=0, cause="no camera"))
+    first_lines = {path.name: lines(path)[0]["text"] for path in folder.iterdir()}
+    assert first_lines == {"kitchen": "First.", "kitchen-2": "Second.", "___kitchen": "Third."}
+
+
+async def test_the_saved_config_cuts_alike_and_holds_no_secret(hub, folder):
+    config = Config(
+        model={"name": "openai:m", "base_url": "http://ann:hunter2@localhost:1/v1?key=hunter2"},
+        assessor={"rules_file": "rules.jsonl"},
+        notify=[{"kind": "webhook", "url": "http://localhost:1/hunter2", "secret": "hunter2"}],
+        web={"token": "hunter2" * 5},
+    )
+    with recording(hub, config, folder):
+        await Stream(hub).see("Hello.")
+    assert not any(b"hunter2" in path.read_bytes() for path in folder.glob("*/*"))
+    saved = load_config(folder / "kitchen" / "config.toml")
+    assert saved.model.base_url == "http://localhost:1/v1"
+    assert saved.assessor.rules_file == Path("rules.jsonl").absolute()
+    assert cutting_of(build_watcher(saved)) == load_dataset(folder).samples[0].cutting
+    assert cutting_of(build_watcher(saved)) != cutting_of(build_watcher(CONFIG))
+
+
+async def test_a_full_disk_is_reported_once_and_the_watch_goes_on(hub, folder):
+    if not Path("/dev/full").exists():
+        pytest.skip("there is no /dev/full to stand for a full disk")
+    with recording(hub, CONFIG, folder):
+        stream = Stream(hub)
+        await stream.see("Recorded.")
+        (events := folder / "kitchen" / "events.jsonl").unlink()
+        events.symlink_to("/dev/full")
+        await stream.see("Not recorded.")
+        await stream.see("It smokes.", Hazard(hazard="Oil is smoking"))
+    assert hub.told == [
+        f"recording {folder}: kitchen is watched but no longer recorded: No space left on device"
+    ]
+    assert (hub.board.summary().alerts, hub.board.problems) == (1, 1)
+
+
+def test_a_folder_that_cannot_be_written_is_refused_at_once(hub, folder):
+    folder.write_text("a file")
+    with pytest.raises(InputError, match="can't record to"), recording(hub, CONFIG, folder):
+        pytest.fail("it started")
