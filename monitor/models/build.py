@@ -57,7 +57,7 @@ def _provider(settings: ModelSettings, run: int) -> Attempt:
         try:
             from monitor.models.local import LocalModel
         except ImportError as error:
-            extra = "pip install 'proactive-monitor[local]'"
+            extra = "pip install '.[local]' in the project's folder"
             raise InputError(f"{settings.name} needs the local extra: {extra} ({error})") from None
         return Attempt(LocalModel(settings, run), settings)
 

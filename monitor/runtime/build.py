@@ -1,5 +1,6 @@
 """The one place that builds parts from the config."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,12 +18,23 @@ from monitor.sources.base import Source
 from monitor.sources.logs import LogFile, StandardInput
 from monitor.sources.opening import open_sources
 
+log = logging.getLogger(__name__)
+
 # An embedded query costs nothing but a moment, so it looks at whatever moves, and often at what doesn't.
 EMBEDDED_TRIGGER = MeasureTrigger(kind="motion", threshold=0.002, heartbeat=3.0)
 
 
 def build_sources(config: Config, specs: Sequence[str], *, follow: bool = False) -> list[Source]:
-    return open_sources(specs, fps=config.video.fps, logs=config.logs, follow=follow)
+    sources = open_sources(specs, fps=config.video.fps, logs=config.logs, follow=follow)
+    # Not an error, since one config may serve several machines. But a misspelt name hides nothing.
+    names = [source.name for source in sources if not _is_log(source)]
+    for stray in {mask.stream for mask in config.video.masks} - {None, *names} if names else ():
+        log.warning("a privacy mask is for the stream %r, and so hides nothing on %r", stray, names)
+    return sources
+
+
+def _is_log(source: Source) -> bool:
+    return isinstance(source, LogFile | StandardInput)
 
 
 def build_watcher(config: Config) -> Watcher:
@@ -47,7 +59,7 @@ def build_ready_assessor(config: Config, sources: Sequence[Source]) -> Assessor:
     """An assessor that has loaded what these sources need, so that no first alert waits for a download."""
     assessor = build_assessor(config)
     if isinstance(assessor, EmbeddedAssessor):
-        logs = [isinstance(source, LogFile | StandardInput) for source in sources]
+        logs = [_is_log(source) for source in sources]
         assessor.load(text=any(logs), frames=not all(logs))
     return assessor
 

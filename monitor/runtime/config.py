@@ -19,10 +19,10 @@ from monitor.features.settings import VideoSettings
 from monitor.journal.settings import JournalSettings
 from monitor.models.settings import ModelSettings
 from monitor.outputs.notify.settings import Targets
+from monitor.runtime.broker_settings import BrokerSettings
 from monitor.runtime.web_settings import WebSettings
 from monitor.sources.logs import LogSettings
-
-MAX_CONFIG_BYTES = 1 << 20
+from monitor.tomlfile import read_toml
 
 
 class FeatureSettings(Settings, frozen=True):
@@ -45,6 +45,7 @@ class Config(Settings, frozen=True, arbitrary_types_allowed=True):
     journal: JournalSettings = JournalSettings()
     notify: Targets = ()
     web: WebSettings = WebSettings()
+    broker: BrokerSettings = BrokerSettings()
 
 
 def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Config:
@@ -74,27 +75,6 @@ def parse_overrides(pairs: Iterable[str]) -> dict[str, Any]:
         except (tomllib.TOMLDecodeError, RecursionError):
             overrides[key] = text
     return overrides
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    """Read a user's TOML file, in any usual encoding."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_CONFIG_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"can't read {path}: {error.strerror}") from None
-    if len(data) > MAX_CONFIG_BYTES:
-        raise InputError(f"{path} is larger than {MAX_CONFIG_BYTES >> 20} MiB")
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply") from None
 
 
 def _set(table: dict[str, Any], key: str, value: object) -> None:

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 import monitor
 from tests.support.commands import objects, run, write_log
@@ -63,3 +64,10 @@ def test_leaving_the_loop_stops_a_followed_log(tmp_path):
 def test_the_python_api_refuses_bad_input_before_iterating():
     with pytest.raises(monitor.InputError, match="absent"):
         monitor.watch("absent.log")
+
+
+@pytest.mark.parametrize(("stream", "warned"), [("hall", False), ("hal", True)])
+def test_a_mask_for_a_misspelt_stream_is_pointed_out(tmp_path, stream, warned):
+    Image.new("RGB", (64, 48)).save(tmp_path / "hall.png")
+    masks = f'video.masks=[{{rectangle=[0, 0, 1, 1], stream="{stream}"}}]'
+    assert ("hides nothing" in run("events", tmp_path / "hall.png", "--set", masks).stderr) is warned

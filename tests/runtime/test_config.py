@@ -41,7 +41,7 @@ def test_a_users_own_policy_is_named_by_its_class(tmp_path, monkeypatch):
         ("[context]\nkind = 'nowhere:Policy'", "can't load"),
         ("[model\n", "line 1"),
         ("a = " + "[" * 5000, "nested"),
-        ("#" * 2_000_000, "larger"),
+        ("#" * 6_000_000, "larger"),
     ],
     ids=range(7),
 )

@@ -1,10 +1,8 @@
 """Reads the shipped rules, and applies the user's file to them."""
 
-import codecs
 import difflib
 import functools
 import json
-import tomllib
 from collections.abc import Collection
 from importlib.resources import files
 from pathlib import Path
@@ -15,15 +13,9 @@ from pydantic import ValidationError
 from monitor.assess.rules.rule import Rule
 from monitor.core.errors import InputError, explain
 from monitor.core.types import Settings
+from monitor.tomlfile import read_toml
 
-MAX_FILE_BYTES = 5_000_000
 USER_TOPIC = "user"
-
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = {
-    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
-    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
-}
 
 
 class _UserFile(Settings, frozen=True):
@@ -37,8 +29,9 @@ def load_rules(user_file: Path | None = None) -> tuple[Rule, ...]:
     """The shipped rules, with those that the user's file adds, overrides or turns off."""
     if user_file is None:
         return _shipped()
+    table = read_toml(user_file.expanduser())
     try:
-        return _apply(_read(user_file.expanduser()), _shipped())
+        return _apply(_validate(table), _shipped())
     except InputError as error:
         raise InputError(f"rules file {user_file}: {error}") from None
 
@@ -55,45 +48,13 @@ def _shipped() -> tuple[Rule, ...]:
     )
 
 
-def _read(path: Path) -> _UserFile:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"can't be read: {error.strerror}") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"is larger than {MAX_FILE_BYTES:,} bytes")
-    try:
-        table = tomllib.loads(_decode(data))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"is not valid TOML: {error}") from None
+def _validate(table: dict[str, Any]) -> _UserFile:
     if table.get("version") != 1:
         raise InputError("must begin with `version = 1`, the only version that this release reads")
     try:
         return _UserFile.model_validate(table)
     except ValidationError as error:
         raise InputError(explain(error)) from None
-
-
-def _decode(data: bytes) -> str:
-    for encoding, marks in _MARKS.items():
-        if data.startswith(marks):
-            return data.decode(encoding)
-    if b"\0" in data[:2]:  # UTF-16 with no mark: TOML begins with an ASCII character.
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
-
-        # A few accents fit many code pages equally well. Western Windows is then the likeliest.
-        matches = from_bytes(data)
-        best = matches.best()
-        if best is None or any(
-            "cp1252" in match.could_be_from_charset and match.chaos <= best.chaos + 0.05 for match in matches
-        ):
-            return data.decode("cp1252", errors="replace")
-        return str(best)
 
 
 def _apply(changes: _UserFile, shipped: tuple[Rule, ...]) -> tuple[Rule, ...]:
