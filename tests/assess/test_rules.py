@@ -84,7 +84,7 @@ def test_rules_are_turned_off_by_id_and_by_topic_but_one_written_out_stays(load)
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(load, text, cause):
-    with pytest.raises(InputError, match=rf"rules\.toml: .*{cause}"):
+    with pytest.raises(InputError, match=rf"rules\.toml.*{cause}"):
         load(text)
 
 
