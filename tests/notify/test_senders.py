@@ -58,6 +58,13 @@ async def test_apprise_sends_the_words_and_the_newest_evidence_frame(hub, receiv
     assert attached == [JPEG] * picture
 
 
+async def test_a_private_ntfy_server_gets_the_picture_with_the_words(hub, receiver):
+    await deliver(hub, {"kind": "apprise", "url": f"ntfy://{receiver.host}/home?mode=private"}, alert("a"))
+    [post] = receiver.taken
+    assert post.body == JPEG
+    assert post.path.startswith("/home?") and "Oil+is+smoking" in post.path
+
+
 @pytest.mark.parametrize("kind", ["apprise", "webhook"])
 async def test_a_refused_picture_does_not_cost_the_words(hub, receiver, kind):
     receiver.status = lambda post: 413 if base64.b64encode(JPEG) in post.body else 200

@@ -1,8 +1,10 @@
+import asyncio
 import json
 from pathlib import Path
 
 import pytest
 
+from benchmark.cli import main as bench
 from benchmark.datasets import load_dataset
 from monitor.core.errors import InputError
 from monitor.core.inputs import Lost, Observed, Replied, Silence, Tick, Tune
@@ -15,6 +17,7 @@ from monitor.runtime.recording import recording
 from monitor.runtime.retracing import cutting_of
 from monitor.runtime.scenario import Label, Scenario
 from monitor.tomlfile import read_toml
+from tests.support.model_server import ModelServer, hazard
 from tests.support.targets import opened_hub
 
 CONFIG = Config(trigger={"kind": "every"})
@@ -135,3 +138,18 @@ def test_a_folder_that_cannot_be_written_is_refused_at_once(hub, folder):
     folder.write_text("a file")
     with pytest.raises(InputError, match="can't record to"), recording(hub, CONFIG, folder):
         pytest.fail("it started")
+
+
+async def test_sweep_scores_other_policies_on_the_marks(hub, folder, tmp_path):
+    with recording(hub, CONFIG, folder):
+        stream = Stream(hub)
+        await stream.see("The pan is put on.")
+        await stream.see("It smokes.", Hazard(hazard="Oil is smoking"))
+        hub.mark(next(hub.journal.entries(["alert"])).body["id"], "acknowledged")
+    study = tmp_path / "study.toml"
+    study.write_text('[[grid]]\nname = "gap"\ntrigger.kind = "interval"\ntrigger.seconds = [5, 600]\n')
+    with ModelServer(lambda request: [hazard()] if "It smokes." in request.text else []) as model:
+        words = ["sweep", study, folder, "--out", tmp_path / "out", "--judge", "none", *model.options()]
+        assert await asyncio.to_thread(bench, list(map(str, words))) == 0
+    points = json.loads((tmp_path / "out" / "summary.json").read_text())["points"]
+    assert [point["timely_rate"] for point in points] == [1, 0]
