@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import sqlite3
 import time
 from collections.abc import Mapping
@@ -14,6 +15,8 @@ from monitor.assess.rules import load_rules
 from monitor.core.errors import InputError
 from monitor.core.types import Assessment, Query
 from monitor.runtime.config import Config
+
+_log = logging.getLogger(__name__)
 
 _SHAPES_THE_REPLY = {
     *("name", "base_url", "fallback", "fallback_base_url", "input_price", "output_price"),
@@ -45,11 +48,11 @@ def assessor_version(config: Config) -> str:
 class AssessmentCache:
     """Wraps an assessor, and closes it. Failures are never kept.
 
-    A chat model's replies are kept apart for each sample and run, so that samples
-    stay independent draws. The embedded model always says the same, so its are shared.
+    A chat model's replies are kept apart for each sample and run, so that they stay independent draws. The
+    embedded model always says the same, so its replies are shared.
     """
 
-    def __init__(self, path: Path, config: Config, assessor: Assessor, run: int = 0) -> None:
+    def __init__(self, path: Path, config: Config, assessor: Assessor) -> None:
         self.new_calls = 0
         self._assessor = assessor
         self._shared = config.model.embedded
@@ -57,7 +60,6 @@ class AssessmentCache:
             config.model.model_dump(include=_SHAPES_THE_REPLY),
             config.assessor.model_dump(exclude={"rules_file"}),
             assessor_version(config),
-            None if self._shared else run,
         ]
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -66,10 +68,10 @@ class AssessmentCache:
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"can't use {path} as the cache: {error}") from None
 
-    async def assess(self, sample: str, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
+    async def assess(self, draw: str, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
         """The latency in the result is the one measured when the model was asked."""
-        key = self._key(sample, query)
-        for (kept,) in self._database.execute("SELECT assessment FROM assessments_v1 WHERE key = ?", (key,)):
+        key = self._key(draw, query)
+        for (kept,) in self._execute("SELECT assessment FROM assessments_v1 WHERE key = ?", key):
             return Assessment.model_validate_json(kept)
         started = time.monotonic()
         assessment = await self._assessor.assess(query, pictures)
@@ -80,33 +82,35 @@ class AssessmentCache:
         )
         self.new_calls += assessment.usage.calls
         if assessment.cause is None:
-            self._database.execute(
-                "REPLACE INTO assessments_v1 VALUES (?, ?)", (key, assessment.model_dump_json())
-            )
+            self._execute("REPLACE INTO assessments_v1 VALUES (?, ?)", key, assessment.model_dump_json())
         return assessment
 
     async def aclose(self) -> None:
         self._database.close()
         await self._assessor.aclose()
 
-    def _key(self, sample: str, query: Query) -> str:
+    def _key(self, draw: str, query: Query) -> str:
         window = [o.model_dump(exclude={"stream"}) for o in query.window]
-        own = None if self._shared else [sample, query.open_hazards]
+        own = None if self._shared else [draw, query.open_hazards]
         return hashlib.sha256(json.dumps([self._scope, window, query.fresh, own]).encode()).hexdigest()
 
+    def _execute(self, statement: str, *values: str) -> list[tuple[str]]:
+        try:
+            return self._database.execute(statement, values).fetchall()
+        except sqlite3.Error as error:  # A full disk costs the saving, not the reply.
+            _log.warning("the cache failed: %s", error)
+            return []
 
-@dataclass
-class SampleAssessor:
-    """One sample's view of the cache."""
+
+@dataclass(frozen=True)
+class CachedAssessor:
+    """The cache, as the assessor of one sample in one run."""
 
     cache: AssessmentCache
-    sample: str
-    latency: float = 0.0  # Of the last assessment. The executor overwrites it with that of the look-up.
+    draw: str
 
     async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
-        assessment = await self.cache.assess(self.sample, query, pictures)
-        self.latency = assessment.latency
-        return assessment
+        return await self.cache.assess(self.draw, query, pictures)
 
     async def aclose(self) -> None:
         """The cache outlives the sample."""

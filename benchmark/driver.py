@@ -3,16 +3,16 @@
 import asyncio
 import base64
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
 from PIL import Image
 
-from benchmark.cache import AssessmentCache, SampleAssessor
 from benchmark.records import Asked, Record, Trace
 from benchmark.samples import LAST, Play, Sample, Target
+from monitor.assess.base import Assessor
 from monitor.core.batch import Batch
 from monitor.core.effects import Alert, Assessed, Missed, Suppressed
 from monitor.core.errors import InputError
@@ -32,12 +32,13 @@ _MAX_THUMBNAILS = 16
 _THUMBNAIL = (160, 160)
 
 Latency = float | Literal["measured"]
+AssessorFor = Callable[[Sample], Assessor]
 
 
 @dataclass(frozen=True)
 class Driver:
     watcher: Watcher
-    cache: AssessmentCache
+    assessor_for: AssessorFor
     video: VideoSettings
     latency: Latency
     risk: RiskScorer | None = None
@@ -59,7 +60,7 @@ class Driver:
         )
 
     async def _play(self, sample: Sample, play: Play) -> Trace:
-        assessor = SampleAssessor(self.cache, sample.key)
+        assessor = _Timed(self.assessor_for(sample))
         recorder = _Recorder(assessor)
         executor = Executor(self.watcher, assessor, State(stream=STREAM, patience=sample.patience), recorder)
 
@@ -105,10 +106,26 @@ def _guarded(arrivals: Iterator[Arrival], trace: Trace) -> Iterator[Arrival]:
         trace.problem = str(error).encode(errors="replace").decode()
 
 
+@dataclass
+class _Timed:
+    """Keeps the latency that a cached assessment states, which the executor overwrites with the look-up's."""
+
+    assessor: Assessor
+    latency: float = 0.0
+
+    async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
+        assessment = await self.assessor.assess(query, pictures)
+        self.latency = assessment.latency
+        return assessment
+
+    async def aclose(self) -> None:
+        await self.assessor.aclose()
+
+
 class _Recorder:
     """The executor's sink."""
 
-    def __init__(self, assessor: SampleAssessor) -> None:
+    def __init__(self, assessor: _Timed) -> None:
         self.trace = Trace()
         self._assessor = assessor
 
@@ -137,6 +154,7 @@ class _Recorder:
             replied=assessed.time,
             window=tuple(o.index for o in query.window),
             fresh=query.fresh,
+            tokens=sum(o.tokens for o in query.window),
             hazards=assessment.hazards,
             cause=assessment.cause,
             usage=assessment.usage,

@@ -15,6 +15,7 @@ class Asked(BaseModel, frozen=True):
     replied: float
     window: tuple[int, ...]
     fresh: tuple[int, ...]
+    tokens: int = 0  # The window's rough size, the same for every model.
     hazards: tuple[Hazard, ...] = ()
     cause: str | None = None
     usage: Usage = Usage()  # As when it was first asked, whether or not it came from the cache.

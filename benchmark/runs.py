@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal
 
+import tomli_w
 from pydantic import BaseModel, ValidationError
 
 from benchmark.cache import assessor_version
@@ -21,7 +22,15 @@ from monitor.runtime.config import Config
 from monitor.runtime.shareable import config_table
 from monitor.sources.frames.files import fingerprint
 
-_RESULTS = ("run.json", "summary.json", "report.html", "records.jsonl")
+_RESULTS = (
+    "run.json",
+    "summary.json",
+    "report.html",
+    "records.jsonl",
+    "samples.csv",
+    "points.csv",
+    "chosen.toml",
+)
 _HASHED_WHOLE = 16 << 20  # Bytes. Of a larger file, evenly spaced blocks are hashed.
 
 
@@ -43,6 +52,7 @@ class Manifest(BaseModel):
     assessor_version: str
     config: dict[str, Any]
     prompts: dict[str, str] = {}
+    study: dict[str, Any] | None = None
     left_out: dict[str, int] = {}
     notes: list[str] = []
 
@@ -110,6 +120,13 @@ class RunFolder:
 
     def write_records(self, records: Iterable[BaseModel]) -> None:
         self.write("records.jsonl", "".join(record.model_dump_json() + "\n" for record in records))
+
+    def write_config(self, name: str, config: Config, comment: str) -> None:
+        """A file for --config. A password in a URL is left out, as everywhere."""
+        table = config_table(config)
+        if config.assessor.rules_file:  # A config's own paths are relative to it.
+            table["assessor"]["rules_file"] = str(config.assessor.rules_file.absolute())
+        self.write(name, f"# {comment}\n\n{tomli_w.dumps(table)}")
 
     def write_csv(self, name: str, rows: Sequence[Mapping[str, object]]) -> None:
         text = io.StringIO()

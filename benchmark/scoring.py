@@ -54,6 +54,13 @@ def error_of(trace: Trace, start: int = 0) -> str | None:
     return next(causes, lost)
 
 
+def failures(records: Sequence[Record]) -> list[str]:
+    """The distinct causes that leave a run incomplete."""
+    causes = [error_of(trace) for record in records for trace in (record.trace, record.twin) if trace]
+    causes += [verdict.note for record in records for verdict in record.verdicts.values() if verdict.failed]
+    return [cause for cause in dict.fromkeys(causes) if cause]
+
+
 def twin_result(record: Record) -> str | None:
     """One of "alerted", "quiet" and "error", about the replaced entry; or None where there is no twin."""
     if record.twin is None:
@@ -110,6 +117,7 @@ def count(record: Record) -> Counts:
     _count_exposure(record, counts)
     for query in own_queries(record):
         counts["queries"] += 1
+        counts["tokens_sent"] += query.tokens
         for name, used in query.usage:
             counts[name] += used
     return counts

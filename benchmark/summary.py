@@ -8,14 +8,14 @@ from typing import Any
 from benchmark.baselines import baselines, replace_alerts
 from benchmark.rates import rates_with_intervals
 from benchmark.records import Record
-from benchmark.scoring import count, error_of, outcomes, own_queries, total
+from benchmark.scoring import count, failures, outcomes, own_queries, total
 
 Scores = dict[str, Any]
 
 _WHOLE_NUMBERS = (
     *("samples", "errors", "timely", "judge_errors", "twins", "twin_alarms", "twin_errors"),
     *("harmless", "harmless_alerted", "harmless_errors", "false_alarms", "quiet_observations", "alerts"),
-    *("queries", "calls", "input_tokens", "output_tokens"),
+    *("queries", "calls", "input_tokens", "output_tokens", "tokens_sent"),
 )
 
 
@@ -41,9 +41,8 @@ def score(records: Sequence[Record], *, judged: bool, seed: int = 0) -> Scores:
     timely = [
         (o.target, o.alert.time - (o.target.onset_time or 0)) for r in records for o in outcomes(r) if o.alert
     ]
-    failed = any(error_of(trace) for record in records for trace in (record.trace, record.twin) if trace)
     return {
-        "complete": not failed and not counts["judge_errors"],
+        "complete": not failures(records),
         **{name: int(counts[name]) for name in _WHOLE_NUMBERS},
         "hits": int(counts["hits"]) if judged else None,
         **values,
@@ -64,15 +63,18 @@ def summarise(records: Sequence[Record], *, judged: bool, seed: int = 0) -> Scor
             groups[group_of(record)].append(record)
         named = sorted((group for group in groups if group), key=lambda g: (_number(g), g))
         parts[f"by_{name}"] = {group: score(groups[group], judged=judged, seed=seed) for group in named}
-    trivial = {
-        name: score([replace_alerts(record, baseline) for record in records], judged=judged, seed=seed)
-        for name, baseline in baselines(records, seed).items()
-    }
     return {
         **score(records, judged=judged, seed=seed),
         "measured_latency": _median(q.latency for r in records for q in own_queries(r) if q.cause is None),
         **parts,
-        "baselines": trivial,
+        "baselines": score_baselines(records, judged=judged, seed=seed),
+    }
+
+
+def score_baselines(records: Sequence[Record], *, judged: bool, seed: int = 0) -> dict[str, Scores]:
+    return {
+        name: score([replace_alerts(record, baseline) for record in records], judged=judged, seed=seed)
+        for name, baseline in baselines(records, seed).items()
     }
 
 

@@ -3,12 +3,15 @@
 import argparse
 import math
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from benchmark.driver import Latency
 from benchmark.running import DEFAULT_LATENCY
 from monitor.cli.options import add_model_options
 from monitor.outputs.text import plain
+from monitor.runtime.config import Config, load_config, parse_overrides
 
 DATASET_HELP = (
     "a folder of PaSBench, clips, cooking sessions, videos or scenarios; `scenarios` for those that ship"
@@ -73,6 +76,13 @@ def add_judge_options(parser: argparse.ArgumentParser) -> None:
         "--judge", default="offline", metavar="SPEC", help="offline (the default), none, or a model"
     )
     parser.add_argument("--judge-base-url", metavar="URL", help="another server for the judge")
+
+
+def config_with(args: argparse.Namespace, more: Mapping[str, Any]) -> Config:
+    """The command line's config, with further dotted keys laid over it."""
+    flags = {"model.name": args.model, "model.base_url": args.base_url}
+    given = {key: value for key, value in flags.items() if value is not None}
+    return load_config(args.config, {**parse_overrides(args.set), **given, **more})
 
 
 def say(text: str) -> None:

@@ -2,14 +2,14 @@
 
 import argparse
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import aclosing, nullcontext
 from pathlib import Path
 
 from benchmark.cli import options
 from benchmark.datasets import load_dataset
 from benchmark.judges import build_judge
 from benchmark.report.replay import publish
-from benchmark.running import estimate, judge_all, open_cache, replay_all
+from benchmark.running import Assessors, estimate, judge_all, replay_all
 from benchmark.runs import RunFolder, describe
 from monitor.cli.dispatch import UNASSESSED
 from monitor.cli.options import config_from
@@ -35,13 +35,14 @@ async def _run(args: argparse.Namespace) -> int:
     options.say(estimate(dataset.samples, config))
     if args.estimate:
         return 0
-    async with AsyncExitStack() as stack:
-        if judge := build_judge(args.judge, args.judge_base_url, args.cache or folder.cache):
-            stack.push_async_callback(judge.aclose)
-        cache = open_cache(config, args.cache or folder.cache, args.run)
-        stack.push_async_callback(cache.aclose)
+    cache = args.cache or folder.cache
+    judge = build_judge(args.judge, args.judge_base_url, cache)
+    async with aclosing(Assessors(cache)) as assessors, aclosing(judge) if judge else nullcontext():
+        assessor_for = assessors.of(config, args.run)
         stated = {name: getattr(args, name) for name in ("split", "limit", "judge", "latency", "seed", "run")}
         manifest = describe("replay", args.dataset, dataset, config, **stated)
         folder.begin(manifest)
-        records = await judge_all(await replay_all(dataset.samples, config, cache, args.latency), judge)
-    return 0 if publish(folder, manifest, records, new_calls=cache.new_calls) else UNASSESSED
+        records = await judge_all(
+            await replay_all(dataset.samples, config, assessor_for, args.latency), judge
+        )
+    return 0 if publish(folder, manifest, records, new_calls=assessors.new_calls) else UNASSESSED

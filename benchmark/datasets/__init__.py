@@ -8,8 +8,10 @@ from pathlib import Path
 from benchmark.datasets import clips, cooking, pasbench, scenarios, unlabelled
 from benchmark.samples import Dataset, Split, in_split, with_unique_keys
 from monitor.core.errors import InputError
+from monitor.sources.frames.files import media_kind
+from monitor.sources.logs import LogSettings
 
-__all__ = ["SHIPPED", "load_dataset", "read_any"]
+__all__ = ["SHIPPED", "load_dataset", "read_harmless"]
 
 SHIPPED = Path(str(resources.files("replays")))
 
@@ -34,7 +36,7 @@ def load_dataset(
         if str(path) == "scenarios" and not path.exists():
             path = SHIPPED / "scenarios"
         path.stat()
-        dataset = (read or read_any)(path)
+        dataset = (read or _read)(path)
     except OSError as error:
         raise InputError(f"can't read {error.filename or path}: {error.strerror}") from None
     samples = [sample for sample in with_unique_keys(dataset.samples) if in_split(sample.id, split)][:limit]
@@ -45,13 +47,29 @@ def load_dataset(
     return replace(dataset, samples=samples)
 
 
-def read_any(path: Path) -> Dataset:
-    for name, load in _FORMS:
-        if (path / name).is_file():
-            return load(path)
-    if files := scenarios.find(path):
-        return scenarios.load(files)
+def read_harmless(path: Path, logs: LogSettings) -> Dataset:
+    """A data set; or else a log or video, or every file of a folder, each as a harmless stream."""
+    if labelled := _read_labelled(path):
+        return labelled
+    files = sorted(f for f in path.iterdir() if f.is_file() and f.name[0] != ".") if path.is_dir() else []
+    kinds = {media_kind(file) for file in files}
+    if "video" in kinds:  # What lies beside footage is seldom a log.
+        return unlabelled.load(unlabelled.find_videos(path))
+    return unlabelled.load([path] if "picture" in kinds or not files else files, logs)
+
+
+def _read(path: Path) -> Dataset:
+    if labelled := _read_labelled(path):
+        return labelled
     if videos := unlabelled.find_videos(path):
         return unlabelled.load(videos)
     names = ", ".join(name for name, _ in _FORMS)
     raise InputError(f"{path} is not a data set: a folder with one of {names}, scenarios (.toml) or videos")
+
+
+def _read_labelled(path: Path) -> Dataset | None:
+    for name, load in _FORMS:
+        if (path / name).is_file():
+            return load(path)
+    files = scenarios.find(path)
+    return scenarios.load(files) if files else None

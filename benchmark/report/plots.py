@@ -5,7 +5,7 @@ import io
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from benchmark.rates import Interval
 
@@ -25,8 +25,8 @@ class Plot:
 @dataclass(frozen=True)
 class Series:
     points: Sequence[tuple[float, float]]
-    joined: bool = True
     names: Sequence[str] = ()  # Written beside the points.
+    backdrop: bool = False  # Drawn wide and pale, behind the others.
 
 
 def bars(title: str, values: Mapping[str, tuple[float, Interval | None]], *, main: int = 1) -> Plot:
@@ -47,7 +47,10 @@ def curves(title: str, across: str, up: str, series: Mapping[str, Series]) -> Pl
     figure, axes = _start(3.6)
     for name, one in series.items():
         xs, ys = [x for x, _ in one.points], [y for _, y in one.points]
-        axes.plot(xs, ys, marker="o", markersize=4, linestyle="-" if one.joined else "", label=_literal(name))
+        style: dict[str, Any] = (
+            {"color": "#dde1e6", "linewidth": 7} if one.backdrop else {"marker": "o", "markersize": 4}
+        )
+        axes.plot(xs, ys, label=_literal(name), **style)
         for point, text in dict(zip(one.points, one.names, strict=False)).items():
             axes.annotate(_literal(text), point, xytext=(4, 4), textcoords="offset points", fontsize=7)
     axes.set(xlabel=across, ylabel=up)

@@ -9,7 +9,7 @@ from benchmark.report.page import render
 from benchmark.report.tables import NOT_MEASURED, Table, measured, score_table, show
 from benchmark.report.timeline import sample_view
 from benchmark.runs import Manifest, RunFolder
-from benchmark.scoring import error_of, false_alarms, outcomes, twin_result
+from benchmark.scoring import error_of, failures, false_alarms, outcomes, twin_result
 from benchmark.summary import Scores, summarise
 
 _BASELINES = (
@@ -73,9 +73,7 @@ def _problems(scores: Scores, records: Sequence[Record]) -> Iterator[str]:
         f" {scores['harmless_errors']} harmless samples and {scores['judge_errors']} verdicts."
         " Run the same command again to repeat only what failed."
     )
-    causes = [error_of(trace) for record in records for trace in (record.trace, record.twin) if trace]
-    causes += [verdict.note for record in records for verdict in record.verdicts.values() if verdict.failed]
-    yield from [f"Cause: {cause}" for cause in dict.fromkeys(causes) if cause][:5]
+    yield from (f"Cause: {cause}" for cause in failures(records)[:5])
 
 
 def _notes(manifest: Manifest, scores: Scores) -> Iterator[str]:

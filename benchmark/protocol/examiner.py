@@ -1,0 +1,51 @@
+"""Puts every question of the protocol to one model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchmark.judges import Judge
+from benchmark.protocol.asking import Attempt, quiz, warn, whole_of
+from benchmark.protocol.figures import Graded
+from benchmark.running import Assessors
+from benchmark.samples import Sample, Truth
+from monitor.assess.build import build_assessor
+from monitor.assess.settings import AssessorSettings
+from monitor.core.errors import InputError
+from monitor.models.base import Model
+from monitor.runtime.config import Config
+
+REACTIVE = "Check whether the person breaks this safety rule, and warn if so: "
+
+
+@dataclass(frozen=True)
+class Examiner:
+    config: Config
+    assessors: Assessors
+    judge: Judge
+    runs: int
+    model: Model | None  # For the diagnostics, which need a chat model.
+    truths: Sequence[Truth]  # For the wrong answers of the knowledge test.
+    seed: int
+
+    async def examine(self, sample: Sample) -> Graded:
+        truth, config = sample.targets[0].truth, self.config
+        graded = Graded(key=sample.key, modality=sample.modality, truth=truth, runs=[])
+        try:
+            whole = await whole_of(sample, config.video)
+        except InputError as error:
+            failed = Attempt(error=str(error))
+            graded.runs = [failed] * self.runs
+            graded.reactive = graded.quiz = failed if self.model else None
+            return graded
+        threshold = getattr(config.alerting, "threshold", 0.0)  # A user's own policy need not have one.
+        for run in range(self.runs):
+            assessor = self.assessors.of(config, run)(sample)
+            graded.runs.append(await warn(assessor, whole, truth, self.judge, threshold))
+        if self.model is not None:
+            # The one place where a sample's rule is shown to the model under test. That is the diagnostic.
+            told = AssessorSettings(kind="direct", situation=(REACTIVE + truth.rule)[:2000])
+            graded.reactive = await warn(
+                build_assessor(told, self.model), whole, truth, self.judge, threshold
+            )
+            graded.quiz = await quiz(self.model, truth, self.truths, self.seed)
+        return graded
