@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from PIL import Image
 
+from monitor.assess.embedded.captions import FALL
 from monitor.assess.embedded.frame_scores import FrameScorer, Margins
 from monitor.assess.rules import Rule
 from monitor.core.errors import InputError
@@ -19,6 +20,10 @@ _FAINT = -math.log(9) / _SLOPE  # The margin of confidence 0.1.
 _MOST_FAINT = 2  # Hazards under the threshold are reported, so that it can be swept, but only so many.
 _MOMENT = 1.5  # Seconds within which an earlier frame shows the same action.
 _DOUBT = 0.75  # The most margin that a hazard loses for being absent a moment before.
+_DROP = 0.6  # The collapse cue from which the floor gets a closer look.
+_AFTER_DROP = 3.0  # For so many seconds.
+_FLOOR = 0.45  # Where the lower part of a picture begins, from the top.
+_FLOOR_DOUBT = 0.6  # Margin taken off there, since with less in view everything looks more like a fall.
 _BLACK = 12  # The grey level, of 255, that some part of a picture must pass.
 _REMEMBERED = 64  # Frames.
 
@@ -26,7 +31,7 @@ _REMEMBERED = 64  # Frames.
 class FrameChecker:
     """Judges the newest frame and the most eventful other new one, each with the frame before it.
 
-    So a query costs at most four passes of the model however far behind it is, and usually one.
+    So a query costs at most five passes of the model however far behind it is, and usually one.
     """
 
     def __init__(self, rules: Sequence[Rule]) -> None:
@@ -44,9 +49,15 @@ class FrameChecker:
         if not lit:
             raise InputError("the picture is black: the camera is covered, or there is no light")
 
+        newest = lit[-1]
+        judged = [(o, self._steadied(o, jpegs)) for o in (newest, *sorted(lit[:-1], key=interest)[-1:])]
+        dropped = any((o.risk or 0) >= _DROP and newest.time - o.time <= _AFTER_DROP for o in jpegs)
+        if dropped and all(margin < 0 for _, margins in judged for margin in margins.values()):
+            judged.append((newest, self._on_the_floor(jpegs[newest])))
+
         best: dict[Hazard, tuple[float, int]] = {}
-        for frame in (lit[-1], *sorted(lit[:-1], key=interest)[-1:]):
-            for hazard, margin in self._steadied(frame, jpegs).items():
+        for frame, margins in judged:
+            for hazard, margin in margins.items():
                 # An open hazard stays open while a trace is left, or a wavering score would alert again.
                 scored = max(margin, 0.0) if hazard.hazard in query.open_hazards else margin, frame.index
                 best[hazard] = max(scored, best.get(hazard, scored))
@@ -70,8 +81,15 @@ class FrameChecker:
         }
         return {hazard: max(margin, _FAINT) for hazard, margin in steadied.items()}
 
-    def _look_at(self, jpeg: bytes) -> Margins:
-        return self._scorer.margins(self._encoder.encode(_decode(jpeg)))
+    def _on_the_floor(self, jpeg: bytes) -> Margins:
+        """A body that is half out of view is lost among the furniture of the whole picture."""
+        margin = self._margins(jpeg, _FLOOR)[FALL.hazard] - _FLOOR_DOUBT
+        return {FALL.hazard: margin} if margin >= _FAINT else {}
+
+    def _look_at(self, jpeg: bytes, top: float = 0.0) -> Margins:
+        picture = _decode(jpeg)
+        part = picture.crop((0, int(top * picture.height), picture.width, picture.height))
+        return self._scorer.margins(self._encoder.encode(part))
 
 
 def _confidence(margin: float) -> float:
