@@ -12,6 +12,10 @@ COMMANDS = {
     "alerts": "print the alerts in the journal",
     "notify": "send a test alert to the config's notification targets",
     "rules": "search the rule base",
+    "publish": "send cameras, videos or logs to a broker",
+    "worker": "watch a share of a broker's streams",
+    "collect": "journal and deliver a broker's alerts",
+    "asyncapi": "print the broker's subjects and messages as an AsyncAPI document",
 }
 
 

@@ -1,0 +1,51 @@
+"""A broker's URL, taken apart so that its password goes nowhere but to the broker."""
+
+import ssl
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
+
+from monitor.core.errors import InputError
+from monitor.runtime.broker_settings import BrokerSettings
+
+
+@dataclass(frozen=True)
+class Address:
+    scheme: str
+    url: str  # Without credentials or path: fit to show.
+    path: str
+    user: str | None = field(repr=False)  # With no password, a token.
+    password: str | None = field(repr=False)
+
+    @property
+    def secrets(self) -> list[str]:
+        return [self.password or self.user or ""]
+
+
+def parse_address(text: str, ports: dict[str, int]) -> Address:
+    """`ports` gives the schemes that are allowed, the usual one first, each with its default port."""
+    usual = next(iter(ports))
+    scheme, _, rest = text.partition("://") if "://" in text else (usual, "", text)
+    # Split by hand, since people paste passwords that hold "@", "#" or "/" unencoded.
+    credentials, _, rest = rest.rpartition("@")
+    user, colon, password = credentials.partition(":")
+    place, _, path = rest.partition("/")
+    try:
+        parts = urlsplit(f"//{place}")
+        if scheme in ports and parts.hostname and parts.netloc == place and parts.port != 0:
+            parts.hostname.encode("idna")
+            url = f"{scheme}://{place}" if parts.port else f"{scheme}://{place.rstrip(':')}:{ports[scheme]}"
+            return Address(scheme, url, path, unquote(user) or None, unquote(password) if colon else None)
+    except ValueError:
+        pass  # Its message quotes the URL.
+    forms = " or ".join(f"{scheme}://HOST:PORT" for scheme in ports)
+    raise InputError(f"a broker's address is {forms}, with any USER:PASSWORD@ before the host")
+
+
+def tls_context(settings: BrokerSettings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file)
+        if settings.cert_file is not None:
+            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
+    except OSError as error:
+        raise InputError(f"can't load broker.ca_file, cert_file or key_file: {error.strerror}") from None
+    return context

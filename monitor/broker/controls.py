@@ -1,0 +1,41 @@
+"""The page's controls over streams that workers watch."""
+
+import asyncio
+
+from monitor.broker.link import Link
+from monitor.broker.messages import Control, Event, LaneMessage
+from monitor.broker.sending import send_input
+from monitor.core.errors import InputError
+from monitor.core.inputs import Silence, Tune
+from monitor.core.readings import Reading
+from monitor.outputs.board import Board
+
+EVENTS = "events"  # The stream of a pushed event that names none.
+_TIMEOUT = 5.0
+
+
+class BrokerControls:
+    push_frame = None  # Frames and files are a publisher's work.
+    watch_file = None
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self.link: Link | None = None  # The page is served before the broker is reached.
+
+    async def push_event(self, reading: Reading) -> str:
+        event = Event.of(reading, EVENTS)
+        await self._send(event)
+        return event.stream
+
+    async def tell(self, stream: str, happened: Silence | Tune) -> None:
+        if stream not in self._board.streams:
+            raise InputError("there is no such stream")
+        await self._send(Control(stream=stream, happened=happened))
+
+    async def _send(self, message: LaneMessage) -> None:
+        if self.link is None or not self.link.up_for:
+            raise InputError("the broker can't be reached")
+        try:
+            await asyncio.wait_for(send_input(self.link, message), _TIMEOUT)
+        except TimeoutError:
+            raise InputError("the broker has not stored this: it is full, or can't be reached") from None

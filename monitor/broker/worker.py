@@ -1,0 +1,148 @@
+"""A worker: serves every lane that has messages, beside any number of other workers."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Callable
+from contextlib import aclosing
+from functools import partial
+
+from nats.js.errors import NotFoundError
+
+from monitor.assess.base import Assessor
+from monitor.broker import layout, parcels, shelf
+from monitor.broker.consuming import Consumer, Taken
+from monitor.broker.ledger import SharedLedger
+from monitor.broker.link import Link, Report, connected
+from monitor.broker.messages import LaneMessage, Outcome, Sent, read_lane_message
+from monitor.broker.presence import ANY_WORKER, stay_present
+from monitor.broker.record import Checkout, Record
+from monitor.broker.sending import send_dead_letter, send_outcome, send_timer
+from monitor.broker.slots import HandedBack, Slots, Slotted
+from monitor.broker.timers import serve_timers
+from monitor.broker.turn import Player, Turn
+from monitor.core.batch import Problem
+from monitor.core.errors import InputError
+from monitor.core.inputs import Observed
+from monitor.models.ledger import Ledger
+from monitor.runtime.build import build_watcher
+from monitor.runtime.config import Config
+
+_LOOK_INTERVAL = 0.2  # Seconds between looks for lanes that have messages.
+
+log = logging.getLogger(__name__)
+
+
+async def work(
+    url: str, config: Config, build_assessor: Callable[[Ledger | None], Assessor], report: Report
+) -> None:
+    """Run until cancelled."""
+    model, ledger = config.model, SharedLedger()
+    caps = (model.max_calls, model.max_calls_per_hour, model.max_spend, model.max_spend_per_hour)
+    # Built first, so that a missing key is told at once. With no cap, calls need not queue for the ledger.
+    assessor = build_assessor(ledger if any(cap is not None for cap in caps) else None)
+    async with aclosing(assessor), connected(url, config.broker, report) as link:
+        ledger.link = link
+        await _Worker(link, config, assessor).run()
+
+
+class _Worker:
+    def __init__(self, link: Link, config: Config, assessor: Assessor) -> None:
+        self._link = link
+        self._watcher = build_watcher(config)
+        self._assessor = assessor
+        self._slots = Slots(min(config.broker.calls, config.model.concurrency))
+        self._visiting: set[str] = set()
+
+    async def run(self) -> None:
+        link = self._link
+        link.spawn(stay_present(link, ANY_WORKER))
+        link.spawn(serve_timers(link))
+        link.spawn(self._slots.share(link))
+        while True:
+            info = await link.persist(lambda: link.js.stream_info(layout.INPUT_QUEUE, f"{layout.LANES}.>"))
+            for subject in set(info.state.subjects or ()) - self._visiting:
+                self._visiting.add(subject)
+                link.spawn(self._visit(subject))
+            await asyncio.sleep(_LOOK_INTERVAL)
+
+    async def _visit(self, subject: str) -> None:
+        lane = subject.removeprefix(f"{layout.LANES}.")
+        if layout.lane_of(lane) == lane:
+            await Consumer(self._link, layout.INPUT_QUEUE, subject).visit(partial(self._handle, lane))
+        else:
+            await self._link.persist(partial(self._bury_stray, subject))
+        self._visiting.discard(subject)
+
+    async def _bury_stray(self, subject: str) -> None:
+        js, cause = self._link.js, "a lane's name is up to 64 ASCII letters, digits, _ and -"
+        with contextlib.suppress(NotFoundError):
+            while True:
+                stray = await js.get_last_msg(layout.INPUT_QUEUE, subject)
+                once = f"stray-{stray.seq}"
+                await send_dead_letter(self._link, subject, stray.data or b"", cause, once=once)
+                await send_outcome(
+                    self._link, Outcome(id=once, stream="", problems=(_buried(subject, cause),))
+                )
+                await js.delete_msg(layout.INPUT_QUEUE, stray.seq or 0)
+
+    async def _handle(self, lane: str, taken: Taken) -> float | None:
+        checkout = await Checkout.of(self._link, lane)
+        record = checkout.record
+        if record.outbox is not None and record.outbox_for == taken.sequence:
+            await send_outcome(self._link, record.outbox)  # Its worker may have died before it could.
+        if record.has_done(taken):
+            return None
+        try:
+            turn = await self._play(lane, taken, record)
+        except HandedBack:
+            return 0.0
+        except Exception as error:  # The record is not saved, so the stream goes on as if this never came.
+            log.debug("a message could not be played", exc_info=True)
+            cause = str(error) if isinstance(error, InputError) else f"it raised {type(error).__name__}"
+            await send_dead_letter(self._link, taken.subject, taken.body, cause)
+            await send_outcome(self._link, Outcome(stream=lane, problems=(_buried(taken.subject, cause),)))
+            return None
+        if checkout.damaged:
+            turn.problems.append(Problem(lane, "its saved state could not be read, so it starts afresh"))
+        for timer in turn.timers:  # Before saving: a timer too many does no harm, and one too few would.
+            await send_timer(self._link, timer)
+        record.outbox, record.outbox_for = turn.outcome(), taken.sequence
+        if turn.done:
+            record.sequence, record.stored_at = taken.sequence, taken.stored_at
+        if not await checkout.save():
+            return 0.0
+        if record.outbox is not None:
+            await send_outcome(self._link, record.outbox)
+        return turn.pause or (None if turn.done else 0.0)
+
+    async def _play(self, lane: str, taken: Taken, record: Record) -> Turn:
+        message = read_lane_message(await parcels.unwrap(self._link, taken.body), lane)
+        if layout.lane_of(message.stream) != lane:
+            raise InputError(f"its stream belongs on {layout.subject_of(message.stream)}")
+
+        async def fetch(key: str) -> bytes:
+            if (jpeg := await shelf.get_frame(self._link, message.stream, record.shelf[key], key)) is None:
+                raise KeyError(key)
+            return jpeg
+
+        async with aclosing(Slotted(self._assessor, self._slots)) as assessor:
+            player = Player(self._watcher, assessor, fetch, self._link.settings.hold)
+            turn = Turn(player, record, message.stream, taken.stored_at)
+            await turn.take(message)
+        await self._shelve(message, record)
+        return turn
+
+    async def _shelve(self, message: LaneMessage, record: Record) -> None:
+        needed = {key for run in record.runs.values() for key in run.state.frames()}
+        if isinstance(message, Sent) and isinstance(message.happened, Observed) and message.jpeg:
+            key = message.happened.observation.frame
+            if key is not None and key in needed:
+                # A place that the saved record doesn't use, since that record stands if this worker dies.
+                place = record.shelf.setdefault(key, shelf.free_place(record.shelf))
+                await shelf.put_frame(self._link, message.stream, place, key, message.jpeg)
+        record.shelf = {key: place for key, place in record.shelf.items() if key in needed}
+
+
+def _buried(subject: str, cause: str) -> Problem:
+    return Problem(subject, f"a message went to {layout.DEAD}: {cause}")

@@ -1,0 +1,49 @@
+"""monitor collect"""
+
+import argparse
+import asyncio
+from contextlib import AsyncExitStack, closing
+
+from monitor.cli import options
+from monitor.cli.broker_options import add_broker_option, broker_url
+from monitor.cli.running import run_until_stopped, viewing
+from monitor.journal.store import Journal
+from monitor.runtime.config import Config
+from monitor.runtime.delivery import delivering
+from monitor.runtime.hub import Hub
+from monitor.web import add_web_options, serving
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_broker_option(parser)
+    options.add_journal_option(parser)
+    add_web_options(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    options.add_config_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    url, config = broker_url(args), options.config_from(args)
+    with closing(Journal(args.journal, config.journal)) as journal:
+        hub = Hub(journal)
+        with viewing(hub, as_json=args.json):
+            run_until_stopped(_collect(url, config, hub, journal, args.web))
+    return 0
+
+
+async def _collect(url: str, config: Config, hub: Hub, journal: Journal, port: int | None) -> None:
+    from monitor.broker.collector import Collector
+    from monitor.broker.controls import BrokerControls
+    from monitor.broker.link import connected
+
+    collector, controls = Collector(hub, journal, pictures=port is not None), BrokerControls(hub.board)
+    # The page and the notifications come first: they are how a person learns that the broker is away.
+    async with AsyncExitStack() as stack:
+        await stack.enter_async_context(delivering(hub, config))
+        if port is not None:
+            await stack.enter_async_context(serving(hub, config, port, controls))
+        collector.recall()
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(collector.keep_watch(config.broker.patience))
+            async with connected(url, config.broker, hub.warn) as controls.link:
+                await collector.collect(controls.link)

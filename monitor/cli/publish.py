@@ -1,0 +1,59 @@
+"""monitor publish"""
+
+import argparse
+import asyncio
+from collections.abc import Sequence
+
+from monitor.cli import options
+from monitor.cli.broker_options import add_broker_option, broker_url
+from monitor.cli.dispatch import BAD_INPUT, UNASSESSED
+from monitor.cli.running import run_until_stopped
+from monitor.core.batch import Problem
+from monitor.core.errors import InputError
+from monitor.outputs.lines import print_problem
+from monitor.runtime.build import build_sources
+from monitor.runtime.config import Config
+from monitor.sources.base import Source
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sources", nargs="*", metavar="SOURCE", help=options.SOURCE_HELP)
+    add_broker_option(parser)
+    parser.add_argument("--follow", action="store_true", help="keep reading logs as they grow or rotate")
+    parser.add_argument(
+        "--mqtt", action="append", default=[], metavar="URL", help="also take events from mqtt://HOST/TOPIC"
+    )
+    options.add_config_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not args.sources and not args.mqtt:
+        raise InputError("name a source to publish, such as 0 for the first camera, or give --mqtt URL")
+    url, config = broker_url(args), options.config_from(args)
+    sources = build_sources(config, args.sources, follow=args.follow)
+    troubled: set[str] = set()
+    finished = run_until_stopped(_publish(url, config, sources, args.mqtt, troubled))
+    if not finished:  # That is how a live source ends. A file that is stopped may have a rest.
+        return UNASSESSED if any(not source.live for source in sources) else 0
+    return BAD_INPUT if troubled else 0
+
+
+async def _publish(
+    url: str, config: Config, sources: Sequence[Source], topics: Sequence[str], troubled: set[str]
+) -> None:
+    from monitor.broker.link import connected
+    from monitor.broker.publisher import Publisher
+
+    def report(problem: Problem) -> None:
+        troubled.add(problem.source)
+        print_problem(problem)
+
+    bridges = []
+    if topics:
+        from monitor.broker.mqtt import MqttBridge
+
+        bridges = [MqttBridge(topic, config.broker, report) for topic in topics]
+    async with connected(url, config.broker, print_problem) as link, asyncio.TaskGroup() as tasks:
+        for bridge in bridges:
+            tasks.create_task(bridge.run(link))
+        await Publisher(link, config, report).publish(sources)

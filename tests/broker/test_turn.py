@@ -1,0 +1,103 @@
+"""One lane's messages, played into its record with no broker."""
+
+import time
+
+from monitor.broker.messages import Gone, Sent, Wake
+from monitor.broker.record import Record
+from monitor.broker.turn import MAX_RUNS, Player, Turn
+from monitor.core.inputs import End, Observed
+from monitor.core.policies.triggers import EveryTrigger
+from monitor.core.types import Assessment, Observation, Usage
+from monitor.core.watcher import Watcher
+
+
+class Lane:
+    def __init__(self, assessment=None, hold=120.0):
+        self.assessment = assessment or Assessment()
+        self.queries, self.effects, self.record = [], [], Record()
+        self._player = Player(Watcher(trigger=EveryTrigger()), self, self.fetch, hold)
+
+    async def assess(self, query, pictures):
+        self.queries.append(query)
+        return self.assessment
+
+    async def fetch(self, key):
+        return b"jpeg"
+
+    async def take(self, message, stored_at=0.0):
+        turn = Turn(self._player, self.record, "hall", stored_at)
+        await turn.take(message)
+        outcome = turn.outcome()
+        self.effects += [effect for step in (outcome.steps if outcome else ()) for effect in step.effects]
+        self.record = Record.model_validate_json(self.record.model_dump_json())
+        return turn
+
+    def of(self, kind):
+        return [effect for effect in self.effects if effect.type == kind]
+
+
+def sent(number, happened=None, *, epoch="one", live=False, frame=False):
+    content = {"frame": f"f{number}", "motion": 0.0} if frame else {"text": "Something happens."}
+    return Sent(
+        stream="hall",
+        epoch=epoch,
+        number=number,
+        publisher="ab",
+        live=live,
+        happened=happened
+        or Observed(observation=Observation(stream="hall", index=number, time=number, **content)),
+        jpeg=b"jpeg" if frame else None,
+    )
+
+
+async def test_stale_frames_are_skipped_and_counted():
+    lane, start = Lane(), time.time() - 100
+    for number in range(100):
+        await lane.take(sent(number, live=True, frame=True), start + number)
+    await lane.take(Wake(stream="hall", due=lane.record.alarm), time.time() + 1)
+    assert [query.window[-1].index for query in lane.queries] == [0, 99]
+    assert sum(e.count for e in lane.of("skipped")) + sum(len(q.fresh) for q in lane.queries) == 100
+
+
+async def test_stale_log_events_are_all_assessed():
+    lane, start = Lane(), time.time() - 100
+    for number in range(100):
+        await lane.take(sent(number, live=True), start + number)
+    assert [query.fresh for query in lane.queries] == [(number,) for number in range(100)]
+
+
+async def test_past_the_hold_events_are_reported_as_missed_with_growing_pauses():
+    lane = Lane(Assessment.unassessed("down"), hold=0)
+    turns = [await lane.take(sent(number)) for number in range(3)] + [await lane.take(sent(3, End(time=0)))]
+    assert all(turn.done for turn in turns)
+    assert 1 == turns[0].pause < turns[1].pause < turns[2].pause
+    assert sorted(index for missed in lane.of("missed") for index in missed.indexes) == [0, 1, 2]
+
+
+async def test_a_window_that_the_model_answers_with_nonsense_is_not_held():
+    lane = Lane(Assessment(cause="unreadable", usage=Usage(calls=1, input_tokens=9)))
+    assert (await lane.take(sent(0))).done
+
+
+async def test_a_file_is_known_again_after_many_others():
+    lane = Lane()
+    for epoch in [*range(3 * MAX_RUNS), 0]:
+        await lane.take(sent(0, epoch=str(epoch)))
+        await lane.take(sent(1, End(time=0), epoch=str(epoch)))
+    assert len(lane.queries) == 3 * MAX_RUNS
+    assert len(lane.record.runs) == MAX_RUNS
+
+
+async def test_a_camera_is_not_blind_when_the_publisher_that_died_was_replaced():
+    lane = Lane()
+    await lane.take(sent(0, live=True, epoch="old"))
+    await lane.take(sent(0, live=True, epoch="new"))
+    await lane.take(Gone(stream="hall", epoch="old", publisher="ab"))
+    assert lane.of("blind") == []
+
+
+async def test_a_gap_in_the_numbers_is_reported():
+    lane = Lane()
+    await lane.take(sent(0))
+    (problem,) = (await lane.take(sent(3))).problems
+    assert problem.message == "2 of its messages never reached a worker"
