@@ -61,11 +61,9 @@ def build_app(
     access: Access,
     config: Config,
     model: ModelSettings | None,
-    folder: Path,
+    uploads: Uploads,
 ) -> ASGIApp:
-    """`folder` holds dropped files while they are read."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers won't run.
-    uploads = Uploads(folder, round(config.web.max_upload_mb * 1e6))
     setup = {
         "abilities": [name for name in ABILITIES if getattr(controls, name, None)],
         "model": model and model.name,

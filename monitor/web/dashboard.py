@@ -3,7 +3,7 @@
 import json
 import time
 from collections import deque
-from dataclasses import asdict
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -27,8 +27,10 @@ _PROBLEMS = 20
 
 
 class Dashboard:
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: Hub, reword: Callable[[str], str] = str) -> None:
+        """`reword` makes a problem's message fit for the page."""
         self.hub = hub
+        self._reword = reword
         self.pages = Pages()
         self.alerts = Alerts(hub.journal)
         self.windows = Ring(WINDOW_BYTES)  # As JSON: what was sent, and what came back.
@@ -64,7 +66,8 @@ class Dashboard:
 
     def problem(self, problem: Problem) -> None:
         self._problem_count += 1
-        self._problems.append(asdict(problem) | {"at": time.time()})
+        message = self._reword(problem.message)
+        self._problems.append({"source": problem.source, "message": message, "at": time.time()})
         self.pages.send("problems", "", self._render_problems)
 
     def mark(self, alert_id: str, mark: Mark | None) -> bool:

@@ -16,7 +16,6 @@ from monitor.runtime.hub import Hub
 from monitor.runtime.web_settings import WebSettings
 from monitor.web.access import Access
 from monitor.web.controls import Controls
-from monitor.web.dashboard import Dashboard
 
 
 def check_port(settings: WebSettings, port: int) -> None:
@@ -43,14 +42,17 @@ async def serving(
             await asyncio.Event().wait()
     """
     from monitor.web.app import GuestServer, build_app
+    from monitor.web.dashboard import Dashboard
+    from monitor.web.uploads import Uploads
 
     access = Access(config.web)
     with (
         _listen(config.web.host, port) as listener,
-        tempfile.TemporaryDirectory(prefix="monitor-", ignore_cleanup_errors=True) as uploads,
+        tempfile.TemporaryDirectory(prefix="monitor-", ignore_cleanup_errors=True) as folder,
     ):
-        dashboard = Dashboard(hub)
-        server = GuestServer(build_app(dashboard, controls, access, config, model, Path(uploads)))
+        uploads = Uploads(Path(folder), round(config.web.max_upload_mb * 1e6))
+        dashboard = Dashboard(hub, reword=uploads.without_folder)
+        server = GuestServer(build_app(dashboard, controls, access, config, model, uploads))
         hub.listeners.append(dashboard)
         running = asyncio.create_task(server.serve([listener]))
         try:

@@ -1,7 +1,6 @@
 """Keeps dropped files on disk for as long as they are being read."""
 
 import asyncio
-import os
 import re
 import shutil
 import tempfile
@@ -49,9 +48,13 @@ class Uploads:
             discard()
             if isinstance(error, OSError):
                 raise RefusedError(507, f"can't store the file: {error.strerror}") from None
-            if type(error) is InputError:  # The person knows the file by its name alone.
-                raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None
+            if isinstance(error, InputError):
+                error.args = (self.without_folder(str(error)),)
             raise
+
+    def without_folder(self, message: str) -> str:
+        """A person knows a dropped file by its name alone."""
+        return re.sub(rf"{re.escape(str(self._folder))}[/\\]\w+[/\\]", "", message)
 
 
 def _safe_name(name: str) -> str:

@@ -25,7 +25,6 @@ async function silence({ stream, hazard }) {
 function build(alert) {
   const card = fromTemplate("#alert-card");
   card.dataset.tone = alert.severity;
-  card.dataset.id = alert.id;
   label(find(".badge", card), alert.severity, capital(alert.severity));
   write(find("h3", card), alert.hazard);
   for (const part of ["reason", "advice"]) {
@@ -38,7 +37,6 @@ function build(alert) {
   for (const button of findAll("[data-mark]", card)) button.onclick = () => mark(alert.id, button.dataset.mark);
   find(".silence", card).onclick = () => silence(alert);
   find(".inspect", card).onclick = () => openAlertWindow(alert);
-  card.onanimationend = () => card.classList.remove("fresh");
   return card;
 }
 
@@ -57,18 +55,24 @@ function add(alert) {
   if (cards.size > MAX_CARDS) remove(cards.keys().next().value);
 }
 
-function update(card, alert) {
-  card.classList.toggle("open", isOpen(alert));
+/** `today` counts because an alert's time gains its date at midnight. */
+function update(card, alert, today) {
+  const open = isOpen(alert);
+  const silenceable = open && can("tell") && state.streams.get(alert.stream)?.ended === false;
+  const look = [open, silenceable, alert.mark, today].join();
+  if (card.dataset.look === look) return;
+  card.dataset.look = look;
+  card.classList.toggle("open", open);
   write(find(".where", card), `${alert.stream} · ${timeOfDay(alert.at)}`);
   write(find(".marked", card), MARKS[alert.mark]);
   for (const button of findAll("[data-mark]", card)) button.hidden = !button.dataset.mark === !alert.mark;
-  find(".silence", card).hidden = !can("tell") || !isOpen(alert) || state.streams.get(alert.stream)?.ended !== false;
+  find(".silence", card).hidden = !silenceable;
 }
 
 /** Puts each card in its list, newest first, and moves none that is in place: that would take its focus. */
 export function sortAlerts() {
   const [open, past] = [find("#open-alerts"), find("#history .grid")];
-  const older = new Map();
+  const [older, today] = [new Map(), new Date().getDate()];
   for (const alert of state.alerts.values()) {
     const [card, list] = [cards.get(alert.id), isOpen(alert) ? open : past];
     if (card.parentNode !== list) {
@@ -77,7 +81,7 @@ export function sortAlerts() {
       if (focused) find("#alerts-title").focus({ preventScroll: true });
     }
     older.set(list, card);
-    update(card, alert);
+    update(card, alert, today);
   }
   find("#no-alerts").hidden = open.children.length > 0;
   find("#acknowledge-all").hidden = open.children.length < 2;
@@ -85,9 +89,7 @@ export function sortAlerts() {
 }
 
 export function showAlert(alert) {
-  const fresh = !cards.has(alert.id);
   add(alert);
-  cards.get(alert.id).classList.toggle("fresh", fresh);
   sortAlerts();
 }
 

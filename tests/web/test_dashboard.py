@@ -1,0 +1,105 @@
+"""The dashboard as a listener, fed as a collector feeds it."""
+
+import asyncio
+from contextlib import aclosing
+
+from monitor.core.batch import Batch
+from monitor.core.inputs import Lost, Observed, Replied, Silence
+from monitor.core.state import State
+from monitor.core.types import Assessment, Hazard, Observation
+from monitor.core.watcher import Watcher
+from monitor.runtime.config import Config
+from monitor.runtime.hub import Hub
+from monitor.web import serving
+from monitor.web.dashboard import MAX_SHOWN, Dashboard
+from monitor.web.pages import MAX_BEHIND, Pages
+from monitor.web.ring import Ring
+from monitor.web.timeline import MAX_MOMENTS, Timeline
+from tests.support.browser import Client, expect, opened
+
+
+def batches(stream, *inputs):
+    state = State(stream=stream)
+    for happened in inputs:
+        step = Watcher().step(state, happened)
+        state = step.state
+        yield Batch(stream, "epoch", happened, step.effects, {"key": b"a picture"})
+
+
+def listening():
+    hub = Hub()
+    hub.listeners.append(board := Dashboard(hub))
+    return hub, board
+
+
+async def test_a_hub_with_no_controls_is_served_and_offers_none():
+    hub = Hub()
+    seen = Observed(observation=Observation(stream="yard", index=0, time=0, frame="key"))
+    found = Replied(time=1.5, number=0, assessment=Assessment(hazards=[Hazard(hazard="A ladder slips")]))
+
+    def look(web):
+        assert web.get("/api/frame?key=key").body == b"a picture"
+        assert [alert["hazard"] for alert in web.get("/api/alerts").json] == ["A ladder slips"]
+        assert web.post("/api/events", {"text": "a"}).status == 501
+        with opened(web.url) as page:
+            expect(page.locator(".alert")).to_contain_text("1.50 s after capture")
+            for control in ("#inputs", ".adjust", ".silence"):
+                expect(page.locator(control)).to_be_hidden()
+
+    async with serving(hub, Config(), 0) as url:
+        hub.tell(list(batches("yard", seen, found))[-1])  # The observation's own batch never came.
+        await asyncio.to_thread(look, Client(url))
+    assert hub.listeners == [hub.board]
+
+
+def test_a_blind_stream_that_is_not_shown_is_still_counted():
+    hub, board = listening()
+    for number in range(MAX_SHOWN + 3):
+        hub.tell(*batches(f"s{number}", Lost(time=0, cause="unplugged")))
+    assert (len(board.snapshot()["streams"]), board.pulse()["unshown_blind"]) == (MAX_SHOWN, 3)
+
+
+def test_a_silence_is_shown_for_as_long_as_it_lasts_in_stream_time():
+    hub, board = listening()
+    later = Observed(observation=Observation(stream="hall", index=0, time=61, text="a"))
+    silences = []
+    for batch in batches("hall", Silence(time=0, seconds=60), Silence(time=0, seconds=5), later):
+        hub.tell(batch)
+        snapshot = board.snapshot()
+        silences.append([round(s["until"] - snapshot["now"], -1) for s in snapshot["streams"][0]["silences"]])
+    assert silences == [[60], [60], []]
+
+
+def test_an_alert_stays_on_the_timeline_while_clear_windows_fold():
+    timeline = Timeline()
+    for number in range(1000):
+        timeline.ask(str(number), number)
+        timeline.answer(str(number), None, number + 0.5)
+        if number == 7:
+            timeline.find("7", "Smoke", "repeat")
+            timeline.find("7", "Fire", None)
+            timeline.find("7", "Steam", "threshold")
+    assert (len(timeline.moments), sum(m.count for m in timeline.moments)) == (MAX_MOMENTS, 1000)
+    assert [(m.kind, m.count, m.note) for m in timeline.moments[:2]] == [
+        ("clear", 7, ""),
+        ("alert", 1, "Fire"),
+    ]
+
+
+def test_the_ring_forgets_what_was_put_longest_ago():
+    ring = Ring(10)
+    for key in "abac":
+        ring.put(key, b"1234")
+    assert [key for key in "abc" if ring.get(key)] == ["a", "c"]
+
+
+async def test_a_slow_page_gets_the_newest_of_each_thing_or_else_a_snapshot():
+    pages = Pages()
+    async with aclosing(pages.follow(lambda: "all", lambda: None)) as updates:
+        assert ("snapshot", "all") in await anext(updates)
+        pages.send("stream", "hall", lambda: "old")
+        pages.send("stream", "hall", lambda: "new")
+        assert [body for kind, body in await anext(updates) if kind != "pulse"] == ["new"]
+        for number in range(MAX_BEHIND + 5):
+            pages.send("alert", str(number), lambda: None)
+        assert [kind for kind, _ in await anext(updates) if kind != "pulse"] == ["snapshot"]
