@@ -125,7 +125,8 @@ def sight_of(rule: Rule, caption: str) -> Sight:
     hazard = Hazard(
         rule=rule.id, hazard=rule.hazard, reason=rule.reason, advice=rule.advice, severity=rule.severity
     )
-    return Sight(hazard, looks=((caption,),), lead=5.0, least=0.0)
+    # On harmless footage a table's foot, taken for a ceiling fan, led by 7.3.
+    return Sight(hazard, looks=((caption,),), lead=8.0, least=0.0)
 
 
 # Every hazard is held against the best of these, so each hazard's harmless look-alikes belong here.
