@@ -91,7 +91,9 @@ class AssessmentCache:
 
     def _key(self, draw: str, query: Query) -> str:
         window = [o.model_dump(exclude={"stream"}) for o in query.window]
-        own = None if self._shared else [draw, query.open_hazards]
+        # The embedded model reads the open hazards only with frames, so for a log a new threshold is free.
+        told = () if self._shared and not any(o.frame for o in query.window) else query.open_hazards
+        own = [told, None if self._shared else draw]
         return hashlib.sha256(json.dumps([self._scope, window, query.fresh, own]).encode()).hexdigest()
 
     def _execute(self, statement: str, *values: str) -> list[tuple[str]]:

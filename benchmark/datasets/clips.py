@@ -12,6 +12,7 @@ METADATA = "metadata.csv"
 
 _FALL = Truth(
     act="A person falls",
+    situation="Someone ends up lying motionless on the floor.",
     reason="A fall can cause injury, and the person may be hurt, unconscious or unable to get up.",
 )
 

@@ -67,7 +67,7 @@ SYNONYMS = """
     cold icy iced chilled freezing
     exercise workout training gym sport exertion
     run running jog jogging sprint ran
-    strenuous intense vigorous
+    strenuous intense vigorous hard
     swim swimming swimmer swam
     shower bath bathe bathing
     sleep asleep nap doze bed bedtime
@@ -75,7 +75,7 @@ SYNONYMS = """
     floor ground
     climb clamber scale
     jump leap dive
-    touch handle grab grasp
+    touch grab grasp
     hand finger barehanded
     rub massage knead
     shelter hide hiding refuge
@@ -98,37 +98,52 @@ SYNONYMS = """
     remove pull extract
     wear worn wore
     block obstruct blocked obstruction
-    lean stick sticking
+    lean protrude
     damaged broken cracked frayed faulty
     rubbish trash garbage waste bin
     aluminium aluminum foil
     tyre tire
     microwave microwaving
     sun sunlight sunshine
+    walk wade pedestrian stroll
+    sweat sweaty perspire
+    clothes clothing garment fabric
+    furniture shelf shelves cabinet wardrobe
+    pregnant pregnancy
+    drive driver drove
+    heat overheat heater
+    wind windy gust
+    lamp bulb lampshade
+    carpet rug mat
+    camp tent campsite
+    valley ravine canyon gorge gully
 """
 
 # Each line is one kind of harm, or one way to it. A word may stand on several.
 HARMS = """
     fire ignite ignition flame blaze combustion flammable alight spark overheat flare fireball wildfire
-    explode explosion explosive burst blast rupture detonate erupt
+    explode explosion ignite ignition
+    burst explode explosion explosive blast rupture detonate erupt splatter splash spit spray
     burn burnt scald blister sunburn corrosive
-    electrocution electrocute shock electrify conduct conductor conductive current lightning energised
-    poison poisonous toxic toxin toxicity venom monoxide overdose fumes leach chemical carcinogen
+    electrocution electrocute shock electrify conduct conductor conductive current lightning energised strike
+    poison poisonous toxic toxin toxicity venom monoxide overdose fumes leach chemical
+    vomit nausea diarrhea diarrhoea poison toxic toxin cyanide
     suffocate asphyxia asphyxiate oxygen choke airway windpipe trachea strangle smother hypoxia breathe
     lung respiratory inhale breathe airway
     drown drowning swept sweep underwater submerge
     fall fell fallen slip trip tumble balance topple stumble
-    collision collide crash hit struck strike impact knock
-    collapse crush bury buried trap trapped
+    collision collide crash hit struck impact knock
+    collapse crush bury buried topple
+    trap trapped stall
     infect bacteria bacterial germ parasite pathogen virus contaminate microorganism salmonella rabies tetanus
     stomach gastric gastrointestinal digest indigestion intestine gut diarrhea diarrhoea vomit nausea bowel
     heart cardiac cardiovascular circulation vessel stroke arrhythmia
     faint dizzy dizziness unconscious consciousness blackout hypoglycemia
-    bleed bleeding haemorrhage hemorrhage blood
+    bleed bleeding haemorrhage hemorrhage
     cut laceration puncture stab pierce sever amputate impale
     sprain strain ligament muscle joint tendon cramp knee ankle
     fracture bone spine spinal neck paralysis
-    hypothermia frostbite freeze chill
+    hypothermia frostbite freeze chill cold
     heatstroke dehydration dehydrate electrolyte sodium
     allergy allergic anaphylaxis
     eye vision retina blind blindness cornea eyesight
@@ -140,4 +155,5 @@ HARMS = """
     distract distraction reaction notice react
     skin tissue swelling
     head brain skull concussion
+    fetus fetal foetus birth defect malformation miscarriage
 """

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from monitor.core.policies.contexts import KeyFrameContext, within
 from monitor.core.policies.words import terms
@@ -27,25 +27,29 @@ class MemoryContext(Settings, frozen=True):
     """The last few events, and within a budget the earlier ones most likely to bear on the newest.
 
     An earlier event earns its place by sharing rare words with the new ones (the same rice, the same
-    heater), by leaving a lasting state (a drink, a dose), and by being recent.
+    heater), by leaving a lasting state (a drink, a dose), and by being recent. The budget is a
+    ceiling: long events that bear on nothing are left out though they would fit.
     """
 
     kind: Literal["memory"] = "memory"
     tokens: PositiveInt = 1200
+    ample: NonNegativeInt = 450  # Tokens past which an earlier event needs a strong claim to be shown.
+    strong: NonNegativeFloat = 0.7  # That claim. The best link by words is worth 1, and a lasting state 0.4.
     recent: NonNegativeInt = 2  # Events before the new ones that are shown whatever they say.
-    half_life: PositiveFloat = 12 * 3600.0  # Seconds in which an event's claim to a place halves.
+    half_life: PositiveFloat = 24 * 3600.0  # Seconds in which an event's claim to a place halves.
     capacity: PositiveInt = 256  # Events remembered.
 
     def select(self, seen: Sequence[Observation], fresh: Sequence[Observation]) -> Sequence[Observation]:
         split = max(0, len(seen) - self.recent)
         window = within(self.tokens, reversed([*seen[split:], *fresh]))
-        room = self.tokens - sum(o.tokens for o in window)
+        used = sum(o.tokens for o in window)
         if len(window) < len(fresh):
             return window
-        for earlier in self._by_relevance(seen[:split], fresh):
-            if earlier.tokens <= room:
+        for claim, earlier in self._claims(seen[:split], fresh):
+            room = self.tokens if claim >= self.strong else min(self.ample, self.tokens)
+            if used + earlier.tokens <= room:
                 window.append(earlier)
-                room -= earlier.tokens
+                used += earlier.tokens
         return window
 
     def keep(self, seen: Sequence[Observation]) -> Sequence[Observation]:
@@ -61,9 +65,10 @@ class MemoryContext(Settings, frozen=True):
         dropped = {o.index for o in ranked[: len(seen) - self.capacity]}
         return [o for o in seen if o.index not in dropped]
 
-    def _by_relevance(
+    def _claims(
         self, earlier: Sequence[Observation], fresh: Sequence[Observation]
-    ) -> list[Observation]:
+    ) -> list[tuple[float, Observation]]:
+        """Each event with its claim to a place, the strongest first."""
         now = frozenset().union(*map(_words, fresh))
         shared = [_words(o) & now for o in earlier]
         uses = Counter(word for words in shared for word in words)
@@ -79,7 +84,9 @@ class MemoryContext(Settings, frozen=True):
             fading = math.pow(0.5, (fresh[-1].time - event.time) / self.half_life)
             return (links[place] / strongest + lasting) * fading + nearness
 
-        return [earlier[place] for place in sorted(range(len(earlier)), key=claim, reverse=True)]
+        return sorted(
+            ((claim(place), event) for place, event in enumerate(earlier)), key=lambda pair: -pair[0]
+        )
 
 
 def _words(event: Observation) -> frozenset[str]:
