@@ -30,7 +30,8 @@ def faults(folder: Path, streams: int = 200, each: int = 50, failover: float = 5
     settings = ("--set", f"broker.failover={failover}")
     with Site(folder) as site, LoopbackModel(0.02) as model:
         log, reference = write_events(folder / "events.jsonl", streams, each), folder / "watch.db"
-        site.monitor("watch", log, "--journal", reference, *model.options, *DIRECT).wait()
+        if site.monitor("watch", log, "--journal", reference, *model.options, *DIRECT).wait():
+            return {"met": False, "cause": site.output()[-1000:]}
         model.calls = 0
         starters = {
             "broker": site.broker,
@@ -66,7 +67,7 @@ def faults(folder: Path, streams: int = 200, each: int = 50, failover: float = 5
 
 
 def scaling(folder: Path, streams: int = 48, each: int = 10) -> Result:
-    """Time 1 worker and 4, each with the default of 4 calls, from the start of `publish` to the last outcome."""
+    """Time 1 worker and 4, each with 4 calls, from the start of `publish` to the last outcome."""
     seconds, cpu = {}, {}
     for count in (1, 4):
         with Site(folder / str(count)) as site, LoopbackModel(0.5) as model:
@@ -128,10 +129,16 @@ def _assessed(entries: Iterable[Entry]) -> dict[str, list[int]]:
 
 
 def main() -> int:
-    runs: dict[str, Callable[[Path], Result]] = {run.__name__: run for run in (faults, scaling, outage, soak)}
+    runs: dict[str, Callable[[Path], Result]] = {
+        "faults": faults,
+        "scaling": scaling,
+        "outage": outage,
+        "soak": lambda folder: soak(folder, fps=args.fps),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", choices=runs)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="a new folder for the logs and the journal")
+    parser.add_argument("--fps", type=float, default=2.0, help="frames a second of stream time, in the soak")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         result = runs[args.run](args.keep or Path(folder))

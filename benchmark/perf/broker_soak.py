@@ -23,15 +23,15 @@ from monitor.features.settings import VideoSettings
 from monitor.outputs.lines import print_problem
 from monitor.runtime.broker_settings import BrokerSettings
 
-VIDEO = VideoSettings()
-SAMPLES = 24
+SCENE = 120.0  # Seconds.
+SAMPLES = 96
 BURST = 20  # Frames of each stream that are sent before waiting for the workers, so that no backlog builds.
 FLAT = 1.1  # The last quarter's peak may be this many times the second's.
 _PUBLISHER = "50a4"
 
 
-def soak(folder: Path, streams: int = 8, hours: float = 3.0) -> dict[str, Any]:
-    frames, scene = int(hours * 3600 * VIDEO.fps), _scene()
+def soak(folder: Path, streams: int = 8, hours: float = 3.0, fps: float = 2.0) -> dict[str, Any]:
+    frames, scene = int(hours * 3600 * fps), _scene(fps)
     samples: dict[str, list[float]] = {"workers_mb": [], "stored_mb": [], "disk_mb": [], "broker_mb": []}
     with Site(folder) as site, LoopbackModel() as model:
         parts = {"broker": [site.broker()], "collector": [site.start("collect")]}
@@ -66,12 +66,12 @@ def soak(folder: Path, streams: int = 8, hours: float = 3.0) -> dict[str, Any]:
     }
 
 
-def _scene() -> list[Prepared]:
+def _scene(fps: float) -> list[Prepared]:
     """Two minutes of a room that something crosses for ten seconds. They are prepared once, and looped."""
     room = np.random.default_rng(1).integers(90, 190, (9, 16, 3), np.uint8).repeat(40, 0).repeat(40, 1)
-    preparer, scene = FramePreparer(VIDEO, "room"), []
-    for index in range(int(120 * VIDEO.fps)):
-        picture, time = room.copy(), index / VIDEO.fps
+    preparer, scene = FramePreparer(VideoSettings(), "room"), []
+    for index in range(round(SCENE * fps)):
+        picture, time = room.copy(), index / fps
         if 60 <= time < 70:
             left = int(55 * (time - 60))
             picture[100:300, left : left + 80] = 20
@@ -100,7 +100,7 @@ def _frame(scene: list[Prepared], stream: str, index: int) -> Sent:
     observation = Observation(
         stream=stream,
         index=index,
-        time=index / VIDEO.fps,
+        time=index * SCENE / len(scene),
         frame=hashlib.sha256(jpeg).hexdigest()[:24],
         motion=prepared.motion,
         novelty=prepared.novelty,

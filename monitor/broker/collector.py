@@ -76,16 +76,20 @@ class Collector:
         if (outcome := await read_or_bury(link, taken, Outcome)) is None:
             return None
         pictures = outcome.evidence | (await _shown(link, outcome) if self._pictures else {})
-        for step in outcome.steps:
-            batch = Batch(outcome.stream, step.epoch, step.happened, step.effects, pictures)
-            try:
-                new = self._journal.commit(batch) if batch.effects else []
-            except JournalError as error:
-                if not self._hub.journal_failing:
-                    self._hub.report(Problem("journal", f"{error}; alerts wait in the broker"))
-                self._hub.journal_failing = True
-                return _JOURNAL_PAUSE
-            self._hub.journal_failing &= not batch.effects
+        batches = [Batch(outcome.stream, s.epoch, s.happened, s.effects, pictures) for s in outcome.steps]
+        lasting = [batch for batch in batches if any(not isinstance(e, Query) for e in batch.effects)]
+        try:
+            new = [effect for batch in lasting for effect in self._journal.commit(batch)]
+        except JournalError as error:
+            if not self._hub.journal_failing:
+                self._hub.report(Problem("journal", f"{error}; alerts wait in the broker"))
+            self._hub.journal_failing = True
+            return _JOURNAL_PAUSE
+        if lasting:
+            self._hub.journal_failing = False
+            if not new:
+                return None  # It has come a second time.
+        for batch in batches:
             untold = tuple(e for e in batch.effects if not isinstance(e, Alert) or e in new)
             self._hub.tell(replace(batch, effects=untold))
         for problem in outcome.problems:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from faststream import AckPolicy
 from faststream.nats import JStream
 from faststream.nats.message import NatsMessage
-from nats.js.api import ConsumerConfig
+from nats.js.api import ConsumerConfig, ConsumerInfo
 from nats.js.errors import NotFoundError
 from pydantic import ValidationError
 
@@ -91,14 +91,27 @@ class Consumer:
         if info.config.max_ack_pending != self._config.max_ack_pending:
             wanted = self._config.max_ack_pending
             raise InputError(f"the consumer {self._name} of {self._queue} must have max_ack_pending {wanted}")
-        if not info.num_pending and not info.num_ack_pending and info.delivered:
-            with contextlib.suppress(NotFoundError):
-                # A broker that was killed can come back with a message that its consumer has passed.
-                left = await js.get_last_msg(self._queue, self._subject)
-                if (left.seq or 0) <= info.delivered.stream_seq:
-                    await js.delete_consumer(self._queue, self._name)
-                    await js.add_consumer(self._queue, self._config)
+        if await self._is_stuck(info):
+            # A work queue holds just what is not done with, so a new consumer loses nothing.
+            await js.delete_consumer(self._queue, self._name)
+            await js.add_consumer(self._queue, self._config)
         return info.config.ack_wait or self._link.settings.failover
+
+    async def _is_stuck(self, info: ConsumerInfo) -> bool:
+        """A broker that was killed can come back with a consumer that is out of step with its queue.
+
+        It then waits for ever for a message that is gone, or has passed one that is not.
+        """
+        js = self._link.js
+        done, given, waiting = _position(info)
+        try:
+            oldest = (await js.get_msg(self._queue, 1, self._subject, next=True)).seq or 0
+        except NotFoundError:
+            oldest = given + 1
+        if done < oldest <= given if waiting else oldest > given:
+            return False
+        await asyncio.sleep(PAUSE)  # One that was merely moving while we looked will have moved.
+        return _position(await js.consumer_info(self._queue, self._name)) == (done, given, waiting)
 
     async def _settle(self, message: NatsMessage, handle: Handler, failover: float) -> None:
         raw = message.raw_message
@@ -131,6 +144,12 @@ async def read_or_bury(link: Link, taken: Taken, kind: type[M]) -> M | None:
         await send_dead_letter(link, taken.subject, taken.body, cause)
         link.warn(f"a message on {taken.subject} went to {layout.DEAD}: {cause}")
         return None
+
+
+def _position(info: ConsumerInfo) -> tuple[int, int, int]:
+    """The last sequence number acknowledged, the last given out, and how many await acknowledgement."""
+    done, given = (mark.stream_seq if mark else 0 for mark in (info.ack_floor, info.delivered))
+    return done, given, info.num_ack_pending or 0
 
 
 async def _keep_claim(message: NatsMessage, interval: float) -> None:

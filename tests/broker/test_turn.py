@@ -36,7 +36,7 @@ class Lane:
         return [effect for effect in self.effects if effect.type == kind]
 
 
-def sent(number, happened=None, *, epoch="one", live=False, frame=False):
+def sent(number, happened=None, *, epoch="one", live=False, frame=False, gap=1):
     content = {"frame": f"f{number}", "motion": 0.0} if frame else {"text": "Something happens."}
     return Sent(
         stream="hall",
@@ -45,7 +45,7 @@ def sent(number, happened=None, *, epoch="one", live=False, frame=False):
         publisher="ab",
         live=live,
         happened=happened
-        or Observed(observation=Observation(stream="hall", index=number, time=number, **content)),
+        or Observed(observation=Observation(stream="hall", index=number, time=number * gap, **content)),
         jpeg=b"jpeg" if frame else None,
     )
 
@@ -68,7 +68,8 @@ async def test_stale_log_events_are_all_assessed():
 
 async def test_past_the_hold_events_are_reported_as_missed_with_growing_pauses():
     lane = Lane(Assessment.unassessed("down"), hold=0)
-    turns = [await lane.take(sent(number)) for number in range(3)] + [await lane.take(sent(3, End(time=0)))]
+    turns = [await lane.take(sent(number, gap=60)) for number in range(3)]
+    turns.append(await lane.take(sent(3, End(time=0))))
     assert all(turn.done for turn in turns)
     assert 1 == turns[0].pause < turns[1].pause < turns[2].pause
     assert sorted(index for missed in lane.of("missed") for index in missed.indexes) == [0, 1, 2]
