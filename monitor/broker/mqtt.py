@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import re
 import socket
 from urllib.parse import unquote
 
@@ -22,6 +23,7 @@ from monitor.core.errors import InputError
 from monitor.runtime.broker_settings import BrokerSettings
 from monitor.sources.logs import parse_event
 
+_FILTER = re.compile(r"((\+|[^/+#{}]*)/)*(\+|#|[^/+#{}]*)")  # FastStream would take braces for a pattern.
 _PAUSE = 1.0  # Seconds between tries to connect.
 _REFUSALS = (4, 5)  # The return codes for a wrong password, and for no permission.
 
@@ -32,11 +34,7 @@ class MqttBridge:
     def __init__(self, url: str, settings: BrokerSettings, report: Report) -> None:
         self._address = address = parse_address(url, {"mqtt": 1883, "mqtts": 8883})
         self._topic = unquote(address.path)
-        levels = self._topic.split("/")
-        plain = [
-            level for level in (*levels[:-1], levels[-1].removesuffix("#") and levels[-1]) if level != "+"
-        ]
-        if not self._topic or any(sign in level for level in plain for sign in "+#{}"):
+        if not self._topic or not _FILTER.fullmatch(self._topic):
             raise InputError("--mqtt needs a topic after the host, such as mqtt://HOST/home/+/events")
         self._report = report
         context = tls_context(settings) if address.scheme == "mqtts" else None

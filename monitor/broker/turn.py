@@ -34,7 +34,7 @@ class Player:
 
 
 class _NoAnswerError(Exception):
-    """The model is away, and the message is to wait for it."""
+    """The model is away or refuses this worker, and the message is to wait for it or for another."""
 
 
 class Turn:
@@ -228,7 +228,7 @@ class Turn:
             return  # A camera's stream time is the wall's, and its frames are not worth waiting for.
         self.pause = after.paused_until - after.now
         # A model that answered, if only with nonsense, would answer this window no better later.
-        if assessment.final or assessment.usage.input_tokens:
+        if assessment.usage.input_tokens:
             return
         record.failing_since = record.failing_since or now
         if (failing_for := now - record.failing_since) < self._player.hold:

@@ -56,7 +56,7 @@ def test_a_bad_address_is_refused_without_its_password(url):
     assert "s3cret" not in str(raised.value)
 
 
-def test_mqtt_events_reach_their_lanes_even_if_sent_while_the_bridge_was_down(site):
+def test_mqtt_events_reach_their_lanes_and_either_end_may_restart(site):
     def tell(payload):
         publish.single("home/hob/events", payload, qos=1, hostname="127.0.0.1", port=port)
 
@@ -78,6 +78,9 @@ def test_mqtt_events_reach_their_lanes_even_if_sent_while_the_bridge_was_down(si
     tell('{"text": "Two.", "stream": "hall"}')
     site.start("publish", "--mqtt", f"mqtt://127.0.0.1:{port}/home/+/events")
     site.wait_for(lambda: stored() == 2)
+    kill(mosquitto)
+    mosquitto = site.spawn("mosquitto", program("mosquitto"), "-v", "-p", port)
+    site.wait_for(lambda: "SUBACK" in site.output(mosquitto))
     events = [read_lane_message(data, "") for data in site.ask(lane)]
     assert [(e.stream, e.text) for e in events] == [("home/hob/events", "One."), ("hall", "Two.")]
     assert [body for body, _ in site.dead_letters()] == [b"junk"]

@@ -154,10 +154,11 @@ def test_events_wait_for_a_model_that_is_down_and_the_cap_is_shared(site, tmp_pa
         many = tmp_path / "many.jsonl"
         many.write_text("".join(json.dumps({"stream": f"s{n}", "text": "Hi."}) + "\n" for n in range(30)))
         allowed = 12 - len(model.requests)
-        assert site.start("publish", many).wait() == 0
-        site.wait_for(site.drained)
+        site.start("publish", many)
+        site.wait_for(lambda: len(site.bodies("blind")) == 1 + 30 - allowed)
+        site.wait_for(lambda: len(model.requests) >= 12)
     assert len(model.requests) == 12
-    assert len(site.bodies("missed")) == 30 - allowed
+    assert site.bodies("blind")[-1]["cause"].endswith("model.max_calls is 12")
 
 
 def test_a_busy_worker_hands_work_to_an_idle_one_and_a_slow_call_is_made_once(site, tmp_path):
