@@ -50,8 +50,8 @@ class Alerts:
             del self.cards[next(iter(self.cards))]
 
     def newest(self, count: int, stream: str | None) -> list[Alert]:
-        """Oldest first, and from the journal, which reaches further back than the page."""
-        if self._journal is None:
-            return [c.alert for c in self.cards.values() if stream in (None, c.alert.stream)][-count:]
-        entries = self._journal.entries(["alert"], stream=stream, newest=count)
-        return [Alert.model_validate(entry.body) for entry in entries]
+        """Oldest first. The journal reaches further back; the cards hold what a full disk kept out of it."""
+        found = {key: card for key, card in self.cards.items() if stream in (None, card.alert.stream)}
+        for entry in self._journal.entries(["alert"], stream=stream, newest=count) if self._journal else ():
+            found[entry.body["id"]] = Card(Alert.model_validate(entry.body), entry.epoch, entry.stored_at)
+        return [card.alert for card in sorted(found.values(), key=lambda card: card.at)[-count:]]

@@ -68,11 +68,17 @@ async def serving(
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except (OSError, TypeError) as error:  # The second is for a host name that can't be encoded.
         number = getattr(error, "errno", None) or 0
         cause = os.strerror(number) if number > 0 else "no such host"
         raise InputError(f"can't serve the dashboard on port {port} of {host}: {cause}") from None
+    # Connections inherit this. asyncio does not set it on a socket made this way, and an alert would wait
+    # some 40 ms for the browser to acknowledge the message before.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _url(listener: socket.socket) -> str:

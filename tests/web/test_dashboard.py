@@ -1,13 +1,15 @@
 """The dashboard as a listener, fed as a collector feeds it."""
 
 import asyncio
-from contextlib import aclosing
+from contextlib import aclosing, closing
 
 from monitor.core.batch import Batch
 from monitor.core.inputs import Lost, Observed, Replied, Silence
 from monitor.core.state import State
 from monitor.core.types import Assessment, Hazard, Observation
 from monitor.core.watcher import Watcher
+from monitor.journal.settings import JournalSettings
+from monitor.journal.store import Journal
 from monitor.runtime.config import Config
 from monitor.runtime.hub import Hub
 from monitor.web import serving
@@ -26,8 +28,8 @@ def batches(stream, *inputs):
         yield Batch(stream, "epoch", happened, step.effects, {"key": b"a picture"})
 
 
-def listening():
-    hub = Hub()
+def listening(journal=None):
+    hub = Hub(journal)
     hub.listeners.append(board := Dashboard(hub))
     return hub, board
 
@@ -50,6 +52,20 @@ async def test_a_hub_with_no_controls_is_served_and_offers_none():
         hub.tell(list(batches("yard", seen, found))[-1])  # The observation's own batch never came.
         await asyncio.to_thread(look, Client(url))
     assert hub.listeners == [hub.board]
+
+
+async def test_an_alert_that_the_journal_could_not_store_is_still_listed(tmp_path):
+    seen = Observed(observation=Observation(stream="yard", index=0, time=0, text="a"))
+    with closing(Journal(tmp_path / "j.db", JournalSettings())) as journal:
+        hub, board = listening(journal)
+        for name in ("Stored", "Not stored"):
+            found = Replied(time=1, number=0, assessment=Assessment(hazards=[Hazard(hazard=name)]))
+            for batch in batches("yard", seen, found):
+                await hub.publish(batch)
+            with journal.transaction() as db:
+                db.execute("PRAGMA query_only = ON")
+        assert hub.journal_failing
+        assert [alert.hazard for alert in board.alerts.newest(5, None)] == ["Stored", "Not stored"]
 
 
 def test_a_blind_stream_that_is_not_shown_is_still_counted():

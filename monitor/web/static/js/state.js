@@ -1,5 +1,7 @@
 // What the server has told this page.
 
+const OVERDUE = 15; // Seconds without an answer, after which the last "clear" no longer speaks for now.
+
 export const state = {
   setup: { abilities: [], caps: {} },
   streams: new Map(),
@@ -18,6 +20,12 @@ export const isOpen = (alert) => !alert.mark && (!alert.earlier || now() - alert
 
 export const silencesOf = (stream) => (stream.ended ? [] : stream.silences.filter(({ until }) => until > now()));
 
+/** Seconds for which the model has had the stream's open query. */
+export function waited({ state: doing, timeline }) {
+  const asked = doing === "assessing" && timeline.findLast(({ kind }) => kind === "asked");
+  return asked ? now() - asked.at : 0;
+}
+
 /** How a stream is doing. "clear" only ever means that the model looked and saw nothing to tell. */
 export function condition(stream) {
   if (stream.state === "earlier") return "earlier";
@@ -26,5 +34,7 @@ export function condition(stream) {
   if (stream.state === "ended") return stream.missed ? "incomplete" : "ended";
   const found = stream.last_look?.kind;
   if (found === "alert" || found === "suppressed") return "hazard";
-  return found === "clear" || found === "doubtful" ? "clear" : "starting";
+  if (waited(stream) > OVERDUE) return "waiting";
+  if (found === "clear" || found === "doubtful") return "clear";
+  return stream.frame || stream.tail.length ? "waiting" : "idle";
 }

@@ -35,7 +35,7 @@ function summarise() {
   }
   if (blind) return say("blind", `Blind on ${plural(blind, "stream")}`, "A hazard there would go unseen.");
   if (that("hazard").length) return say("warning", "A hazard at the last look", `On ${names(that("hazard"))}.`);
-  if (that("starting").length) return say("idle", "Taking a first look", `At ${names(that("starting"))}.`);
+  if (that("waiting").length) return say("idle", "Waiting for the model", `On ${names(that("waiting"))}.`);
   if (that("clear").length) return say("clear", "No hazard seen", `Watching ${plural(that("clear").length, "stream")}.`);
   return say("idle", "Nothing is being watched", !find("#inputs").hidden && "Add a source below.");
 }

@@ -5,7 +5,7 @@ import { duration, percent, plural, timeOfDay } from "./format.js";
 import { label } from "./icons.js";
 import { eventLine } from "./observations.js";
 import { act, frameUrl } from "./server.js";
-import { can, condition, now, silencesOf, state } from "./state.js";
+import { can, condition, now, silencesOf, state, waited } from "./state.js";
 import { showTimeline } from "./timeline.js";
 
 const SLOW = 3; // Seconds of waiting for the model that are worth a word.
@@ -16,7 +16,8 @@ const BADGES = {
   hazard: ["warning", "warning", "Hazard"],
   blind: ["blind", "blind", "Blind"],
   incomplete: ["blind", "blind", "Ended, with gaps"],
-  starting: ["idle", "idle", "First look"],
+  waiting: ["idle", "idle", "Waiting"],
+  idle: ["idle", "idle", "Idle"],
   ended: ["idle", "ended", "Ended"],
   earlier: ["idle", "ended", "Not running"],
   unknown: ["idle", "lost", "Unknown"],
@@ -73,10 +74,10 @@ function showTail(card, { tail }, before) {
   find(".tail ol", card).replaceChildren(...lines);
 }
 
-function describeLook({ state: doing, timeline, last_look: look, missed }) {
-  const asked = doing === "assessing" && timeline.findLast(({ kind }) => kind === "asked");
+function describeLook(stream) {
+  const { last_look: look, missed } = stream;
   const words = [missed && `${plural(missed, "observation")} never assessed`];
-  if (asked && now() - asked.at > SLOW) words.push(`Waiting ${duration(now() - asked.at)} for the model`);
+  if (waited(stream) > SLOW) words.push(`Waiting ${duration(waited(stream))} for the model`);
   else if (look && look.kind !== "unassessed") {
     words.push(now() - look.until < SLOW ? "Looked just now" : `Looked ${duration(now() - look.until)} ago`);
   }
