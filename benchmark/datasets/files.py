@@ -115,7 +115,9 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
             if not filled or is_comment or _names(cells) == names:
                 continue
             # A row that is cut short would read as a harmless clip.
-            if any(cell.strip() for cell in cells[len(names) :]) or len(cells) == 1:
+            if any(cell.strip() for cell in cells[len(names) :]) or len(cells) <= max(
+                map(names.index, columns)
+            ):
                 raise InputError(f"{place} has {len(cells)} cells, but the header has {len(names)}")
             yield Row(dict(zip(names, cells, strict=False)), place)
     except csv.Error as error:
