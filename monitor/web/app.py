@@ -1,7 +1,9 @@
 """Puts the routes together, and runs them inside another program's event loop."""
 
+import asyncio
 import contextlib
 import mimetypes
+import socket
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import parse_qs
@@ -29,6 +31,7 @@ from monitor.web.writes import write_routes
 
 STATIC = Path(__file__).parent / "static"
 MAX_CONNECTIONS = 512
+_GRACE = 1.0  # Seconds that open requests get when the command stops.
 _COOKIE_SECONDS = 30 * 86_400
 
 
@@ -46,13 +49,22 @@ class GuestServer(uvicorn.Server):
             proxy_headers=False,
             server_header=False,
             limit_concurrency=MAX_CONNECTIONS,
-            timeout_graceful_shutdown=2,
+            timeout_graceful_shutdown=5,
         )
         super().__init__(config)
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # A request that is hung up on ends quietly. One that uvicorn cancels ends in a traceback.
+        asyncio.get_running_loop().call_later(_GRACE, self._hang_up)
+        await super().shutdown(sockets)
+
+    def _hang_up(self) -> None:
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
 
 
 def build_app(

@@ -67,6 +67,16 @@ def test_a_pushed_run_is_recorded_with_its_marks(model, tmp_path):
     assert len(tomllib.loads((tape / METADATA).read_text())["hazards"]) == 1
 
 
+def test_stopping_during_an_upload_is_quiet_and_leaves_no_copy(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with dashboard(*model.options()) as web, socket.create_connection(("127.0.0.1", web.port)) as link:
+        link.sendall(
+            b"POST /api/files?name=a.mp4 HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\nabc"
+        )
+        (copy,) = eventually(lambda: list(tmp_path.rglob("a.mp4")))
+        assert (web.stop()[0], copy.exists()) == (0, False)
+
+
 def test_a_busy_port_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
