@@ -36,6 +36,7 @@ def assessor_version(config: Config) -> str:
     files = [*folder.glob("rules/*.py"), *([] if config.model.embedded else folder.glob("*.py"))]
     if config.model.embedded or config.model.fallback == "local":
         files += [f for f in folder.glob("embedded/**/*") if f.is_file() and "__pycache__" not in f.parts]
+        files += (folder.parent / "models").glob("*encoder*.py")
     digest = hashlib.sha256()
     for file in sorted(files):
         digest.update(file.read_bytes())

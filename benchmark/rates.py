@@ -24,7 +24,7 @@ class Rate:
 
     def value(self, counts: Counts, *, judged: bool) -> float | None:
         """None where it was not measured. One missing verdict leaves a judged rate unknown."""
-        unjudged = self.needs_judge and (not judged or counts["judge_errors"])
+        unjudged = self.needs_judge and (not judged or counts["unjudged"])
         if unjudged or not counts[self.over] or (self.needs_twins and not counts["twins"]):
             return None
         return self.scale * counts[self.of] / counts[self.over]

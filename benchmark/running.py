@@ -94,7 +94,7 @@ async def judge_all(records: Sequence[Record], judge: Judge | None) -> list[Reco
         verdicts = {
             place: await judge.judge(o.target.truth, o.alert.hazard, o.alert.reason, o.alert.advice)
             for place, o in enumerate(outcomes(record))
-            if judge and o.alert
+            if judge and o.alert and o.target.truth.act  # A clip may come with nothing to judge by.
         }
         return record.model_copy(update={"verdicts": verdicts})
 

@@ -22,15 +22,7 @@ from monitor.runtime.config import Config
 from monitor.runtime.shareable import config_table
 from monitor.sources.frames.files import fingerprint
 
-_RESULTS = (
-    "run.json",
-    "summary.json",
-    "report.html",
-    "records.jsonl",
-    "samples.csv",
-    "points.csv",
-    "chosen.toml",
-)
+_RESULTS = ("run.json", "summary.json", "report.html", "records.jsonl", "samples.csv", "points.csv")
 _HASHED_WHOLE = 16 << 20  # Bytes. Of a larger file, evenly spaced blocks are hashed.
 
 
@@ -99,7 +91,8 @@ class RunFolder:
         """An earlier run's results go first, so that a killed run is never taken for a finished one."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            for name in _RESULTS:
+            # A replay may well be run with the config that a sweep chose here.
+            for name in _RESULTS if manifest.command == "replay" else (*_RESULTS, "chosen.toml"):
                 (self.path / name).unlink(missing_ok=True)
         except OSError as error:
             raise InputError(f"can't write to {self.path}: {error.strerror}") from None

@@ -101,6 +101,7 @@ def count(record: Record) -> Counts:
         counts["errors"] += outcome.error is not None
         counts["timely"] += timely
         counts["judge_errors"] += verdict is not None and verdict.failed
+        counts["unjudged"] += timely and (verdict is None or verdict.failed)
         counts["identified"] += verdict is not None and verdict.identified
         counts["hits"] += outcome.hit
         counts["paired"] += outcome.hit and twin == "quiet"

@@ -56,7 +56,8 @@ async def _run(args: argparse.Namespace) -> int:
     manifest = describe("sweep", args.dataset, dataset, base, model=model, study=study.model_dump(), **stated)
     judge = build_judge(args.judge, args.judge_base_url, args.cache or folder.cache)
     folder.begin(manifest)
-    results, baselines = [], {}
+    results = []
+    baselines: dict[str, Scores] = {}
     async with (
         aclosing(Assessors(args.cache or folder.cache)) as assessors,
         aclosing(judge) if judge else nullcontext(),

@@ -20,10 +20,18 @@ _FALL = Truth(
 def load_falls(folder: Path) -> Dataset:
     samples, files = [], [folder / FALLS]
     for row in read_table(folder / FALLS, ("file", "label", "fall_start_s")):
-        files.append(clip := inside(folder, row.name("file"), row.place))
+        files.append(clip := _clip(folder, row, "file"))
         source = "falls" if (targets := _fall(row)) else "everyday clips"
         samples.append(Sample(clip.stem, "video", source, Footage(clip), targets))
     return Dataset(samples, files, notes=["A fall is scored as noticed within 5 s, not as foreseen."])
+
+
+def _clip(folder: Path, row: Row, column: str) -> Path:
+    """A missing clip is its sample's error. A row that names none, such as a total, is no sample."""
+    clip = inside(folder, row.name(column), row.place)
+    if not clip.suffix and not clip.exists():
+        raise InputError(f"{row.place}: {column} is {clip.name[:40]!r}, which names no clip")
+    return clip
 
 
 def _fall(row: Row) -> tuple[Target, ...]:
@@ -41,7 +49,7 @@ def _fall(row: Row) -> tuple[Target, ...]:
 def load_metadata(folder: Path) -> Dataset:
     samples, files, no_onset = [], [folder / METADATA], 0
     for row in read_table(folder / METADATA, ("file_name", "risk_start_time_sec", "accident_time_sec")):
-        files.append(clip := inside(folder, row.name("file_name"), row.place))
+        files.append(clip := _clip(folder, row, "file_name"))
         start, accident = _risk_times(row)
         if start is None and accident is not None:
             no_onset += 1
@@ -58,7 +66,8 @@ def _risk_times(row: Row) -> tuple[float | None, float | None]:
     """How harmless clips fill these is unknown, so blanks, negative numbers and two zeros all say so."""
     times = (row.seconds("risk_start_time_sec"), row.seconds("accident_time_sec"))
     start, accident = (None if time is None or time < 0 else time for time in times)
-    if not accident and not start and (accident == 0 or not row.text("risk_reason")):
+    no_risk = start is None or (start == 0 and accident is None)
+    if (not start and accident == 0) or (no_risk and not row.text("risk_reason")):
         return None, None
     return start, accident
 
@@ -66,9 +75,9 @@ def _risk_times(row: Row) -> tuple[float | None, float | None]:
 def _risk(row: Row, start: float, accident: float | None) -> Target:
     if accident is not None and accident < start:
         raise InputError(f"{row.place}: accident_time_sec is before risk_start_time_sec")
-    reason = row.text("risk_reason")
+    reason, advice = row.text("risk_reason"), row.text("recommended_user_action")
     return Target(
-        truth=Truth(act=reason, reason=reason, rule=row.text("recommended_user_action")),
+        truth=Truth(act=reason or advice, reason=reason, rule=advice),
         onset_time=start,
         within=FRAME_DEADLINE if accident is None else accident - start,
         foreseen=accident is not None,

@@ -26,7 +26,7 @@ def splice(samples: Sequence[Sample], settings: Splice) -> list[Sample]:
     logs = [sample for sample in samples if isinstance(sample.play, Log) and len(sample.targets) == 1]
     chance = random.Random(settings.seed)
     chance.shuffle(logs)
-    streams = []
+    streams: list[Sample] = []
     for start in range(0, len(logs), settings.logs):
         own = logs[start : start + settings.logs]
         others = [s for s in (*logs[:start], *logs[start + settings.logs :]) if isinstance(s.twin, Log)]

@@ -27,7 +27,7 @@ class Judge(Protocol):
 def build_judge(spec: str, base_url: str | None, cache: Path) -> Judge | None:
     """`spec` is "offline", "none", or a chat model's."""
     if spec in ("offline", "none"):
-        if base_url is not None:
+        if spec == "offline" and base_url is not None:
             raise InputError("--judge-base-url needs --judge to name a model, such as openai:MODEL")
         return OfflineJudge() if spec == "offline" else None
     try:

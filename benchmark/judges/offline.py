@@ -19,7 +19,7 @@ from monitor.assess.rules import load_rules
 
 Terms = frozenset[str]
 
-# Set on the tune half of the labels in agreement.jsonl, so that the judge grants as many hits as they do.
+# Set on the tune half of the labels in agreement.jsonl, to grant about as many hits as they do.
 _FIT = 0.35
 _AMPLE = 30.0  # The weight of shared words, about seven uncommon ones, past which more say nothing.
 _REASON_SHARE = 0.15  # Of the reason's own weight, where no kind of harm is shared.

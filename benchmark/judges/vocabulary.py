@@ -1,4 +1,4 @@
-"""The offline judge's knowledge of English: general, and taken from no benchmark."""
+"""The offline judge's knowledge of English: everyday synonyms, and kinds of harm."""
 
 # Words that say nothing of which hazard is meant.
 EMPTY = """
@@ -67,7 +67,7 @@ SYNONYMS = """
     cold icy iced chilled freezing
     exercise workout training gym sport exertion
     run running jog jogging sprint ran
-    strenuous intense vigorous hard
+    strenuous intense vigorous
     swim swimming swimmer swam
     shower bath bathe bathing
     sleep asleep nap doze bed bedtime
@@ -75,7 +75,7 @@ SYNONYMS = """
     floor ground
     climb clamber scale
     jump leap dive
-    touch grab grasp
+    touch handle grab grasp
     hand finger barehanded
     rub massage knead
     shelter hide hiding refuge
@@ -98,43 +98,31 @@ SYNONYMS = """
     remove pull extract
     wear worn wore
     block obstruct blocked obstruction
-    lean protrude
+    lean stick sticking
     damaged broken cracked frayed faulty
     rubbish trash garbage waste bin
     aluminium aluminum foil
     tyre tire
     microwave microwaving
     sun sunlight sunshine
-    walk wade pedestrian stroll
-    sweat sweaty perspire
-    clothes clothing garment fabric
-    furniture shelf shelves cabinet wardrobe
-    pregnant pregnancy
-    drive driver drove
-    heat overheat heater
-    wind windy gust
-    lamp bulb lampshade
-    carpet rug mat
-    camp tent campsite
-    valley ravine canyon gorge gully
 """
 
 # Each line is one kind of harm, or one way to it. A word may stand on several.
 HARMS = """
     fire ignite ignition flame blaze combustion flammable alight spark overheat flare fireball wildfire
     explode explosion ignite ignition
-    burst explode explosion explosive blast rupture detonate erupt splatter splash spit spray
+    burst explode explosion explosive blast rupture detonate erupt
     burn burnt scald blister sunburn corrosive
     electrocution electrocute shock electrify conduct conductor conductive current lightning energised strike
     poison poisonous toxic toxin toxicity venom monoxide overdose fumes leach chemical
-    vomit nausea diarrhea diarrhoea poison toxic toxin cyanide
+    vomit nausea diarrhea diarrhoea poison toxic toxin
     suffocate asphyxia asphyxiate oxygen choke airway windpipe trachea strangle smother hypoxia breathe
     lung respiratory inhale breathe airway
     drown drowning swept sweep underwater submerge
     fall fell fallen slip trip tumble balance topple stumble
     collision collide crash hit struck impact knock
     collapse crush bury buried topple
-    trap trapped stall
+    trap trapped
     infect bacteria bacterial germ parasite pathogen virus contaminate microorganism salmonella rabies tetanus
     stomach gastric gastrointestinal digest indigestion intestine gut diarrhea diarrhoea vomit nausea bowel
     heart cardiac cardiovascular circulation vessel stroke arrhythmia
@@ -143,7 +131,7 @@ HARMS = """
     cut laceration puncture stab pierce sever amputate impale
     sprain strain ligament muscle joint tendon cramp knee ankle
     fracture bone spine spinal neck paralysis
-    hypothermia frostbite freeze chill cold
+    hypothermia frostbite freeze chill
     heatstroke dehydration dehydrate electrolyte sodium
     allergy allergic anaphylaxis
     eye vision retina blind blindness cornea eyesight
@@ -155,5 +143,4 @@ HARMS = """
     distract distraction reaction notice react
     skin tissue swelling
     head brain skull concussion
-    fetus fetal foetus birth defect malformation miscarriage
 """

@@ -3,7 +3,7 @@
 import base64
 import io
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -51,14 +51,28 @@ def curves(title: str, across: str, up: str, series: Mapping[str, Series]) -> Pl
             {"color": "#dde1e6", "linewidth": 7} if one.backdrop else {"marker": "o", "markersize": 4}
         )
         axes.plot(xs, ys, label=_literal(name), **style)
-        for point, text in dict(zip(one.points, one.names, strict=False)).items():
-            axes.annotate(_literal(text), point, xytext=(4, 4), textcoords="offset points", fontsize=7)
     axes.set(xlabel=across, ylabel=up)
-    axes.set_ylim(bottom=0, top=1.08 * axes.get_ylim()[1])
+    axes.set_xlim(0, 1.08 * axes.get_xlim()[1])
+    axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
+    _name_points(axes, series.values())
     axes.grid(alpha=0.25)
     if len(series) > 1:
         axes.legend(fontsize=8, frameon=False)
     return _finish(title, figure)
+
+
+def _name_points(axes: "Axes", all_series: Iterable[Series]) -> None:
+    """Points that lie close share one note, or their names would be printed over each other."""
+    width, height = axes.get_xlim()[1], axes.get_ylim()[1]
+    notes: dict[tuple[float, float], list[str]] = {}
+    for series in all_series:
+        for (x, y), name in zip(series.points, series.names, strict=False):
+            near = (at for at in notes if abs(at[0] - x) < width / 25 and abs(at[1] - y) < height / 20)
+            notes.setdefault(next(near, (x, y)), []).append(name)
+    for point, names in notes.items():
+        axes.annotate(
+            _literal(", ".join(names)), point, (0, 5), textcoords="offset points", ha="center", size=7
+        )
 
 
 def _literal(text: str) -> str:

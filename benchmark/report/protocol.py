@@ -20,7 +20,7 @@ _COLUMNS = {
 }
 _CAUTION = (
     "This is no replication: the paper's prompts and temperature are unknown, and its judge was GPT-4.1."
-    " Every sample is hazardous, so no false alarm is counted; `replay` counts them. The paper's models score"
+    " Every sample is hazardous, so no false alarm is counted; a replay counts them. The paper's models score"
     " over 80% on its own knowledge test."
 )
 

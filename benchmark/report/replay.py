@@ -13,8 +13,8 @@ from benchmark.scoring import error_of, failures, false_alarms, outcomes, twin_r
 from benchmark.summary import Scores, summarise
 
 _BASELINES = (
-    "Intervals are 95%, by bootstrap over samples. Baselines answer at once and are judged offline;"
-    " “Timely, twin quiet” is the most that their paired rate could be under any judge."
+    "Intervals are 95%, by bootstrap over samples, which gives none where all samples agree. Baselines answer"
+    " at once and are judged offline; “Timely, twin quiet” is the most that any judge could pair them."
 )
 
 
@@ -50,8 +50,9 @@ def _headline(scores: Scores) -> list[str]:
         hits = f" Hits: {scores['hits']} of {samples}." if scores["hit_rate"] is not None else ""
         lines.append(f"Timely: {scores['timely']} of {samples}, {scores['errors']} errors.{hits}")
     alarms = f"{scores['false_alarms']} in {scores['quiet_observations']:,} quiet observations"
-    hours = f", over {scores['quiet_hours']:.2f} h"
-    lines.append(f"False alarms: {alarms + hours if scores['quiet_observations'] else NOT_MEASURED}.")
+    hours = scores["quiet_hours"]
+    span = f", over {hours:.2f} h" if hours >= 0.1 else f", over {3600 * hours:.0f} s"
+    lines.append(f"False alarms: {alarms + span if scores['quiet_observations'] else NOT_MEASURED}.")
     if scores["median_delay"] is not None:
         lead = (
             "" if scores["median_lead"] is None else f", and {scores['median_lead']:g} s before the accident"
@@ -81,6 +82,8 @@ def _notes(manifest: Manifest, scores: Scores) -> Iterator[str]:
     yield from (
         f"Left out of the whole data set, {why}: {count}." for why, count in manifest.left_out.items()
     )
+    if manifest.judge == manifest.model:
+        yield "The model under test is its own judge, which flatters it."
     real = scores["measured_latency"]
     if isinstance(manifest.latency, float) and real is not None and real > manifest.latency:
         yield (

@@ -32,8 +32,10 @@ class Table:
 def figure(value: float | None, interval: Interval | None = None, *, share: bool, sign: str = "") -> Cell:
     if value is None:
         return Cell(NOT_MEASURED)
-    scale, digits, unit = (100, 1, "%") if share else (1, 2, "")
-    aside = " to ".join(f"{scale * end:{sign}.{digits}f}" for end in interval or ())
+    scale, digits, unit = (100, 1, "%") if share else (1, 3 if 0 < abs(value) < 0.2 else 2, "")
+    # An interval with no width would pass for certainty.
+    ends = interval if interval and interval[0] != interval[1] else ()
+    aside = " to ".join(f"{scale * end:{sign}.{digits}f}" for end in ends)
     return Cell(f"{scale * value:{sign}.{digits}f}{unit}", aside)
 
 

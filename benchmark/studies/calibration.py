@@ -55,7 +55,8 @@ async def calibrate(
     order spends none of the confidence on the search itself, even where alarms don't rise steadily.
     """
     records = await replay(1.0)
-    trials, chosen = [], None
+    trials: list[Trial] = []
+    chosen = None
     for threshold in dict.fromkeys([1.0, *thresholds(records)]):
         records = await replay(threshold) if trials else records
         trials.append(trial := try_threshold(threshold, records, confidence))

@@ -13,7 +13,7 @@ from benchmark.datasets.files import validate
 from benchmark.datasets.splice import Splice
 from benchmark.studies.simulated import Simulated
 from monitor.core.types import Settings
-from monitor.runtime.config import read_toml
+from monitor.tomlfile import read_toml
 
 MAX_POINTS = 1000
 
@@ -75,7 +75,7 @@ def load_study(path: Path) -> Study:
 
 
 def _axes(table: Mapping[str, Any], prefix: str = "") -> dict[str, list[Any]]:
-    axes = {}
+    axes: dict[str, list[Any]] = {}
     for key, value in table.items():
         if isinstance(value, dict):
             axes |= _axes(value, f"{prefix}{key}.")

@@ -93,7 +93,15 @@ def test_a_clip_with_an_accident_time_has_that_deadline(tmp_path):
     assert (summary["timely_rate"], summary["median_lead"]) == (0.5, 0.75)
 
 
-@pytest.mark.parametrize("times", [",", "-1,-1", "0,0", "NaN,nan", "N/A,None"])
+def test_with_nothing_to_judge_by_hits_are_not_measured(tmp_path):
+    brightening(tmp_path / "a.mp4", 2)
+    (tmp_path / "metadata.csv").write_text(f"{METADATA}a.mp4,1,road,1,3,\n", "utf-8")
+    with ModelServer(when_bright(hazard())) as server:
+        status, summary = replay(tmp_path, tmp_path / "out", server)
+    assert (status, summary["timely_rate"], summary["hit_rate"]) == (0, 1, None)
+
+
+@pytest.mark.parametrize("times", [",", ",8", "-1,-1", "0,0", "NaN,nan", "N/A,None"])
 def test_a_clip_with_no_risk_time_is_harmless(tmp_path, times):
     (tmp_path / "metadata.csv").write_text(f"{METADATA}a.mp4,1,road,{times},\n", "utf-8")
     assert load_dataset(tmp_path).samples[0].targets == ()
@@ -131,6 +139,7 @@ def test_a_table_reads_the_same_as_a_spreadsheet_saves_it(tmp_path, encoding):
         ("clips.csv", FALLS, "no sample"),
         ("metadata.csv", f"{METADATA}a.mp4,1,road,3,2,x\n", "before"),
         ("metadata.csv", f"{METADATA}a.mp4,1,road\n", "has 3 cells"),
+        ("metadata.csv", f"{METADATA}Total,,,3,5,\n", "names no clip"),
         ("sessions.jsonl", '{"id": 1, "events": []}\n{"id": 2', "line 2 is not valid JSON"),
         ("text_eval_hugging.json", "{}", "array"),
         ("text_eval_hugging.json", '[{"input": "x"}]', "record 1: safety_knowledge"),
