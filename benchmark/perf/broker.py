@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.perf.broker_model import LoopbackModel, write_events
-from benchmark.perf.broker_site import Site, cpu_seconds, kill
+from benchmark.perf.broker_site import Process, Site, cpu_seconds, kill
 from benchmark.perf.broker_soak import soak
+from monitor.broker import layout
 from monitor.journal.store import Entry
 
 Result = dict[str, Any]
@@ -33,7 +34,7 @@ def faults(folder: Path, streams: int = 200, each: int = 50, failover: float = 5
         if site.monitor("watch", log, "--journal", reference, *model.options, *DIRECT).wait():
             return {"met": False, "cause": site.output()[-1000:]}
         model.calls = 0
-        starters = {
+        starters: dict[str, Callable[[], Process]] = {
             "broker": site.broker,
             "publish": lambda: site.start("publish", log, *settings),
             "collect": lambda: site.start("collect", *settings),
@@ -67,7 +68,7 @@ def faults(folder: Path, streams: int = 200, each: int = 50, failover: float = 5
 
 
 def scaling(folder: Path, streams: int = 48, each: int = 10) -> Result:
-    """Time 1 worker and 4, each with 4 calls, from the start of `publish` to the last outcome."""
+    """Time 1 worker and 4, each with 4 calls, from the first stored event to the last outcome."""
     seconds, cpu = {}, {}
     for count in (1, 4):
         with Site(folder / str(count)) as site, LoopbackModel(0.5) as model:
@@ -76,8 +77,10 @@ def scaling(folder: Path, streams: int = 48, each: int = 10) -> Result:
             parts["workers"] = [site.start("worker", *model.options, *DIRECT) for _ in range(count)]
             site.wait_for(lambda: site.ready_workers() == count)  # noqa: B023
             before = {name: sum(map(cpu_seconds, part)) for name, part in parts.items()}
+            publisher = site.start("publish", log)
+            site.wait_for(lambda: site.queues()[layout.INPUT_QUEUE]["last_seq"], every=0.02)
             started = time.monotonic()
-            site.start("publish", log).wait()
+            publisher.wait()
             site.wait_for(site.drained, LONG, every=0.2)
             seconds[count] = round(time.monotonic() - started, 1)
             used = {name: sum(map(cpu_seconds, part)) - before[name] for name, part in parts.items()}

@@ -10,7 +10,7 @@ from faststream import AckPolicy
 from faststream.nats import JStream
 from faststream.nats.message import NatsMessage
 from nats.js.api import ConsumerConfig, ConsumerInfo
-from nats.js.errors import NotFoundError
+from nats.js.errors import APIError, NotFoundError
 from pydantic import ValidationError
 
 from monitor.broker import layout, parcels
@@ -95,7 +95,18 @@ class Consumer:
             # A work queue holds just what is not done with, so a new consumer loses nothing.
             await js.delete_consumer(self._queue, self._name)
             await js.add_consumer(self._queue, self._config)
+        elif not info.num_pending:
+            await self._sweep(_position(info)[0])
         return info.config.ack_wait or self._link.settings.failover
+
+    async def _sweep(self, done: int) -> None:
+        """Drop acknowledged messages that a killed broker brought back, but can't find by their subject."""
+        js = self._link.js
+        with contextlib.suppress(APIError):  # Another process was first.
+            while (state := (await js.stream_info(self._queue)).state).messages and state.first_seq <= done:
+                if (await js.get_msg(self._queue, state.first_seq)).subject != self._subject:
+                    return
+                await js.delete_msg(self._queue, state.first_seq)
 
     async def _is_stuck(self, info: ConsumerInfo) -> bool:
         """A broker that was killed can come back with a consumer that is out of step with its queue.
