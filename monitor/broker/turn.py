@@ -97,10 +97,12 @@ class Turn:
         if lost := sent.number - run.taken:
             self.problems.append(Problem(self._stream, f"{lost} of its messages never reached a worker"))
             run.taken = sent.number
-        await self._play(run, self._dated(run, sent.happened), sent.jpeg)
-        run.taken += 1
+        happened = self._dated(run, sent.happened)
         if run.live and sent.jpeg:
+            await self._play(run, Tick(time=happened.time))  # A query that is due makes this frame staler.
             self._catch_up(run)
+        await self._play(run, happened, sent.jpeg)
+        run.taken += 1
 
     async def _event(self, event: Event) -> None:
         run = await self._run(PUSHED, f"{self._stored_at:.6f}", live=True)

@@ -1,6 +1,7 @@
 """One lane's messages, played into its record with no broker."""
 
 import time
+from types import SimpleNamespace
 
 from monitor.broker.messages import Gone, Sent, Wake
 from monitor.broker.record import Record
@@ -55,8 +56,26 @@ async def test_stale_frames_are_skipped_and_counted():
     for number in range(100):
         await lane.take(sent(number, live=True, frame=True), start + number)
     await lane.take(Wake(stream="hall", due=lane.record.alarm), time.time() + 1)
-    assert [query.window[-1].index for query in lane.queries] == [0, 99]
+    assert [query.window[-1].index for query in lane.queries] == [99]
     assert sum(e.count for e in lane.of("skipped")) + sum(len(q.fresh) for q in lane.queries) == 100
+
+
+async def test_a_slow_model_is_always_shown_a_recent_frame(monkeypatch):
+    lane, ages = Lane(), []
+    clock = SimpleNamespace(now=0.0, time=lambda: clock.now)
+    monkeypatch.setattr("monitor.broker.turn.time", clock)
+
+    async def assess(query, pictures):
+        ages.append(clock.now - query.window[-1].time)
+        clock.now += 5.5
+        return Assessment()
+
+    lane.assess = assess
+    for number in range(30):
+        clock.now = max(clock.now, number)
+        await lane.take(sent(number, live=True, frame=True), number)
+    assert len(ages) >= 4
+    assert max(ages) <= 1
 
 
 async def test_stale_log_events_are_all_assessed():
