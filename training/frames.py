@@ -5,11 +5,10 @@ Run `python -m training.frames` after changing captions. It encodes the new ones
 
 import argparse
 
-import numpy as np
-
 from monitor.assess.embedded.caption_vectors import SHIPPED, caption_vectors
 from monitor.assess.embedded.frame_scores import FrameScorer
 from monitor.assess.rules import load_rules
+from monitor.models.encoders import ship_vectors
 from monitor.models.image_encoder import encode_captions
 
 
@@ -18,7 +17,7 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="encode every caption anew")
     encode = encode_captions if parser.parse_args().all else caption_vectors
     captions = FrameScorer(load_rules()).captions
-    np.savez_compressed(SHIPPED, captions=captions, vectors=encode(captions).astype(np.float16))
+    ship_vectors(SHIPPED, captions, encode(captions))
     print(f"Wrote {len(captions)} captions to {SHIPPED.name}")
 
 

@@ -21,6 +21,12 @@ Vectors = NDArray[np.float32]
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def fastest_type() -> torch.dtype:
+    """Emulated bfloat16 is several times slower than float32. Int8 is faster, but shifts scores too far."""
+    native = DEVICE.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.bfloat16 if native else torch.float32
+
+
 def fetch(loader: Any, name: str, **options: Any) -> Any:
     """`loader.from_pretrained`, from the disk if it is there, and else from the hub with a progress bar."""
     logging.set_verbosity_error()
@@ -34,7 +40,26 @@ def fetch(loader: Any, name: str, **options: Any) -> Any:
         raise InputError(f"can't download the model {name}: {str(error).splitlines()[0]}") from None
 
 
-def cached_vectors(model: str, texts: Sequence[str], encode: Callable[[Sequence[str]], Vectors]) -> Vectors:
+def known_vectors(
+    shipped: Path, model: str, texts: Sequence[str], encode: Callable[[Sequence[str]], Vectors]
+) -> Vectors:
+    """A row for each text. Ours ship in a file, since encoding them would hold up a first start.
+
+    They are looked up by text, so a new or changed one is encoded, and never stale.
+    """
+    with np.load(shipped) as file:
+        known = dict(zip(file["texts"].tolist(), file["vectors"].astype(np.float32), strict=True))
+    if missing := sorted(set(texts) - set(known)):
+        known.update(zip(missing, _cached_vectors(model, missing, encode), strict=True))
+    return np.stack([known[text] for text in texts])
+
+
+def ship_vectors(shipped: Path, texts: Sequence[str], vectors: Vectors) -> None:
+    """Write the file that `known_vectors` reads."""
+    np.savez_compressed(shipped, texts=texts, vectors=vectors.astype(np.float16))
+
+
+def _cached_vectors(model: str, texts: Sequence[str], encode: Callable[[Sequence[str]], Vectors]) -> Vectors:
     """`encode(texts)`, kept in the user's cache folder so that only the first start pays for it."""
     digest = hashlib.sha256(ascii((model, list(texts))).encode()).hexdigest()[:24]
     path = Path(

@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 from transformers import PreTrainedTokenizerFast, SiglipTextModel, SiglipVisionModel
 
-from monitor.models.encoders import DEVICE, Vectors, fetch
+from monitor.models.encoders import DEVICE, Vectors, fastest_type, fetch
 
 MODEL = "google/siglip-base-patch16-224"
 _SIDE = 224
@@ -19,12 +19,6 @@ _SCALE, _BIAS = np.float32(117.33), np.float32(-12.93)  # From the checkpoint; n
 def logits(captions: Vectors, picture: Vectors) -> Vectors:
     """The model's own log-odds that each caption belongs to the picture."""
     return captions @ picture * _SCALE + _BIAS
-
-
-def fastest_type() -> torch.dtype:
-    """Emulated bfloat16 is several times slower than float32. Int8 is faster, but shifts scores too far."""
-    native = DEVICE.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.bfloat16 if native else torch.float32
 
 
 class ImageEncoder:

@@ -1,6 +1,6 @@
 """Sentence embeddings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -8,26 +8,36 @@ from transformers import AutoModel, AutoTokenizer
 
 from monitor.models.encoders import DEVICE, Vectors, fetch
 
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _BATCH = 32
 
 
 class TextEncoder:
     """Unit vectors whose dot product says how alike two texts are."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._tokenizer = fetch(AutoTokenizer, name)
-        self._model = fetch(AutoModel, name).to(DEVICE).eval()
+    def __init__(self) -> None:
+        self._tokenizer = fetch(AutoTokenizer, MODEL)
+        self._model = fetch(AutoModel, MODEL).to(DEVICE).eval()
 
     @torch.inference_mode()
     def encode(self, texts: Sequence[str]) -> Vectors:
         vectors = np.zeros((len(texts), self._model.config.hidden_size), np.float32)
-        by_length = sorted(range(len(texts)), key=lambda place: len(texts[place]))  # Less padding.
-        for start in range(0, len(texts), _BATCH):
-            places = by_length[start : start + _BATCH]
+        for places in _batches(texts):
             batch = self._tokenizer(
                 [texts[p] for p in places], padding=True, truncation=True, max_length=256, return_tensors="pt"
             ).to(DEVICE)
             summed = (self._model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1)
             vectors[places] = torch.nn.functional.normalize(summed.float(), dim=-1).cpu().numpy()
         return vectors
+
+
+def _batches(texts: Sequence[str]) -> Iterator[list[int]]:
+    """Places of texts of like length, so that little time goes on padding."""
+    batch: list[int] = []
+    for place in sorted(range(len(texts)), key=lambda place: len(texts[place])):
+        if batch and (len(batch) == _BATCH or len(texts[place]) > 2 * len(texts[batch[0]]) + 40):
+            yield batch
+            batch = []
+        batch.append(place)
+    if batch:
+        yield batch

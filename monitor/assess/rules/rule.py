@@ -19,3 +19,7 @@ class Rule(BaseModel, frozen=True, extra="forbid"):
     advice: Sentence
     severity: Severity = "warning"
     caption: Sentence | None = None  # What a camera would see, where it could.
+    common: int = Field(default=3, ge=1, le=3)  # From niche to taught everywhere. A user's own rule matters.
+    # Lists of alternatives, such as "beer, wine"; a log that breaks the rule has one from each list.
+    # A list that begins with "~" is a lasting condition, which an earlier event may have shown.
+    cues: tuple[Sentence, ...] = Field(default=(), max_length=12)
