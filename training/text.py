@@ -16,11 +16,11 @@ import torch
 from torch.nn.functional import softplus
 
 from monitor.assess.embedded.cues import CueMatcher
-from monitor.assess.embedded.proposer import (
+from monitor.assess.embedded.ranker import (
     EVERYDAY,
     VECTORS,
     WEIGHTS,
-    Proposer,
+    Ranker,
     Weights,
     rule_texts,
     wording,
@@ -33,9 +33,12 @@ from monitor.models.text_encoder import TextEncoder
 HERE = Path(__file__).parent
 CANDIDATES = 32  # Rules, of those nearest to an example, that it is scored against.
 SAME_RULE = 0.85  # Rules as alike as this count as right for each other's examples.
-TWIN_WEIGHT, QUIET_WEIGHT = 0.5, 3.0  # Most entries of a real log are quiet.
-# The examples were written for rules drawn evenly, so they can't show that common hazards are commoner.
-COMMON_WEIGHT = 0.7
+TWIN_WEIGHT, QUIET_WEIGHT = 1.0, 3.0  # Most entries of a real log are quiet.
+# The examples differ from real logs in two ways that they can't show themselves. These three corrections
+# were chosen by measuring on the tune half of PaSBench.
+COMMON_WEIGHT = 0.4  # They were written for rules drawn evenly, but common hazards are commoner.
+CUE_DISCOUNT = 0.4  # Each was written to fit its rule, so it meets the cues better than a real case does,
+LIKENESS_BONUS = 1.0  # and needs the embedding less.
 
 Example = dict[str, str]
 Encode = Callable[[Sequence[str]], Vectors]
@@ -90,15 +93,15 @@ def phrase_shares(rules: Sequence[Rule], harmless: Sequence[str]) -> dict[str, f
 
 
 def fit_measures(
-    rules: Sequence[Rule], proposer: Proposer, quiet: Sequence[Example], encode: Encode
+    rules: Sequence[Rule], ranker: Ranker, quiet: Sequence[Example], encode: Encode
 ) -> dict[str, float]:
     """A softmax over the rules and "none of them", for dangerous entries, their twins and quiet entries."""
     rng = random.Random(0)
-    names = [name for name in proposer.measure("A day.") if name != "common"]
+    names = [name for name in ranker.measure("A day.") if name != "common"]
     scenes = [example["scene"] for example in quiet if example["scene"]]
 
     def candidates(text: str, example: Example, before: str) -> tuple[np.ndarray, np.ndarray]:
-        measures = proposer.measure(text, example["place"], f"{before}\n{example.get('earlier', '')}")
+        measures = ranker.measure(text, example["place"], f"{before}\n{example.get('earlier', '')}")
         nearest = np.argsort(-measures["likeness"] - measures["cues_met"], kind="stable")[:CANDIDATES]
         return nearest, np.stack([measures[name][nearest] for name in names], axis=1)
 
@@ -130,7 +133,15 @@ def fit_measures(
         penalty = 0.01 * w[:-1].square().sum()  # All but the bias.
         return alarm(bad) - found + TWIN_WEIGHT * alarm(twin) + QUIET_WEIGHT * alarm(still) + penalty
 
-    return dict(zip(names, minimise(loss, len(names)), strict=True)) | {"common": COMMON_WEIGHT}
+    return _corrected(dict(zip(names, minimise(loss, len(names)), strict=True)))
+
+
+def _corrected(fitted: dict[str, float]) -> dict[str, float]:
+    weights = {
+        name: weight * (CUE_DISCOUNT if name.startswith("cue") else 1) for name, weight in fitted.items()
+    }
+    weights["likeness"] += LIKENESS_BONUS
+    return {name: round(weight, 3) for name, weight in weights.items()} | {"common": COMMON_WEIGHT}
 
 
 def texts_of(examples: Iterable[Example], ending: str) -> list[str]:
@@ -150,8 +161,8 @@ def main(encode: Encode) -> None:
 
     # The measures are weighed on examples that they were not made from, and then made again from all.
     held_out, rest = harmless[0::2], harmless[1::2]
-    proposer = Proposer(rules, learnt(rest, pairs), encode(texts_of(rest, "action")), encode)
-    measures = fit_measures(rules, proposer, held_out, encode)
+    ranker = Ranker(rules, learnt(rest, pairs), encode(texts_of(rest, "action")), encode)
+    measures = fit_measures(rules, ranker, held_out, encode)
     weights = learnt(harmless, pairs + read("entries.jsonl")).model_copy(update={"measures": measures})
     WEIGHTS.write_text(weights.model_dump_json(indent=0) + "\n", encoding="utf-8")
     np.save(EVERYDAY, encode(texts_of(harmless, "action")).astype(np.float16))

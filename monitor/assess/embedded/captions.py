@@ -122,11 +122,8 @@ SIGHTS = (FALL, FIRE, HAZE, PLUME)
 
 def sight_of(rule: Rule, caption: str) -> Sight:
     """There are hundreds, none tried on a real picture of its hazard, so the match must be strong."""
-    hazard = Hazard(
-        rule=rule.id, hazard=rule.hazard, reason=rule.reason, advice=rule.advice, severity=rule.severity
-    )
     # On harmless footage a table's foot, taken for a ceiling fan, led by 7.3.
-    return Sight(hazard, looks=((caption,),), lead=8.0, least=0.0)
+    return Sight(rule.as_hazard(), looks=((caption,),), lead=8.0, least=0.0)
 
 
 # Every hazard is held against the best of these, so each hazard's harmless look-alikes belong here.

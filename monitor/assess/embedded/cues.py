@@ -1,4 +1,4 @@
-"""Finds rules' cues in a text. An embedding sees the topic; cues see whether each part of the act is there."""
+"""Finds rules' cues in a text. An embedding sees the topic; cues see whether each part is there."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -75,8 +75,8 @@ class CueMatcher:
             "cues_met": self._total(met * self._cue_rarity) / 10,
             "cues_missing": self._total(~met * self._cue_rarity) / 5,
             "cue_phrases": self._total(strength) / 10,
-            "weakest_cue": np.nan_to_num(weakest, posinf=0) / 5,
-            "further_phrases": np.log1p(self._total(np.maximum(matches - 1, 0))),
+            "cue_weakest": np.nan_to_num(weakest, posinf=0) / 5,
+            "cue_further_phrases": np.log1p(self._total(np.maximum(matches - 1, 0))),
             "cues_from_earlier": self._total(met & (now == 0)),
             "cues_acted": self._total(acted) / np.maximum(self._total(~self._lasting), 1),
         }

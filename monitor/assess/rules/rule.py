@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from monitor.core.types import Severity
+from monitor.core.types import Hazard, Severity
 
 Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=600)]
 
@@ -23,3 +23,7 @@ class Rule(BaseModel, frozen=True, extra="forbid"):
     # Lists of alternatives, such as "beer, wine"; a log that breaks the rule has one from each list.
     # A list that begins with "~" is a lasting condition, which an earlier event may have shown.
     cues: tuple[Sentence, ...] = Field(default=(), max_length=12)
+
+    def as_hazard(self) -> Hazard:
+        """What to tell someone who breaks this rule."""
+        return Hazard(rule=self.id, **self.model_dump(include={"hazard", "reason", "advice", "severity"}))

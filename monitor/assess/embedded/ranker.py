@@ -13,7 +13,7 @@ from monitor.assess.embedded.cues import CueMatcher, Numbers
 from monitor.assess.rules import Rule
 from monitor.assess.rules.english import sentences, stem, words
 from monitor.models.encoders import Vectors, known_vectors
-from monitor.models.text_encoder import MODEL
+from monitor.models.text_encoder import MODEL, TextEncoder
 
 # These are written by `python -m training.text`.
 WEIGHTS = Path(__file__).with_name("text_weights.json")
@@ -43,7 +43,7 @@ def wording(text: str) -> set[str]:
     return {*stems, *map(" ".join, pairwise(stems))}
 
 
-class Proposer:
+class Ranker:
     def __init__(
         self,
         rules: Sequence[Rule],
@@ -51,7 +51,7 @@ class Proposer:
         everyday: Vectors,
         encode: Callable[[Sequence[str]], Vectors],
     ) -> None:
-        self._weights = weights
+        self.weights = weights
         self._everyday = everyday
         self._encode = encode
         self._cues = CueMatcher(rules, weights.phrase_shares, weights.least_share)
@@ -66,7 +66,7 @@ class Proposer:
         """Each measure, for every rule."""
         vectors = self._encode([text, *sentences(text)])
         likeness = vectors @ self._vectors.T
-        known = [self._weights.wording[term] for term in wording(text) if term in self._weights.wording]
+        known = [self.weights.wording[term] for term in wording(text) if term in self.weights.wording]
         for_all = np.ones(len(self._vectors))
         return self._cues.measure(text, place, earlier) | {
             "likeness": _SCALE * likeness[0],
@@ -81,4 +81,10 @@ class Proposer:
     def scores(self, text: str, place: str = "", earlier: str = "") -> Numbers:
         """For every rule, roughly the log-odds that the event breaks it."""
         measures = self.measure(text, place, earlier)
-        return np.asarray(sum(weight * measures[name] for name, weight in self._weights.measures.items()))
+        return np.asarray(sum(weight * measures[name] for name, weight in self.weights.measures.items()))
+
+
+def load_ranker(rules: Sequence[Rule]) -> Ranker:
+    """With the weights that ship."""
+    weights = Weights.model_validate_json(WEIGHTS.read_bytes())
+    return Ranker(rules, weights, np.load(EVERYDAY).astype(np.float32), TextEncoder().encode)
