@@ -1,0 +1,1 @@
+"""The recipes and examples behind the embedded default."""
