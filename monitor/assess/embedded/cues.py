@@ -30,7 +30,9 @@ class CueMatcher:
 
     def __init__(self, rules: Sequence[Rule], shares: Mapping[str, float], least_share: float) -> None:
         numbers: dict[str, int] = {}
-        links, owners, lasting = [], [], []
+        links: list[tuple[int, int]] = []
+        owners: list[int] = []
+        lasting: list[bool] = []
         for owner, rule in enumerate(rules):
             for cue in _cues(rule):
                 phrases = dict.fromkeys(filter(None, (" ".join(_stems(part)) for part in cue.split(","))))
