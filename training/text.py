@@ -34,11 +34,16 @@ HERE = Path(__file__).parent
 CANDIDATES = 32  # Rules, of those nearest to an example, that it is scored against.
 SAME_RULE = 0.85  # Rules as alike as this count as right for each other's examples.
 TWIN_WEIGHT, QUIET_WEIGHT = 1.0, 3.0  # Most entries of a real log are quiet.
-# The examples differ from real logs in two ways that they can't show themselves. These three corrections
-# were chosen by measuring on the tune half of PaSBench.
-COMMON_WEIGHT = 0.4  # They were written for rules drawn evenly, but common hazards are commoner.
-CUE_DISCOUNT = 0.4  # Each was written to fit its rule, so it meets the cues better than a real case does,
-LIKENESS_BONUS = 1.0  # and needs the embedding less.
+# The examples differ from real logs in ways that they can't show themselves, so the fitted weights are scaled
+# by these factors, which were chosen by measuring on the tune half of PaSBench. Each example was written to
+# fit its rule: it meets the cues better than a real case does, and needs the looser measures less.
+CORRECTIONS = {"cue": 0.4, "likeness": 3.4, "shared_words": 1.75, "wording": 1.6}
+# These the examples can't teach at all. They were chosen likewise, and on half of the cooking sessions.
+SET_WEIGHTS = {
+    "common": 0.4,  # Examples were written for rules drawn evenly, though common hazards are commoner.
+    "severity": 0.2,  # Missing a grave hazard costs more.
+    "brevity": 2.3,  # Every dangerous example is long, and a one-line event has less room for evidence.
+}
 
 Example = dict[str, str]
 Encode = Callable[[Sequence[str]], Vectors]
@@ -97,7 +102,7 @@ def fit_measures(
 ) -> dict[str, float]:
     """A softmax over the rules and "none of them", for dangerous entries, their twins and quiet entries."""
     rng = random.Random(0)
-    names = [name for name in ranker.measure("A day.") if name != "common"]
+    names = [name for name in ranker.measure("A day.") if name not in SET_WEIGHTS]
     scenes = [example["scene"] for example in quiet if example["scene"]]
 
     def candidates(text: str, example: Example, before: str) -> tuple[np.ndarray, np.ndarray]:
@@ -137,11 +142,10 @@ def fit_measures(
 
 
 def _corrected(fitted: dict[str, float]) -> dict[str, float]:
-    weights = {
-        name: weight * (CUE_DISCOUNT if name.startswith("cue") else 1) for name, weight in fitted.items()
-    }
-    weights["likeness"] += LIKENESS_BONUS
-    return {name: round(weight, 3) for name, weight in weights.items()} | {"common": COMMON_WEIGHT}
+    def factor(name: str) -> float:
+        return next((value for start, value in CORRECTIONS.items() if name.startswith(start)), 1.0)
+
+    return {name: round(weight * factor(name), 3) for name, weight in fitted.items()} | SET_WEIGHTS
 
 
 def texts_of(examples: Iterable[Example], ending: str) -> list[str]:

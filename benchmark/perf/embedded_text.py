@@ -33,8 +33,9 @@ REFERENCE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 PARTS = {
     "The nearest rule by embedding": ("likeness", "sentence_likeness"),
     "+ less what is everyday": ("rule_is_everyday", "event_is_everyday"),
+    "+ shared words": ("shared_words",),
     "+ cues": ("cue",),
-    "+ how common the hazard is": ("common",),
+    "+ how common and grave the hazard is, and brevity": ("common", "severity", "brevity"),
     "+ wording of dangerous acts: the default": ("wording",),
 }
 

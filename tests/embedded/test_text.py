@@ -53,6 +53,7 @@ def test_the_demo_warns_of_its_three_hazards_and_nothing_else():
     [
         ("Tom puts a bowl covered in aluminium foil into the microwave and presses start.", "microwave"),
         ("The smoke alarm is sounding in the hallway.", "alarm"),
+        ("Mrs Lee found lying on the bathroom floor, not responding.", "unresponsive"),
         ("Ana opens the lid of the hot kiln.", "kiln"),
     ],
 )

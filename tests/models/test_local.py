@@ -33,7 +33,7 @@ def jpeg(colour):
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     monkeypatch.delitem(sys.modules, "monitor.models.local", raising=False)
-    with pytest.raises(InputError, match=r"proactive-monitor\[local\]"):
+    with pytest.raises(InputError, match=r"pip install '\.\[local\]'"):
         build_model(ModelSettings(name=TEXT_MODEL))
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from monitor.assess.embedded.cues import CueMatcher, Numbers
-from monitor.assess.rules import Rule
+from monitor.assess.rules import Rule, RuleIndex
 from monitor.assess.rules.english import sentences, stem, words
+from monitor.core.types import rank
 from monitor.models.encoders import Vectors, known_vectors
 from monitor.models.text_encoder import MODEL, TextEncoder
 
@@ -21,6 +22,7 @@ VECTORS = Path(__file__).with_name("text_vectors.npz")
 EVERYDAY = Path(__file__).with_name("everyday_vectors.npy")
 
 _SCALE = 5  # Brings similarities to the range of the other measures.
+_FULL = 80  # Words. In a shorter text one shared word makes a high cosine, and is too little to go on.
 
 
 class Weights(BaseModel, frozen=True):
@@ -55,26 +57,32 @@ class Ranker:
         self._everyday = everyday
         self._encode = encode
         self._cues = CueMatcher(rules, weights.phrase_shares, weights.least_share)
+        self._index = RuleIndex(rules)
         both = known_vectors(VECTORS, MODEL, rule_texts(rules), encode)
         summed = both[0::2] + both[1::2]
         self._vectors = summed / np.linalg.norm(summed, axis=1, keepdims=True)
         # A rule about kettles is near to every breakfast, and must be held to a higher standard.
         self._rule_is_everyday = np.sort(everyday @ self._vectors.T, axis=0)[-10:].mean(axis=0)
         self._common = np.array([rule.common - 2.0 for rule in rules])
+        self._severity = np.array([rank(rule.severity) - 1.0 for rule in rules])
 
     def measure(self, text: str, place: str = "", earlier: str = "") -> dict[str, Numbers]:
         """Each measure, for every rule."""
         vectors = self._encode([text, *sentences(text)])
         likeness = vectors @ self._vectors.T
         known = [self.weights.wording[term] for term in wording(text) if term in self.weights.wording]
+        fullness = math.sqrt(min(1.0, len(words(text)) / _FULL))
         for_all = np.ones(len(self._vectors))
         return self._cues.measure(text, place, earlier) | {
             "likeness": _SCALE * likeness[0],
+            "shared_words": _SCALE * fullness * self._index.scores(f"{place} {text}"),
             "sentence_likeness": _SCALE * likeness.max(axis=0),
             "rule_is_everyday": _SCALE * self._rule_is_everyday,
             "event_is_everyday": _SCALE * np.sort(self._everyday @ vectors[0])[-3:].mean() * for_all,
             "wording": math.fsum(known) / math.sqrt(len(known) or 1) * for_all,
             "common": self._common,
+            "severity": self._severity,
+            "brevity": (1 - fullness) * for_all,
             "bias": for_all,
         }
 

@@ -9,8 +9,8 @@ from monitor.assess.rules.english import sentences
 from monitor.core.errors import InputError
 from monitor.core.types import Hazard, Observation, Query
 
-_THRESHOLD = -0.75  # The score that has confidence 0.5. Set on the tune half of PaSBench.
-_SLOPE = 1.5  # Turns a score into a confidence, which orders hazards and is no probability.
+_THRESHOLD = 1.25  # The score that has confidence 0.5. Set on the tune half of PaSBench.
+_SLOPE = 1.2  # Turns a score into a confidence, which orders hazards and is no probability.
 _FAINT = 0.1  # Hazards under the threshold are reported from this confidence, so that it can be swept.
 
 _PASSAGE = 1000  # Characters that the encoder reads at once.
