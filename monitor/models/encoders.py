@@ -27,6 +27,14 @@ def fastest_type() -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def dots(left: Vectors, right: Vectors) -> Vectors:
+    """Each row of `left` with each row of `right`.
+
+    In torch, since NumPy's own threads would spin on after the product, and slow the next forward pass.
+    """
+    return np.asarray((torch.from_numpy(left) @ torch.from_numpy(right).T).numpy())
+
+
 def fetch(loader: Any, name: str, **options: Any) -> Any:
     """`loader.from_pretrained`, from the disk if it is there, and else from the hub with a progress bar."""
     logging.set_verbosity_error()

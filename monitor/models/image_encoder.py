@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 from transformers import PreTrainedTokenizerFast, SiglipTextModel, SiglipVisionModel
 
-from monitor.models.encoders import DEVICE, Vectors, fastest_type, fetch
+from monitor.models.encoders import DEVICE, Vectors, dots, fastest_type, fetch
 
 MODEL = "google/siglip-base-patch16-224"
 _SIDE = 224
@@ -18,7 +18,7 @@ _SCALE, _BIAS = np.float32(117.33), np.float32(-12.93)  # From the checkpoint; n
 
 def logits(captions: Vectors, picture: Vectors) -> Vectors:
     """The model's own log-odds that each caption belongs to the picture."""
-    return captions @ picture * _SCALE + _BIAS
+    return dots(picture[None], captions)[0] * _SCALE + _BIAS
 
 
 class ImageEncoder:

@@ -13,7 +13,7 @@ from monitor.assess.embedded.cues import CueMatcher, Numbers
 from monitor.assess.rules import Rule, RuleIndex
 from monitor.assess.rules.english import sentences, stem, words
 from monitor.core.types import rank
-from monitor.models.encoders import Vectors, known_vectors
+from monitor.models.encoders import Vectors, dots, known_vectors
 from monitor.models.text_encoder import MODEL, TextEncoder
 
 # These are written by `python -m training.text`.
@@ -62,14 +62,14 @@ class Ranker:
         summed = both[0::2] + both[1::2]
         self._vectors = summed / np.linalg.norm(summed, axis=1, keepdims=True)
         # A rule about kettles is near to every breakfast, and must be held to a higher standard.
-        self._rule_is_everyday = np.sort(everyday @ self._vectors.T, axis=0)[-10:].mean(axis=0)
+        self._rule_is_everyday = np.sort(dots(everyday, self._vectors), axis=0)[-10:].mean(axis=0)
         self._common = np.array([rule.common - 2.0 for rule in rules])
         self._severity = np.array([rank(rule.severity) - 1.0 for rule in rules])
 
     def measure(self, text: str, place: str = "", earlier: str = "") -> dict[str, Numbers]:
         """Each measure, for every rule."""
         vectors = self._encode([text, *sentences(text)])
-        likeness = vectors @ self._vectors.T
+        likeness = dots(vectors, self._vectors)
         known = [self.weights.wording[term] for term in wording(text) if term in self.weights.wording]
         fullness = math.sqrt(min(1.0, len(words(text)) / _FULL))
         for_all = np.ones(len(self._vectors))
@@ -78,7 +78,7 @@ class Ranker:
             "shared_words": _SCALE * fullness * self._index.scores(f"{place} {text}"),
             "sentence_likeness": _SCALE * likeness.max(axis=0),
             "rule_is_everyday": _SCALE * self._rule_is_everyday,
-            "event_is_everyday": _SCALE * np.sort(self._everyday @ vectors[0])[-3:].mean() * for_all,
+            "event_is_everyday": _SCALE * np.sort(dots(vectors, self._everyday)[0])[-3:].mean() * for_all,
             "wording": math.fsum(known) / math.sqrt(len(known) or 1) * for_all,
             "common": self._common,
             "severity": self._severity,
