@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import signal
 import sys
 from collections.abc import Coroutine, Iterator
@@ -34,6 +35,7 @@ def run_until_stopped(work: Coroutine[Any, Any, None]) -> bool:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         await task
 
+    gc.freeze()  # Or the collector would now and then walk all that the SDKs imported, and hold up an alert.
     try:
         asyncio.run(main())
     except (KeyboardInterrupt, asyncio.CancelledError):

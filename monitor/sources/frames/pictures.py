@@ -27,7 +27,7 @@ def check_size(width: int, height: int) -> None:
 
 
 def decode_picture(data: bytes) -> Image:
-    """Decode a picture. Raises InputError if it is damaged, or if its header says that it is too large."""
+    """Decode a picture, read-only. Raises InputError if it is damaged, or too large by its header."""
     if len(data) > MAX_BYTES:
         raise InputError(f"the picture is over the limit of {MAX_BYTES // 10**6} MB")
     try:
@@ -35,7 +35,7 @@ def decode_picture(data: bytes) -> Image:
             check_size(*picture.size)
             ImageOps.exif_transpose(picture, in_place=True)
             rgb = _flatten(picture)
-            return np.frombuffer(rgb.tobytes("raw", "BGR"), np.uint8).reshape(rgb.height, rgb.width, 3).copy()
+            return np.frombuffer(rgb.tobytes("raw", "BGR"), np.uint8).reshape(rgb.height, rgb.width, 3)
     except InputError:
         raise
     except Pillow.DecompressionBombError:
@@ -56,4 +56,4 @@ def _flatten(picture: Pillow.Image) -> Pillow.Image:
         picture = Pillow.fromarray(np.rint(deep * (255 / white)).astype(np.uint8))
     elif picture.has_transparency_data:
         picture = Pillow.alpha_composite(Pillow.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
-    return picture.convert("RGB")
+    return picture if picture.mode == "RGB" else picture.convert("RGB")  # Copies cost more than decoding.
