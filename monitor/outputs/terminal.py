@@ -39,7 +39,8 @@ class TerminalView:
     def hear(self, batch: Batch) -> None:
         for effect in batch.effects:
             if isinstance(effect, Alert):
-                self._live.console.print(alert_panel(effect, clock(effect.time)))
+                logged_at = effect.evidence[-1].clock if effect.evidence else None
+                self._live.console.print(alert_panel(effect, logged_at or f"{clock(effect.time)} in"))
             elif line := describe(effect):
                 self._live.console.print(Text(line, "green" if isinstance(effect, Recovered) else "magenta"))
 

@@ -4,6 +4,7 @@ from monitor.assess.rules import Rule, load_rules
 from monitor.core.errors import InputError
 from monitor.core.types import Query
 from tests.support.commands import objects, run
+from tests.support.model_server import ModelServer
 from tests.support.streams import event
 
 pytest.importorskip("torch")
@@ -112,3 +113,14 @@ def test_every_shipped_rule_has_its_vector():
     import numpy as np
 
     assert set(rule_texts(load_rules())) <= set(np.load(VECTORS)["texts"].tolist())
+
+
+def test_as_a_gate_it_spares_the_large_model_all_but_the_suspicious_event():
+    lines = ["She folds the towels.", "She reads a novel."] * 3
+    lines.insert(3, "She mixes bleach with ammonia cleaner in a bucket.")
+    gate = ["features.encoder=true", "trigger.kind=risk", "trigger.threshold=0.2"]
+    with ModelServer() as server:
+        run("watch", "-", *server.options(), *(f"--set={key}" for key in gate), stdin="\n".join(lines))
+    at_the_hazard, at_the_end = server.requests
+    assert at_the_hazard.text.count("<observation ") == 4
+    assert at_the_end.text.count(" fresh>") == 3

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from monitor.assess.embedded.ranker import load_ranker
 from monitor.assess.rules import Rule
-from monitor.assess.rules.english import sentences
+from monitor.assess.rules.english import is_foreign, sentences
 from monitor.core.errors import InputError
 from monitor.core.types import Hazard, Observation, Query
 
@@ -57,8 +57,7 @@ def _hour(event: Observation) -> Iterator[str]:
 
 def _passages(text: str) -> list[str]:
     """The text in pieces that the encoders read whole, so that the end of a long event is looked at too."""
-    letters = [character for character in text if character.isalpha()]
-    if 2 * sum(character > "\u024f" for character in letters) > len(letters):
+    if is_foreign(text):
         raise InputError("the embedded model reads only English: name a chat model with --model")
     passages = [""]
     for sentence in sentences(text):
