@@ -18,7 +18,7 @@ _SCALE, _BIAS = np.float32(117.33), np.float32(-12.93)  # From the checkpoint; n
 
 def logits(captions: Vectors, picture: Vectors) -> Vectors:
     """The model's own log-odds that each caption belongs to the picture."""
-    return dots(picture[None], captions)[0] * _SCALE + _BIAS
+    return dots(picture[None], captions).ravel() * _SCALE + _BIAS
 
 
 class ImageEncoder:
