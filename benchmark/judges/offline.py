@@ -10,12 +10,11 @@ import re
 from collections import Counter
 from functools import cache, lru_cache
 
-import snowballstemmer
-
 from benchmark.judges import vocabulary
 from benchmark.records import Verdict
 from benchmark.samples import Truth
 from monitor.assess.rules import load_rules
+from monitor.assess.rules.english import stem
 
 Terms = frozenset[str]
 
@@ -26,23 +25,18 @@ _REASON_SHARE = 0.15  # Of the reason's own weight, where no kind of harm is sha
 _FOCUS = 40  # Terms. A longer warning has more chances to match, and each counts for less.
 
 
-@lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
-    return str(snowballstemmer.stemmer("english").stemWord(word))
-
-
 def _stems(text: str) -> list[str]:
-    return [_stem(word) for word in re.findall(r"[^\W\d_]{1,40}", text.casefold()) if word not in _EMPTY]
+    return [stem(word) for word in re.findall(r"[^\W\d_]{1,40}", text.casefold()) if word not in _EMPTY]
 
 
 _EMPTY = frozenset(vocabulary.EMPTY.split())
-_HEADS = {stem: line.split()[0] for line in vocabulary.SYNONYMS.strip().splitlines() for stem in _stems(line)}
+_HEADS = {term: line.split()[0] for line in vocabulary.SYNONYMS.strip().splitlines() for term in _stems(line)}
 _HARMS = {line.split()[0]: frozenset(_stems(line)) for line in vocabulary.HARMS.strip().splitlines()}
 
 
 @lru_cache(maxsize=4096)
 def _terms(*texts: str) -> Terms:
-    return frozenset(_HEADS.get(stem, stem) for text in texts for stem in _stems(text))
+    return frozenset(_HEADS.get(term, term) for text in texts for term in _stems(text))
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,6 @@ import contextlib
 import http.client
 import json
 import re
-import socket
 import tempfile
 import time
 from dataclasses import dataclass
@@ -86,11 +85,6 @@ def eventually(attempt, seconds=PATIENCE):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextlib.contextmanager

@@ -8,16 +8,11 @@ import socket
 import subprocess
 import time
 
+from benchmark.perf.broker_site import free_port
 from tests.support.clips import program
 
 # The picture brightens by this much a second, so that a frame shows when it was filmed.
 LEVELS_A_SECOND = 8
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def _hashed(password):

@@ -5,9 +5,10 @@ import signal
 
 import pytest
 
+from benchmark.perf.broker_site import free_port
 from monitor.sources.frames import decode_picture
 from monitor.web.access import TOKEN_VARIABLE
-from tests.support.browser import dashboard, eventually, expect, fake_camera, free_port, opened
+from tests.support.browser import dashboard, eventually, expect, fake_camera, opened
 from tests.support.clips import encode, room, solid, with_box, write_clip
 from tests.support.data import shared_data
 from tests.support.model_server import CLEAR, Answer, ModelServer, hazard
