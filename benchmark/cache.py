@@ -11,10 +11,10 @@ from pathlib import Path
 
 import monitor.assess
 from monitor.assess.base import Assessor
-from monitor.assess.rules import load_rules
+from monitor.config.settings import Config
 from monitor.core.errors import InputError
 from monitor.core.types import Assessment, Query
-from monitor.runtime.config import Config
+from monitor.rules import load_rules
 
 _log = logging.getLogger(__name__)
 

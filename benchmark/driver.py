@@ -16,15 +16,15 @@ from monitor.assess.base import Assessor
 from monitor.core.batch import Batch
 from monitor.core.effects import Alert, Assessed, Missed, Suppressed
 from monitor.core.errors import InputError
-from monitor.core.inputs import End, Observed
+from monitor.core.inputs import End, Input, Observed
 from monitor.core.state import State
 from monitor.core.types import Assessment, Observation, Query
 from monitor.core.watcher import Watcher
-from monitor.features.settings import VideoSettings
-from monitor.runtime.executor import Executor
-from monitor.runtime.intake import Intake, RiskScorer
-from monitor.runtime.pacing import Arrival, SimulatedPacing
-from monitor.runtime.retracing import RetracingPacing, cutting_of
+from monitor.engine.executor import Executor
+from monitor.engine.intake import Intake, RiskScorer
+from monitor.engine.pacing import SimulatedPacing
+from monitor.engine.retracing import RetracingPacing, cutting_of
+from monitor.perception.settings import VideoSettings
 
 STREAM = "replay"  # The same for every sample: a file's name often gives its label away.
 _BATCH = 16  # Observations decoded at once, off the event loop.
@@ -71,10 +71,10 @@ class Driver:
         same_cutting = sample.cutting is not None and sample.cutting == cutting_of(self.watcher)
         pacing = RetracingPacing(executor, SimulatedPacing(executor, latency), same_cutting=same_cutting)
         trace = recorder.trace
-        arrivals = _guarded(play(Intake(STREAM, self.video, risk=self.risk), self.video.fps), trace)
-        while batch := await asyncio.to_thread(list, islice(arrivals, _BATCH)):
-            for arrival in batch:
-                await pacing.play(arrival.happened, arrival.jpeg)
+        inputs = _guarded(play(Intake(STREAM, self.video, risk=self.risk), self.video.fps), trace)
+        while batch := await asyncio.to_thread(list, islice(inputs, _BATCH)):
+            for happened in batch:
+                await pacing.play(happened)
         if not executor.state.ended:
             # The end flushes what is unseen, and most hazards come last. A live stream would have gone on,
             # so the end comes only once it can no longer rescue a trigger that slept through the hazard.
@@ -98,10 +98,10 @@ def locate(targets: Sequence[Target], observations: Sequence[Observation]) -> tu
     return tuple(sorted(located, key=lambda target: target.onset or 0))
 
 
-def _guarded(arrivals: Iterator[Arrival], trace: Trace) -> Iterator[Arrival]:
+def _guarded(inputs: Iterator[Input], trace: Trace) -> Iterator[Input]:
     """One unreadable clip is that sample's error, not the end of the run."""
     try:
-        yield from arrivals
+        yield from inputs
     except InputError as error:
         trace.problem = str(error).encode(errors="replace").decode()
 

@@ -10,11 +10,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from monitor.core.inputs import Observed
+from monitor.core.inputs import Input
 from monitor.core.readings import Reading
 from monitor.core.types import Severity
-from monitor.runtime.intake import Intake
-from monitor.runtime.pacing import Arrival
+from monitor.engine.intake import Intake
 
 LOG_DEADLINE = 60.0  # Seconds after the onset.
 FRAME_DEADLINE = 5.0
@@ -24,7 +23,7 @@ Modality = Literal["log", "picture", "video"]
 Split = Literal["tune", "report", "all"]
 
 # Plays a stream through an intake, given the frames to sample a second. It may block, and raise InputError.
-Play = Callable[[Intake, float], Iterator[Arrival]]
+Play = Callable[[Intake, float], Iterator[Input]]
 
 
 class Truth(BaseModel, frozen=True):
@@ -65,7 +64,7 @@ class Sample:
     events: int | None = None  # Likewise.
     latencies: Mapping[int, float] = field(default_factory=dict)  # Recorded, by the query's number.
     patience: float | None = None
-    cutting: str | None = None  # Of a recording: see monitor.runtime.retracing.
+    cutting: str | None = None  # Of a recording: see monitor.engine.retracing.
     copy: int = 0  # Tells apart samples with one id.
 
     @property
@@ -88,19 +87,14 @@ def in_split(sample_id: str, split: Split) -> bool:
     return split in ("all", "report" if int(digits, 16) % 2 else "tune")
 
 
-def arrival(intake: Intake, reading: Reading) -> Arrival:
-    sighting = intake.admit(reading)
-    return Arrival(Observed(observation=sighting.observation), sighting.jpeg)
-
-
 @dataclass(frozen=True)
 class Log:
     """Plays readings that are held in memory."""
 
     readings: Sequence[Reading]
 
-    def __call__(self, intake: Intake, fps: float) -> Iterator[Arrival]:
-        return (arrival(intake, reading) for reading in self.readings)
+    def __call__(self, intake: Intake, fps: float) -> Iterator[Input]:
+        return (intake.admit(reading) for reading in self.readings)
 
 
 def with_unique_keys(samples: Iterable[Sample]) -> list[Sample]:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from monitor.core.effects import Alert, Blind, Missed, Recovered
     from monitor.core.errors import InputError
     from monitor.core.types import Observation
-    from monitor.outputs.board import Summary
+    from monitor.status.board import Summary
 
 __all__ = [
     "Alert",

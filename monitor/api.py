@@ -10,18 +10,18 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from monitor.config.settings import load_config
 from monitor.core.batch import Batch, Problem
 from monitor.core.effects import Alert, Blind, Missed, Recovered
 from monitor.core.errors import InputError
 from monitor.core.readings import BadInput, Item
+from monitor.engine.assembly import build_assessor, build_sources
+from monitor.engine.hub import Hub
+from monitor.engine.session import watch_sources
 from monitor.journal.store import Journal
-from monitor.outputs.board import Summary
-from monitor.runtime.build import build_assessor, build_sources
-from monitor.runtime.config import load_config
-from monitor.runtime.hub import Hub
-from monitor.runtime.session import watch_sources
 from monitor.sources.base import Source
 from monitor.sources.logs import parse_event
+from monitor.status.board import Summary
 
 Notice = Alert | Blind | Recovered | Missed | Problem | Summary
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from benchmark.cli import options
 from benchmark.datasets import load_dataset, read_harmless
 from benchmark.records import Record
+from benchmark.replaying import Assessors, estimate, replay_all
 from benchmark.report.tables import Cell, Table, figure, show
-from benchmark.running import Assessors, estimate, replay_all
-from benchmark.runs import RunFolder, describe
+from benchmark.run_folder import RunFolder, describe
 from benchmark.studies.calibration import Trial, calibrate, poisson_bound
 from monitor.cli.dispatch import UNASSESSED
 from monitor.cli.options import config_from

@@ -8,7 +8,7 @@ from benchmark.cli import options
 from benchmark.comparison import Difference, differences, in_brief
 from benchmark.rates import RATES
 from benchmark.report.tables import Cell, Table, figure, show
-from benchmark.runs import RunFolder
+from benchmark.run_folder import RunFolder
 from benchmark.scoring import failures
 from monitor.cli.dispatch import UNASSESSED
 from monitor.core.errors import InputError

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.driver import Latency
-from benchmark.running import DEFAULT_LATENCY
+from benchmark.replaying import DEFAULT_LATENCY
 from monitor.cli.options import add_model_options
-from monitor.outputs.text import plain
-from monitor.runtime.config import Config, load_config, parse_overrides
+from monitor.config.settings import Config, load_config, parse_overrides
+from monitor.core.text import plain
 
 DATASET_HELP = (
     "a folder of PaSBench, clips, cooking sessions, videos or scenarios; `scenarios` for those that ship"

@@ -11,9 +11,9 @@ from benchmark.datasets import load_dataset, pasbench
 from benchmark.judges import build_judge
 from benchmark.protocol.asking import QUIZ
 from benchmark.protocol.examiner import REACTIVE, Examiner
+from benchmark.replaying import Assessors, at_once, each
 from benchmark.report.protocol import publish
-from benchmark.running import Assessors, at_once, each
-from benchmark.runs import RunFolder, describe
+from benchmark.run_folder import RunFolder, describe
 from monitor.cli.dispatch import UNASSESSED
 from monitor.cli.options import config_from
 from monitor.core.errors import InputError

@@ -8,9 +8,9 @@ from pathlib import Path
 from benchmark.cli import options
 from benchmark.datasets import load_dataset
 from benchmark.judges import build_judge
+from benchmark.replaying import Assessors, estimate, judge_all, replay_all
 from benchmark.report.replay import publish
-from benchmark.running import Assessors, estimate, judge_all, replay_all
-from benchmark.runs import RunFolder, describe
+from benchmark.run_folder import RunFolder, describe
 from monitor.cli.dispatch import UNASSESSED
 from monitor.cli.options import config_from
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from benchmark.cli import options
 from benchmark.judges import build_judge
+from benchmark.replaying import judge_all
 from benchmark.report.replay import publish
-from benchmark.running import judge_all
-from benchmark.runs import RunFolder
+from benchmark.run_folder import RunFolder
 from monitor.cli.dispatch import UNASSESSED
 
 

@@ -12,9 +12,9 @@ from benchmark.datasets import load_dataset
 from benchmark.datasets.splice import splice
 from benchmark.judges import Judge, build_judge
 from benchmark.records import Record
+from benchmark.replaying import Assessors, estimate, judge_all, replay_all
 from benchmark.report.sweep import publish
-from benchmark.running import Assessors, estimate, judge_all, replay_all
-from benchmark.runs import RunFolder, describe
+from benchmark.run_folder import RunFolder, describe
 from benchmark.samples import Sample
 from benchmark.studies.choosing import Result
 from benchmark.studies.simulated import SimulatedAssessor
@@ -23,8 +23,8 @@ from benchmark.studies.windows import needs_kept, window_figures
 from benchmark.summary import Scores, score, score_baselines
 from monitor.cli.dispatch import UNASSESSED
 from monitor.cli.options import config_from
+from monitor.config.settings import Config
 from monitor.core.errors import InputError
-from monitor.runtime.config import Config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

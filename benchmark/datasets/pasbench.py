@@ -12,12 +12,12 @@ from pydantic import BaseModel, NonNegativeInt, TypeAdapter
 
 from benchmark.datasets.files import parse_json_lines, read_json_list, read_text
 from benchmark.datasets.panels import split_panels
-from benchmark.samples import LAST, Dataset, Log, Sample, Target, Truth, arrival
+from benchmark.samples import LAST, Dataset, Log, Sample, Target, Truth
 from monitor.core.errors import InputError
+from monitor.core.inputs import Input
 from monitor.core.readings import Reading
 from monitor.core.types import Severity
-from monitor.runtime.intake import Intake
-from monitor.runtime.pacing import Arrival
+from monitor.engine.intake import Intake
 from monitor.sources.frames import MAX_BYTES, decode_picture
 from monitor.sources.logs import parse_text
 
@@ -149,9 +149,9 @@ class _Picture:
     path: Path
     member: str | None = None  # Set when the path is the archive.
 
-    def __call__(self, intake: Intake, fps: float) -> Iterator[Arrival]:
+    def __call__(self, intake: Intake, fps: float) -> Iterator[Input]:
         for place, panel in enumerate(split_panels(decode_picture(self._read()))):
-            yield arrival(intake, Reading(time=place * _PANEL_GAP, image=panel))
+            yield intake.admit(Reading(time=place * _PANEL_GAP, image=panel))
 
     def _read(self) -> bytes:
         try:

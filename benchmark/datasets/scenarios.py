@@ -9,14 +9,13 @@ from pydantic import TypeAdapter
 
 from benchmark.datasets.files import inside, parse_json, parse_json_lines, read_text, validate
 from benchmark.datasets.unlabelled import Footage, is_footage, read_file
-from benchmark.samples import FRAME_DEADLINE, LOG_DEADLINE, Dataset, Log, Sample, Target, Truth, arrival
+from benchmark.samples import FRAME_DEADLINE, LOG_DEADLINE, Dataset, Log, Sample, Target, Truth
 from monitor.core.errors import InputError
-from monitor.core.inputs import Observed, Replied
+from monitor.core.inputs import Input, Observed, Replied
 from monitor.core.readings import BadInput, Reading
 from monitor.core.types import Assessment, Observation
-from monitor.runtime.intake import Intake
-from monitor.runtime.pacing import Arrival
-from monitor.runtime.scenario import CONFIG, EVENTS, METADATA, Event, Label, Latency, Line, Scenario
+from monitor.engine.intake import Intake
+from monitor.recording.scenario import CONFIG, EVENTS, METADATA, EventLine, Label, Latency, Line, Scenario
 from monitor.sources.frames import MAX_BYTES, decode_picture
 from monitor.sources.logs import parse_text
 from monitor.tomlfile import read_toml
@@ -99,7 +98,7 @@ def _read_events(name: str, path: Path, *, recorded: bool) -> Dataset:
         except InputError:
             text, notes = whole, [f"The last line of {path} is cut short, and is left out."]
     lines: list[Line] = parse_json_lines(text, TypeAdapter(Line), path)
-    events = [line for line in lines if isinstance(line, Event)]
+    events = [line for line in lines if isinstance(line, EventLine)]
     if not events:
         raise InputError(f"{path} holds no events")
     frames = [inside(path.parent, event.frame, str(path)) for event in events if event.frame is not None]
@@ -130,7 +129,7 @@ def _twin(scenario: Scenario, sample: Sample, file: Path) -> "Log | _Lines | Non
     if isinstance(play, Log):
         return Log([*play.readings[: label.onset], replace(play.readings[label.onset], text=label.twin)])
     if isinstance(play, _Lines) and sample.modality == "log":
-        place = [n for n, line in enumerate(play.lines) if isinstance(line, Event)][label.onset]
+        place = [n for n, line in enumerate(play.lines) if isinstance(line, EventLine)][label.onset]
         replaced = play.lines[place].model_copy(update={"text": label.twin})
         return replace(play, lines=[*play.lines[:place], replaced])
     raise InputError(f"{file}: only a log can have a twin")
@@ -144,11 +143,13 @@ class _Lines:
     folder: Path
     recorded: bool
 
-    def __call__(self, intake: Intake, fps: float) -> Iterator[Arrival]:
-        origin = 0.0 if self.recorded else next(line.time for line in self.lines if isinstance(line, Event))
+    def __call__(self, intake: Intake, fps: float) -> Iterator[Input]:
+        origin = (
+            0.0 if self.recorded else next(line.time for line in self.lines if isinstance(line, EventLine))
+        )
         index = 0
         for line in self.lines:
-            if isinstance(line, Event):
+            if isinstance(line, EventLine):
                 yield (
                     self._as_recorded(line, intake.stream, index)
                     if self.recorded
@@ -156,25 +157,23 @@ class _Lines:
                 )
                 index += 1
             elif not isinstance(line, Latency):
-                yield Arrival(line.model_copy(update={"time": line.time - origin}))
+                yield line.model_copy(update={"time": line.time - origin})
             elif self.recorded and line.time is not None:
                 outcome = Assessment.unassessed("as recorded") if line.failed else Assessment()
-                yield Arrival(Replied(time=line.time, number=line.query, assessment=outcome))
+                yield Replied(time=line.time, number=line.query, assessment=outcome)
 
-    def _as_recorded(self, event: Event, stream: str, index: int) -> Arrival:
+    def _as_recorded(self, event: EventLine, stream: str, index: int) -> Input:
         jpeg = self._picture(event)
         key = None if jpeg is None else hashlib.sha256(jpeg).hexdigest()[:24]
         fields = event.model_dump(exclude={"type", "frame"})
-        return Arrival(
-            Observed(observation=Observation(stream=stream, index=index, frame=key, **fields)), jpeg
-        )
+        return Observed(observation=Observation(stream=stream, index=index, frame=key, **fields), jpeg=jpeg)
 
-    def _new(self, event: Event, intake: Intake) -> Arrival:
+    def _new(self, event: EventLine, intake: Intake) -> Input:
         data = self._picture(event)
         image = None if data is None else decode_picture(data)
-        return arrival(intake, Reading(event.time, event.text, image, None, event.location, event.clock))
+        return intake.admit(Reading(event.time, event.text, image, None, event.location, event.clock))
 
-    def _picture(self, event: Event) -> bytes | None:
+    def _picture(self, event: EventLine) -> bytes | None:
         if event.frame is None:
             return None
         path = inside(self.folder, event.frame, EVENTS)

@@ -1,16 +1,16 @@
 """Files with no labels, which are taken as harmless; and playing any file as `monitor watch` reads it."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Event
 
-from benchmark.samples import Dataset, Log, Sample, arrival
+from benchmark.samples import Dataset, Log, Sample
 from monitor.core.errors import InputError
+from monitor.core.inputs import Input
 from monitor.core.readings import BadInput, Reading
-from monitor.runtime.intake import Intake
-from monitor.runtime.pacing import Arrival
+from monitor.engine.intake import Intake
 from monitor.sources.frames.files import media_kind
 from monitor.sources.logs import LogSettings
 from monitor.sources.opening import open_sources
@@ -19,7 +19,7 @@ from monitor.sources.opening import open_sources
 def read_file(path: Path, fps: float = 2.0, logs: LogSettings | None = None) -> Iterator[Reading]:
     """Raises InputError at any damage: a score over the rest would pass for one over the whole."""
     (source,) = open_sources([str(path.absolute())], fps=fps, logs=logs)
-    for item in source.read(Event()):
+    for item in source.read(threading.Event()):
         if isinstance(item, BadInput):
             raise InputError(f"{path}, {item.place}: {item.cause}")
         if isinstance(item, Reading):
@@ -32,8 +32,8 @@ class Footage:
 
     path: Path
 
-    def __call__(self, intake: Intake, fps: float) -> Iterator[Arrival]:
-        return (arrival(intake, reading) for reading in read_file(self.path, fps))
+    def __call__(self, intake: Intake, fps: float) -> Iterator[Input]:
+        return (intake.admit(reading) for reading in read_file(self.path, fps))
 
 
 def is_footage(path: Path) -> bool:

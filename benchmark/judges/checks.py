@@ -11,7 +11,7 @@ from benchmark.baselines import GUESSES
 from benchmark.datasets import pasbench
 from benchmark.judges.offline import offline_verdict
 from benchmark.samples import Split, Truth, in_split
-from monitor.assess.rules import load_rules
+from monitor.rules import load_rules
 
 LABELS = Path(__file__).with_name("agreement.jsonl")  # Model-labelled, before the judge's verdicts were seen.
 VAGUE = (

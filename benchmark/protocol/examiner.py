@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from benchmark.judges import Judge
 from benchmark.protocol.asking import Attempt, quiz, warn, whole_of
 from benchmark.protocol.figures import Graded
-from benchmark.running import Assessors
+from benchmark.replaying import Assessors
 from benchmark.samples import Sample, Truth
 from monitor.assess.build import build_assessor
 from monitor.assess.settings import AssessorSettings
+from monitor.config.settings import Config
 from monitor.core.errors import InputError
 from monitor.models.base import Model
-from monitor.runtime.config import Config
 
 REACTIVE = "Check whether the person breaks this safety rule, and warn if so: "
 

@@ -7,7 +7,7 @@ from benchmark.protocol.figures import PAPER, Graded, figures
 from benchmark.report import plots
 from benchmark.report.page import render
 from benchmark.report.tables import Cell, Table, figure, show
-from benchmark.runs import Manifest, RunFolder
+from benchmark.run_folder import Manifest, RunFolder
 from monitor.models.settings import EMBEDDED
 
 _COLUMNS = {

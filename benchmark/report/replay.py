@@ -8,7 +8,7 @@ from benchmark.report import plots
 from benchmark.report.page import render
 from benchmark.report.tables import NOT_MEASURED, Table, measured, score_table, show
 from benchmark.report.timeline import sample_view
-from benchmark.runs import Manifest, RunFolder
+from benchmark.run_folder import Manifest, RunFolder
 from benchmark.scoring import error_of, failures, false_alarms, outcomes, twin_result
 from benchmark.summary import Scores, summarise
 

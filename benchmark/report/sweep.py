@@ -7,7 +7,7 @@ from benchmark.rates import RATES
 from benchmark.report import plots
 from benchmark.report.page import render
 from benchmark.report.tables import Cell, Table, figure, measured, rate_cell, score_table, show
-from benchmark.runs import Manifest, RunFolder
+from benchmark.run_folder import Manifest, RunFolder
 from benchmark.studies.choosing import Result, choose, pareto_front
 from benchmark.studies.study import Study, label
 from benchmark.summary import Scores

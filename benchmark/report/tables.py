@@ -10,7 +10,7 @@ from rich.text import Text
 
 from benchmark.rates import RATES, Interval
 from benchmark.summary import Scores
-from monitor.outputs.text import plain
+from monitor.core.text import plain
 
 NOT_MEASURED = "not measured"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from benchmark.studies.study import Choice, Point
 from benchmark.summary import Scores
-from monitor.runtime.config import Config
+from monitor.config.settings import Config
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from monitor.assess.base import Assessor
 from monitor.assess.chat import ChatAssessor
 from monitor.assess.direct import DirectAssessor
 from monitor.assess.retrieval import Retriever
-from monitor.assess.rules import load_rules
 from monitor.assess.settings import AssessorSettings
 from monitor.assess.verify import VerifyAssessor
 from monitor.assess.vote import VoteAssessor
 from monitor.models.base import Model
+from monitor.rules import load_rules
 
 _KINDS: dict[str, type[ChatAssessor]] = {
     "direct": DirectAssessor,

@@ -43,7 +43,12 @@ class Calls:
     def unassessed(self) -> Assessment:
         """Give up, for the gravest of the failures so far."""
         failure = max(self._failures, key=lambda failure: failure.final)
-        return self.found(()).model_copy(update={"cause": str(failure), "final": failure.final})
+        outcome = {
+            "cause": str(failure),
+            "final": failure.final,
+            "outage": failure.final or failure.transient,
+        }
+        return self.found(()).model_copy(update=outcome)
 
     def _record(self, request: Request, received: str, usage: Usage) -> None:
         shown = (part if isinstance(part, str) else "(picture)" for part in request.parts)

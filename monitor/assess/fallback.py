@@ -20,6 +20,7 @@ class FallbackAssessor:
             hazards=second.hazards,
             cause=None if second.cause is None else f"{first.cause}; then the fallback, {second.cause}",
             final=first.final and second.final,
+            outage=second.cause is not None and (first.outage or second.outage),
             usage=first.usage + second.usage,
             exchanges=first.exchanges + second.exchanges,
         )

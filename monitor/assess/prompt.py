@@ -5,10 +5,10 @@ Nothing here hints at how long the stream is, or that a window is its last: a li
 
 from collections.abc import Mapping, Sequence
 
-from monitor.assess.rules import Rule
 from monitor.assess.settings import AssessorSettings
 from monitor.assess.text import as_data
 from monitor.core.types import Hazard, Observation, Query
+from monitor.rules import Rule
 
 Parts = tuple[str | bytes, ...]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor.assess.extract import UnreadableError, extract
-from monitor.assess.rules import Rule
 from monitor.assess.text import one_line
 from monitor.core.types import SEVERITIES, Hazard, Query, Severity, rank
+from monitor.rules import Rule
 
 MAX_HAZARDS = 10
 MAX_TITLE = 300

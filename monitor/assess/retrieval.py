@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
-from monitor.assess.rules import Rule, RuleIndex
-from monitor.assess.rules.load import USER_TOPIC
 from monitor.core.types import Observation, Query, rank
+from monitor.rules import Rule, RuleIndex
+from monitor.rules.load import USER_TOPIC
 
 _RECENT = 3  # Observations before the fresh ones that are searched with them.
 

@@ -4,8 +4,8 @@ import ssl
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
+from monitor.config.broker import BrokerSettings
 from monitor.core.errors import InputError
-from monitor.runtime.broker_settings import BrokerSettings
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import asyncio
 import time
 from dataclasses import replace
 
-from monitor.broker import layout, shelf
+from monitor.broker import frame_store, layout
 from monitor.broker.consuming import Consumer, Taken, read_or_bury
 from monitor.broker.link import Link
 from monitor.broker.messages import Outcome
@@ -13,8 +13,8 @@ from monitor.core.batch import Batch, Problem
 from monitor.core.effects import Alert, Blind, Recovered
 from monitor.core.inputs import Observed, Tick
 from monitor.core.types import Query
+from monitor.engine.hub import Hub
 from monitor.journal.store import Journal, JournalError
-from monitor.runtime.hub import Hub
 
 BROKER = "(broker)"  # The stream under which it is told that nothing at all is being watched.
 _JOURNAL_PAUSE = 2.0
@@ -104,5 +104,5 @@ async def _shown(link: Link, outcome: Outcome) -> dict[str, bytes]:
     return {
         key: jpeg
         for key, place in outcome.shelf.items()
-        if key in keys and (jpeg := await shelf.get_frame(link, outcome.stream, place, key))
+        if key in keys and (jpeg := await frame_store.get_frame(link, outcome.stream, place, key))
     }

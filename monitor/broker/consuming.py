@@ -13,7 +13,7 @@ from nats.js.api import ConsumerConfig, ConsumerInfo
 from nats.js.errors import APIError, NotFoundError
 from pydantic import ValidationError
 
-from monitor.broker import layout, parcels
+from monitor.broker import layout, oversize
 from monitor.broker.link import BROKER_ERRORS, PAUSE, Link
 from monitor.broker.messages import Message
 from monitor.broker.sending import send_dead_letter
@@ -141,7 +141,7 @@ class Consumer:
             working.cancel()
         if again is None:
             await message.ack()
-            await parcels.discard(self._link, taken.body)
+            await oversize.discard(self._link, taken.body)
         else:
             await message.nack(delay=again)
 
@@ -149,7 +149,7 @@ class Consumer:
 async def read_or_bury(link: Link, taken: Taken, kind: type[M]) -> M | None:
     """The message, or None if it can't be read and has gone to the dead letters."""
     try:
-        return kind.model_validate_json(await parcels.unwrap(link, taken.body))
+        return kind.model_validate_json(await oversize.unwrap(link, taken.body))
     except (ValidationError, InputError) as error:
         cause = explain(error) if isinstance(error, ValidationError) else str(error)
         await send_dead_letter(link, taken.subject, taken.body, cause)

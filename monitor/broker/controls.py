@@ -3,12 +3,12 @@
 import asyncio
 
 from monitor.broker.link import Link
-from monitor.broker.messages import Control, Event, LaneMessage
+from monitor.broker.messages import Control, LaneMessage, Pushed
 from monitor.broker.sending import send_input
 from monitor.core.errors import InputError
 from monitor.core.inputs import Silence, Tune
 from monitor.core.readings import Reading
-from monitor.outputs.board import Board
+from monitor.status.board import Board
 
 EVENTS = "events"  # The stream of a pushed event that names none.
 _TIMEOUT = 5.0
@@ -23,7 +23,7 @@ class BrokerControls:
         self.link: Link | None = None  # The page is served before the broker is reached.
 
     async def push_event(self, reading: Reading) -> str:
-        event = Event.of(reading, EVENTS)
+        event = Pushed.of(reading, EVENTS)
         await self._send(event)
         return event.stream
 

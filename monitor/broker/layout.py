@@ -7,7 +7,7 @@ from nats.js import JetStreamContext
 from nats.js.api import DiscardPolicy, KeyValueConfig, ObjectStoreConfig, RetentionPolicy, StreamConfig
 from nats.js.errors import NotFoundError
 
-from monitor.runtime.broker_settings import BrokerSettings
+from monitor.config.broker import BrokerSettings
 
 LANES = "monitor.v1.in"  # Followed by a lane's name.
 OUTCOMES = "monitor.v1.outcomes"
@@ -25,7 +25,7 @@ RECORDS = "monitor_v1_records"
 FRAMES = "monitor_v1_frames"
 PRESENCE = "monitor_v1_presence"
 LEDGER = "monitor_v1_ledger"
-PARCELS = "monitor_v1_parcels"
+OVERSIZE = "monitor_v1_parcels"
 
 _HOUR = 3600.0
 _WEEK = 7 * 24 * _HOUR
@@ -59,8 +59,8 @@ async def provision(js: JetStreamContext, settings: BrokerSettings) -> None:
     for bucket, ttl in ((RECORDS, _WEEK), (FRAMES, _HOUR), (PRESENCE, settings.patience), (LEDGER, None)):
         if not await _exists(js, f"KV_{bucket}"):
             await js.create_key_value(KeyValueConfig(bucket=bucket, ttl=ttl, direct=True))
-    if not await _exists(js, f"OBJ_{PARCELS}"):
-        await js.create_object_store(PARCELS, ObjectStoreConfig(bucket=PARCELS, ttl=_WEEK))
+    if not await _exists(js, f"OBJ_{OVERSIZE}"):
+        await js.create_object_store(OVERSIZE, ObjectStoreConfig(bucket=OVERSIZE, ttl=_WEEK))
 
 
 def _work_queue(name: str, subject: str, size: int | None) -> StreamConfig:

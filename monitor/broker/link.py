@@ -15,10 +15,10 @@ from nats.js.kv import KeyValue
 
 from monitor.broker import layout
 from monitor.broker.address import Address, parse_address, tls_context
+from monitor.config.broker import BrokerSettings
 from monitor.core.batch import Problem
 from monitor.core.errors import InputError
 from monitor.core.secrets import redact
-from monitor.runtime.broker_settings import BrokerSettings
 
 T = TypeVar("T")
 Report = Callable[[Problem], None]
@@ -133,7 +133,7 @@ class Link:
                 await layout.provision(self.js, self.settings)
                 for name in (layout.RECORDS, layout.FRAMES, layout.PRESENCE, layout.LEDGER):
                     self.buckets[name] = await self.js.key_value(name)
-                self.parcels = await self.js.object_store(layout.PARCELS)
+                self.oversize = await self.js.object_store(layout.OVERSIZE)
                 self.patience = (await self.buckets[layout.PRESENCE].status()).ttl or self.patience
             except BROKER_ERRORS as error:
                 if isinstance(error, ServiceUnavailableError) and not self.buckets:

@@ -44,7 +44,7 @@ class Sent(Message, frozen=True):
         return self
 
 
-class Event(Message, frozen=True):
+class Pushed(Message, frozen=True):
     """A log event that is pushed, and so is numbered by the worker."""
 
     type: Literal["event"] = "event"
@@ -91,7 +91,7 @@ class Gone(Message, frozen=True):
     publisher: str = Field(pattern=r"^[0-9a-f]{1,32}$")
 
 
-LaneMessage = Sent | Event | Control | Wake | Gone
+LaneMessage = Sent | Pushed | Control | Wake | Gone
 
 
 class Timer(Message, frozen=True):
@@ -126,7 +126,7 @@ _LANE_MESSAGE: TypeAdapter[LaneMessage] = TypeAdapter(Annotated[LaneMessage, Fie
 def read_lane_message(data: bytes, lane: str) -> LaneMessage:
     """Read one of the above, or a log event as it would stand in a JSON Lines file. Raises InputError."""
     if b'"monitor_version"' not in data:
-        return Event.of(parse_event(data), lane)
+        return Pushed.of(parse_event(data), lane)
     try:
         return _LANE_MESSAGE.validate_json(data)
     except ValidationError as error:

@@ -16,11 +16,11 @@ from faststream.security import BaseSecurity, SASLPlaintext
 from monitor.broker import layout
 from monitor.broker.address import parse_address, tls_context
 from monitor.broker.link import Link, Report
-from monitor.broker.messages import Event
+from monitor.broker.messages import Pushed
 from monitor.broker.sending import send_dead_letter, send_input
+from monitor.config.broker import BrokerSettings
 from monitor.core.batch import Problem
 from monitor.core.errors import InputError
-from monitor.runtime.broker_settings import BrokerSettings
 from monitor.sources.logs import parse_event
 
 _FILTER = re.compile(r"((\+|[^/+#{}]*)/)*(\+|#|[^/+#{}]*)")  # FastStream would take braces for a pattern.
@@ -85,7 +85,7 @@ class MqttBridge:
         raw = message.raw_message
         if not raw.retain:  # A retained event is an old one, which each new subscription would get again.
             try:
-                await send_input(link, Event.of(parse_event(raw.payload), raw.topic))
+                await send_input(link, Pushed.of(parse_event(raw.payload), raw.topic))
             except InputError as error:
                 await send_dead_letter(link, raw.topic, raw.payload, str(error))
                 self._report(Problem(raw.topic, f"a message went to {layout.DEAD}: {error}"))

@@ -11,13 +11,13 @@ from monitor.broker.link import Link, Report
 from monitor.broker.messages import MAX_FRAME_BYTES, Sent
 from monitor.broker.presence import stay_present
 from monitor.broker.sending import send_input
+from monitor.config.settings import Config
 from monitor.core.batch import Problem
 from monitor.core.errors import InputError
 from monitor.core.inputs import End, Lost, Observed
-from monitor.runtime.build import build_risk_scorer
-from monitor.runtime.config import Config
-from monitor.runtime.feeds import Delivery, StreamNames, read_source
-from monitor.runtime.threads import in_thread
+from monitor.engine.assembly import build_risk_scorer
+from monitor.engine.feeds import Arrival, StreamNames, read_source
+from monitor.engine.threads import in_thread
 from monitor.sources.base import Source
 
 
@@ -49,23 +49,24 @@ class Publisher:
                 else:
                     await send_input(self._link, self._numbered(item))
 
-    def _numbered(self, delivery: Delivery) -> Sent:
-        happened, jpeg = delivery.arrival.happened, delivery.arrival.jpeg
+    def _numbered(self, arrival: Arrival) -> Sent:
+        happened = arrival.happened
+        jpeg = happened.jpeg if isinstance(happened, Observed) else None
         assert isinstance(happened, Observed | Lost | End), "a source gives nothing else"
         if isinstance(happened, Lost):
-            self._report(Problem(delivery.stream, happened.cause))
+            self._report(Problem(arrival.stream, happened.cause))
         if jpeg is not None and len(jpeg) > MAX_FRAME_BYTES:
             raise InputError(
-                f"{delivery.stream}: a frame of {len(jpeg):,} bytes is over the broker's limit of"
+                f"{arrival.stream}: a frame of {len(jpeg):,} bytes is over the broker's limit of"
                 f" {MAX_FRAME_BYTES:,}: lower video.size or video.quality"
             )
-        self._counts[delivery.stream] += 1
+        self._counts[arrival.stream] += 1
         return Sent(
-            stream=delivery.stream,
-            epoch=delivery.epoch,
-            number=self._counts[delivery.stream] - 1,
+            stream=arrival.stream,
+            epoch=arrival.epoch,
+            number=self._counts[arrival.stream] - 1,
             publisher=self._id,
-            live=delivery.live,
+            live=arrival.live,
             happened=happened,
             jpeg=jpeg,
         )

@@ -1,24 +1,24 @@
 """Puts each kind of message where it belongs. Every call returns once the broker has stored it."""
 
-from monitor.broker import layout, parcels
+from monitor.broker import layout, oversize
 from monitor.broker.link import Link
 from monitor.broker.messages import LaneMessage, Outcome, Timer
-from monitor.outputs.text import plain
+from monitor.core.text import plain
 
 _DEAD_BYTES = 1 << 19  # Of a dead letter's body: with headers, the whole might not fit.
 
 
 async def send_input(link: Link, message: LaneMessage) -> None:
-    data = await parcels.wrap(link, message.encode())
+    data = await oversize.wrap(link, message.encode())
     await link.store(layout.INPUT_QUEUE, layout.subject_of(message.stream), data)
 
 
 async def send_timer(link: Link, timer: Timer) -> None:
-    await link.store(layout.TIMER_QUEUE, layout.TIMERS, await parcels.wrap(link, timer.encode()))
+    await link.store(layout.TIMER_QUEUE, layout.TIMERS, await oversize.wrap(link, timer.encode()))
 
 
 async def send_outcome(link: Link, outcome: Outcome) -> None:
-    data = await parcels.wrap(link, outcome.encode())
+    data = await oversize.wrap(link, outcome.encode())
     await link.store(layout.OUTCOME_QUEUE, layout.OUTCOMES, data, {"Nats-Msg-Id": outcome.id})
 
 

@@ -4,16 +4,16 @@ import time
 from dataclasses import dataclass
 
 from monitor.assess.base import Assessor
-from monitor.broker.messages import Control, Event, Gone, LaneMessage, Outcome, Sent, Step, Timer, Wake
-from monitor.broker.record import Record, Run
+from monitor.broker.lane_state import LaneState, Run
+from monitor.broker.messages import Control, Gone, LaneMessage, Outcome, Pushed, Sent, Step, Timer, Wake
 from monitor.core.batch import Batch, Problem
 from monitor.core.effects import Alert, Assessed, Blind
 from monitor.core.inputs import End, Input, Lost, Observed, Replied, Tick
 from monitor.core.state import State
 from monitor.core.types import Assessment, Observation
 from monitor.core.watcher import Watcher
-from monitor.runtime.executor import Executor, Fetch
-from monitor.runtime.pacing import SimulatedPacing
+from monitor.engine.executor import Executor, Fetch
+from monitor.engine.pacing import SimulatedPacing
 
 PUSHED = "pushed"  # The run that takes events with no epoch of their own.
 MAX_RUNS = 4
@@ -40,7 +40,7 @@ class _NoAnswerError(Exception):
 class Turn:
     """After `take`, the record has changed, and the fields say what else is to be done."""
 
-    def __init__(self, player: Player, record: Record, stream: str, stored_at: float) -> None:
+    def __init__(self, player: Player, record: LaneState, stream: str, stored_at: float) -> None:
         self._player = player
         self._record = record
         self._stream = stream
@@ -57,7 +57,7 @@ class Turn:
             match message:
                 case Sent():
                     await self._sent(message)
-                case Event():
+                case Pushed():
                     await self._event(message)
                 case Control():
                     for run in self._open_runs():
@@ -101,10 +101,11 @@ class Turn:
         if run.live and sent.jpeg:
             await self._play(run, Tick(time=happened.time))  # A query that is due makes this frame staler.
             self._catch_up(run)
-        await self._play(run, happened, sent.jpeg)
+
+        await self._play(run, happened.model_copy(update={"jpeg": sent.jpeg}) if sent.jpeg else happened)
         run.taken += 1
 
-    async def _event(self, event: Event) -> None:
+    async def _event(self, event: Pushed) -> None:
         run = await self._run(PUSHED, f"{self._stored_at:.6f}", live=True)
         own = self._stream_time(run)
         if event.time is not None:
@@ -197,7 +198,7 @@ class Turn:
             wake_up = Wake(stream=self._stream, due=due)
             self.timers.append(Timer(seconds=max(0.0, due - time.time()), then=wake_up))
 
-    async def _play(self, run: Run, happened: Input, jpeg: bytes | None = None) -> None:
+    async def _play(self, run: Run, happened: Input) -> None:
         """All or nothing: if the model is away, the run only goes blind."""
         steps: list[Step] = []
 
@@ -211,7 +212,7 @@ class Turn:
 
         player = self._player
         executor = Executor(player.watcher, player.assessor, run.state, sink, fetch=player.fetch)
-        await SimulatedPacing(executor).play(happened, jpeg)
+        await SimulatedPacing(executor).play(happened)
         run.state = executor.state
         if run.state.ended:
             run.state = run.state.model_copy(

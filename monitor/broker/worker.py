@@ -10,23 +10,23 @@ from functools import partial
 from nats.js.errors import NotFoundError
 
 from monitor.assess.base import Assessor
-from monitor.broker import layout, parcels, shelf
+from monitor.broker import frame_store, layout, oversize
 from monitor.broker.consuming import Consumer, Taken
+from monitor.broker.lane_state import Checkout, LaneState
 from monitor.broker.ledger import SharedLedger
 from monitor.broker.link import Link, Report, connected
+from monitor.broker.load_sharing import CallLimit, HandedBack, LimitedAssessor
 from monitor.broker.messages import LaneMessage, Outcome, Sent, read_lane_message
 from monitor.broker.presence import ANY_WORKER, stay_present
-from monitor.broker.record import Checkout, Record
 from monitor.broker.sending import send_dead_letter, send_outcome, send_timer
-from monitor.broker.slots import HandedBack, Slots, Slotted
 from monitor.broker.timers import serve_timers
 from monitor.broker.turn import Player, Turn
+from monitor.config.settings import Config
 from monitor.core.batch import Problem
 from monitor.core.errors import InputError
 from monitor.core.inputs import Observed
+from monitor.engine.assembly import build_watcher
 from monitor.models.ledger import Ledger
-from monitor.runtime.build import build_watcher
-from monitor.runtime.config import Config
 
 _LOOK_INTERVAL = 0.2  # Seconds between looks for lanes that have messages.
 
@@ -51,14 +51,14 @@ class _Worker:
         self._link = link
         self._watcher = build_watcher(config)
         self._assessor = assessor
-        self._slots = Slots(min(config.broker.calls, config.model.concurrency))
+        self._limit = CallLimit(min(config.broker.calls, config.model.concurrency))
         self._visiting: set[str] = set()
 
     async def run(self) -> None:
         link = self._link
         link.spawn(stay_present(link, ANY_WORKER))
         link.spawn(serve_timers(link))
-        link.spawn(self._slots.share(link))
+        link.spawn(self._limit.share(link))
         while True:
             info = await link.persist(lambda: link.js.stream_info(layout.INPUT_QUEUE, f"{layout.LANES}.>"))
             for subject in set(info.state.subjects or ()) - self._visiting:
@@ -116,31 +116,33 @@ class _Worker:
             await send_outcome(self._link, record.outbox)
         return turn.pause or (None if turn.done else 0.0)
 
-    async def _play(self, lane: str, taken: Taken, record: Record) -> Turn:
-        message = read_lane_message(await parcels.unwrap(self._link, taken.body), lane)
+    async def _play(self, lane: str, taken: Taken, record: LaneState) -> Turn:
+        message = read_lane_message(await oversize.unwrap(self._link, taken.body), lane)
         if layout.lane_of(message.stream) != lane:
             raise InputError(f"its stream belongs on {layout.subject_of(message.stream)}")
 
         async def fetch(key: str) -> bytes:
-            if (jpeg := await shelf.get_frame(self._link, message.stream, record.shelf[key], key)) is None:
+            if (
+                jpeg := await frame_store.get_frame(self._link, message.stream, record.shelf[key], key)
+            ) is None:
                 raise KeyError(key)
             return jpeg
 
-        async with aclosing(Slotted(self._assessor, self._slots)) as assessor:
+        async with aclosing(LimitedAssessor(self._assessor, self._limit)) as assessor:
             player = Player(self._watcher, assessor, fetch, self._link.settings.hold)
             turn = Turn(player, record, message.stream, taken.stored_at)
             await turn.take(message)
         await self._shelve(message, record)
         return turn
 
-    async def _shelve(self, message: LaneMessage, record: Record) -> None:
+    async def _shelve(self, message: LaneMessage, record: LaneState) -> None:
         needed = {key for run in record.runs.values() for key in run.state.frames()}
         if isinstance(message, Sent) and isinstance(message.happened, Observed) and message.jpeg:
             key = message.happened.observation.frame
             if key is not None and key in needed:
                 # A place that the saved record doesn't use, since that record stands if this worker dies.
-                place = record.shelf.setdefault(key, shelf.free_place(record.shelf))
-                await shelf.put_frame(self._link, message.stream, place, key, message.jpeg)
+                place = record.shelf.setdefault(key, frame_store.free_place(record.shelf))
+                await frame_store.put_frame(self._link, message.stream, place, key, message.jpeg)
         record.shelf = {key: place for key, place in record.shelf.items() if key in needed}
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from rich.console import Console
 
 from monitor.cli import options
+from monitor.cli.lines import print_json
+from monitor.cli.terminal import alert_panel
+from monitor.cli.wording import describe
 from monitor.core.effects import Alert
 from monitor.core.errors import InputError
 from monitor.journal.store import Journal
-from monitor.outputs.lines import print_json
-from monitor.outputs.terminal import alert_panel
-from monitor.outputs.text import describe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

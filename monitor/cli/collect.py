@@ -6,11 +6,11 @@ from contextlib import AsyncExitStack, closing
 
 from monitor.cli import options
 from monitor.cli.broker_options import add_broker_option, broker_url
-from monitor.cli.running import run_until_stopped, viewing
+from monitor.cli.lifetime import run_until_stopped, viewing
+from monitor.config.settings import Config
+from monitor.engine.delivery import delivering
+from monitor.engine.hub import Hub
 from monitor.journal.store import Journal
-from monitor.runtime.config import Config
-from monitor.runtime.delivery import delivering
-from monitor.runtime.hub import Hub
 from monitor.web import add_web_options, serving
 
 

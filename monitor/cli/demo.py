@@ -6,13 +6,13 @@ from importlib import resources
 
 from monitor.cli import options
 from monitor.cli.dispatch import UNASSESSED
-from monitor.cli.running import exit_status, run_until_stopped, viewing
+from monitor.cli.lifetime import exit_status, run_until_stopped, viewing
 from monitor.core.batch import Batch, Problem
 from monitor.core.inputs import Observed
-from monitor.outputs.text import plain
-from monitor.runtime.build import build_ready_assessor, build_sources
-from monitor.runtime.hub import Hub
-from monitor.runtime.session import watch_sources
+from monitor.core.text import plain
+from monitor.engine.assembly import build_ready_assessor, build_sources
+from monitor.engine.hub import Hub
+from monitor.engine.session import watch_sources
 
 
 class _Narrator:

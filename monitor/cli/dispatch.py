@@ -30,7 +30,7 @@ def dispatch(
         return BAD_INPUT
 
     from monitor.core.errors import InputError
-    from monitor.outputs.text import plain
+    from monitor.core.text import plain
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # No alert is lost to the terminal's encoding.

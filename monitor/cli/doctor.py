@@ -7,24 +7,25 @@ from contextlib import aclosing, closing
 from functools import partial
 from pathlib import Path
 
-from monitor.assess.rules import load_rules
 from monitor.cli import options
 from monitor.cli.dispatch import BAD_INPUT, UNASSESSED
+from monitor.config.settings import Config
 from monitor.core.batch import Problem
 from monitor.core.errors import InputError
 from monitor.core.inputs import Lost, Observed
 from monitor.core.secrets import mask_urls
+from monitor.core.text import plain
 from monitor.core.types import Observation, Query
+from monitor.engine.assembly import build_assessor, build_sources
+from monitor.engine.feeds import StreamNames, read_source
+from monitor.engine.threads import in_thread
 from monitor.journal.store import Journal
-from monitor.outputs.text import plain
-from monitor.runtime.build import build_assessor, build_sources
-from monitor.runtime.config import Config
-from monitor.runtime.feeds import StreamNames, read_source
-from monitor.runtime.intake import Sighting
-from monitor.runtime.threads import in_thread
+from monitor.rules import load_rules
 
 SOURCE_SECONDS = 20
-_PROBE = Sighting(Observation(stream="doctor", index=0, time=0, text="Someone sits down and opens a book."))
+_PROBE = Observed(
+    observation=Observation(stream="doctor", index=0, time=0, text="Someone sits down and opens a book.")
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     _say("ok", "config", str(args.config or "the defaults"))
     sound = _check("rules", lambda: f"{len(load_rules(config.assessor.rules_file))} in force")
     sound &= _check("journal", partial(_try_journal, config, args.journal))
-    sightings: list[Sighting] = []
+    sightings: list[Observed] = []
     for spec in args.sources:
         sound &= _check(f"source {mask_urls(spec)}", partial(_try_source, config, spec, sightings))
     if not args.sources:  # Many users have no camera and need none. Nor is it shown to a model unasked.
@@ -73,13 +74,13 @@ def _try_journal(config: Config, path: Path) -> str:
         return f"{path} can be written"
 
 
-def _try_source(config: Config, spec: str, sightings: list[Sighting]) -> str:
+def _try_source(config: Config, spec: str, sightings: list[Observed]) -> str:
     sighting = asyncio.run(_first_sighting(config, spec))
     sightings.append(sighting)
     return "gives frames" if sighting.jpeg else "gives log events"
 
 
-async def _first_sighting(config: Config, spec: str) -> Sighting:
+async def _first_sighting(config: Config, spec: str) -> Observed:
     (source,) = build_sources(config, [spec])
     read = partial(read_source, source, video=config.video, names=StreamNames())
     try:
@@ -87,16 +88,16 @@ async def _first_sighting(config: Config, spec: str) -> Sighting:
             async for item in items:
                 if isinstance(item, Problem):
                     raise InputError(item.message)
-                if isinstance(happened := item.arrival.happened, Lost):
+                if isinstance(happened := item.happened, Lost):
                     raise InputError(happened.cause)
                 if isinstance(happened, Observed):
-                    return Sighting(happened.observation, item.arrival.jpeg)
+                    return happened
     except TimeoutError:
         raise InputError(f"nothing came in {SOURCE_SECONDS} s") from None
     raise InputError("it is empty")
 
 
-async def _try_model(config: Config, probe: Sighting) -> str:
+async def _try_model(config: Config, probe: Observed) -> str:
     # One request, to the model itself: retries, votes or a fallback would hide what is wrong.
     once = {
         "model": config.model.model_copy(update={"tries": 1, "fallback": None, "fallback_base_url": None}),

@@ -5,11 +5,11 @@ import threading
 
 from monitor.cli import options
 from monitor.cli.dispatch import BAD_INPUT
+from monitor.cli.lines import print_json, print_problem
 from monitor.core.batch import Problem
 from monitor.core.inputs import Lost, Observed
-from monitor.outputs.lines import print_json, print_problem
-from monitor.runtime.build import build_sources
-from monitor.runtime.feeds import StreamNames, read_source
+from monitor.engine.assembly import build_sources
+from monitor.engine.feeds import StreamNames, read_source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
                 if isinstance(item, Problem):
                     print_problem(item)
                     status = BAD_INPUT
-                elif isinstance(happened := item.arrival.happened, Observed):
+                elif isinstance(happened := item.happened, Observed):
                     print_json(happened.observation.model_dump(exclude_none=True))
                 elif isinstance(happened, Lost):
                     print_problem(Problem(item.stream, happened.cause))

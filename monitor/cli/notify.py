@@ -10,11 +10,11 @@ from contextlib import ExitStack, closing
 from monitor.cli import options
 from monitor.core.effects import Alert
 from monitor.core.errors import InputError
-from monitor.outputs.notify.base import Sender, Undelivered
-from monitor.outputs.notify.build import build_sender
-from monitor.outputs.notify.message import Message
-from monitor.outputs.notify.sending import send
-from monitor.outputs.notify.settings import Target
+from monitor.notify.base import Sender, Undelivered
+from monitor.notify.build import build_sender
+from monitor.notify.notification import Notification
+from monitor.notify.sending import send
+from monitor.notify.settings import Target
 
 UNDELIVERED = 1
 
@@ -55,7 +55,9 @@ async def _try(target: Target, sender: Sender) -> bool:
     )
     picture = _test_card() if target.picture else None
     try:
-        await send(sender, Message("alert", alert.id, alert.stream, time.time(), alert.brief(), 0, picture))
+        await send(
+            sender, Notification("alert", alert.id, alert.stream, time.time(), alert.brief(), 0, picture)
+        )
     except Undelivered as failure:
         print(f"{target.name}: NOT DELIVERED: {failure}")
         return False

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from monitor.config.settings import Config, load_config, parse_overrides
 from monitor.journal.settings import default_path
-from monitor.runtime.config import Config, load_config, parse_overrides
 
 SOURCE_HELP = "a camera number, an rtsp:// or http:// URL, a video, an image, a folder of images, a log, or -"
 

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from monitor.cli import options
 from monitor.cli.broker_options import add_broker_option, broker_url
 from monitor.cli.dispatch import BAD_INPUT, UNASSESSED
-from monitor.cli.running import run_until_stopped
+from monitor.cli.lifetime import run_until_stopped
+from monitor.cli.lines import print_problem
+from monitor.config.settings import Config
 from monitor.core.batch import Problem
 from monitor.core.errors import InputError
-from monitor.outputs.lines import print_problem
-from monitor.runtime.build import build_sources
-from monitor.runtime.config import Config
+from monitor.engine.assembly import build_sources
 from monitor.sources.base import Source
 
 

@@ -3,11 +3,11 @@
 import argparse
 from collections import Counter
 
-from monitor.assess.rules import RuleIndex, load_rules
 from monitor.cli import options
+from monitor.cli.lines import print_json
 from monitor.core.errors import InputError
-from monitor.outputs.lines import print_json
-from monitor.outputs.text import plain
+from monitor.core.text import plain
+from monitor.rules import RuleIndex, load_rules
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

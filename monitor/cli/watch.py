@@ -10,15 +10,15 @@ from monitor.assess.base import Assessor
 from monitor.assess.embedded import EmbeddedAssessor
 from monitor.cli import options
 from monitor.cli.dispatch import UNASSESSED
-from monitor.cli.running import exit_status, run_until_stopped, viewing
+from monitor.cli.lifetime import exit_status, run_until_stopped, viewing
+from monitor.config.settings import Config
 from monitor.core.errors import InputError
+from monitor.engine.assembly import build_ready_assessor, build_sources
+from monitor.engine.delivery import delivering
+from monitor.engine.hub import Hub
+from monitor.engine.recording import recording
+from monitor.engine.session import Session
 from monitor.journal.store import Journal
-from monitor.runtime.build import build_ready_assessor, build_sources
-from monitor.runtime.config import Config
-from monitor.runtime.delivery import delivering
-from monitor.runtime.hub import Hub
-from monitor.runtime.recording import recording
-from monitor.runtime.session import Session
 from monitor.sources.base import Source
 from monitor.web import SessionControls, add_web_options, check_port, serving
 

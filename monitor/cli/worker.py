@@ -6,10 +6,10 @@ from monitor.assess.base import Assessor
 from monitor.assess.embedded import EmbeddedAssessor
 from monitor.cli import options
 from monitor.cli.broker_options import add_broker_option, broker_url
-from monitor.cli.running import run_until_stopped
+from monitor.cli.lifetime import run_until_stopped
+from monitor.cli.lines import print_problem
+from monitor.engine.assembly import build_assessor
 from monitor.models.ledger import Ledger
-from monitor.outputs.lines import print_problem
-from monitor.runtime.build import build_assessor
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from monitor.core.types import Assessment, Observation
 
@@ -10,6 +11,8 @@ from monitor.core.types import Assessment, Observation
 class Observed(BaseModel, frozen=True):
     type: Literal["observed"] = "observed"
     observation: Observation
+    # The picture that a frame refers to. The Watcher never reads it, and it is never serialised.
+    jpeg: SkipJsonSchema[bytes | None] = Field(default=None, exclude=True, repr=False)
 
     @property
     def time(self) -> float:

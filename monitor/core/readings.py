@@ -1,6 +1,6 @@
 """What a source gives, before it is numbered, measured and made an observation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,11 @@ class Reading:
     stream: str | None = None  # Set when the event names its own.
     location: str | None = None
     clock: str | None = None  # The time of day, as HH:MM, where the log gave one.
+    # An event that sets a signal has both of these, and a text that says so.
+    entity: str | None = None
+    state: str | None = None
+    device_class: str | None = None  # What the source says that the entity is, such as "smoke".
+    position: str | None = field(default=None, compare=False)  # See `Resumable`, in sources/base.py.
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +32,7 @@ class BadInput:
 
     place: str  # Such as "line 12", or a picture's file name.
     cause: str
+    position: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,4 +42,11 @@ class Outage:
     cause: str
 
 
-Item = Reading | BadInput | Outage
+@dataclass(frozen=True, slots=True)
+class CaughtUp:
+    """A followed log has given all that it holds, for the first time since its start or an outage."""
+
+    position: str | None = field(default=None, compare=False)
+
+
+Item = Reading | BadInput | Outage | CaughtUp

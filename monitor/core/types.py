@@ -28,6 +28,9 @@ class Observation(BaseModel, frozen=True):
     text: str | None = None
     location: str | None = None
     clock: str | None = None  # The time of day as the log gave it; night matters to some hazards.
+    entity: str | None = None  # With `state`: the signal that this event sets.
+    state: str | None = None
+    device_class: str | None = None
     frame: str | None = None  # The key of a JPEG that is kept outside the Watcher's state.
     # Cheap measures from 0 to 1, for triggers and context policies. None means "not measured".
     motion: float | None = None  # Share of the picture that changed since the frame before.
@@ -83,14 +86,15 @@ class Assessment(BaseModel, frozen=True):
 
     hazards: tuple[Hazard, ...] = ()
     cause: str | None = None  # Set when, and only when, the window could not be assessed.
-    final: bool = False  # Asking again can't help: a wrong key, a spent budget.
+    final: bool = False  # Asking again at once can't help: a wrong key, a spent budget, a foreign language.
+    outage: bool = False  # The model gave no answer, and would have given none to any other window.
     usage: Usage = Usage()
     latency: float = 0.0  # Seconds that the assessor took.
     exchanges: tuple[Exchange, ...] = ()
 
     @classmethod
-    def unassessed(cls, cause: str, *, final: bool = False) -> Self:
-        return cls(cause=cause, final=final)
+    def unassessed(cls, cause: str, *, final: bool = False, outage: bool = False) -> Self:
+        return cls(cause=cause, final=final, outage=outage)
 
     @property
     def status(self) -> Literal["hazard", "clear", "unassessed"]:

@@ -41,7 +41,7 @@ class Retry(Wrapper):
             if (wait := self._not_before - self._clock()) > 0:
                 await self._sleep(wait)
             if self._outage is not None and self._clock() < self._outage_ends:
-                raise ModelError(str(self._outage), final=self._outage.final, usage=used)
+                raise ModelError(str(self._outage), transient=True, final=self._outage.final, usage=used)
             try:
                 reply = await self._model.complete(request)
             except ModelError as error:

@@ -7,8 +7,8 @@ import re
 import time
 from collections.abc import Callable, Hashable
 
+from monitor.config.web import WebSettings
 from monitor.core.errors import InputError
-from monitor.runtime.web_settings import WebSettings
 
 TOKEN_VARIABLE = "MONITOR_WEB_TOKEN"
 BURST = 5.0  # Seconds' worth of requests that may come at once.

@@ -16,10 +16,10 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
+from monitor.config.settings import Config
 from monitor.core.errors import InputError
 from monitor.journal.store import JournalError
 from monitor.models.settings import ModelSettings
-from monitor.runtime.config import Config
 from monitor.web.access import Access, RateLimit
 from monitor.web.bodies import MAX_FORM, read_body, refusal
 from monitor.web.controls import ABILITIES, Controls, RefusedError

@@ -11,8 +11,8 @@ from monitor.core.batch import Batch, Problem
 from monitor.core.effects import Alert, Assessed, Blind, Suppressed
 from monitor.core.inputs import Observed
 from monitor.core.types import Observation, Query, Usage
+from monitor.engine.hub import Hub
 from monitor.journal.marks import Mark
-from monitor.runtime.hub import Hub
 from monitor.web.alerts import Alerts, Card
 from monitor.web.pages import Pages
 from monitor.web.ring import Ring

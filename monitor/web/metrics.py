@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from monitor.outputs.board import Board
+from monitor.status.board import Board
 
 _COUNTS = {
     "observations": "Frames and log events taken in",

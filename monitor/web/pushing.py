@@ -10,9 +10,9 @@ from pathlib import Path
 from monitor.core.errors import InputError
 from monitor.core.inputs import Silence, Tune
 from monitor.core.readings import Image, Reading
-from monitor.runtime.build import build_sources
-from monitor.runtime.feeds import Feed
-from monitor.runtime.session import Session
+from monitor.engine.assembly import build_sources
+from monitor.engine.feeds import Feed
+from monitor.engine.session import Session
 from monitor.web.controls import RefusedError
 
 EVENTS = "events"  # The stream of a pushed event that names none.
@@ -89,13 +89,13 @@ class SessionControls:
 
     async def _push(self, inlet: _Inlet, reading: Reading, *, patience: float | None) -> str:
         async with inlet.turn:
-            delivery = await asyncio.to_thread(inlet.feed.admit, reading)
-            await self._session.deliver(delivery, patience=patience)
-        return delivery.stream
+            arrival = await asyncio.to_thread(inlet.feed.admit, reading)
+            await self._session.deliver(arrival, patience=patience)
+        return arrival.stream
 
     async def _turn_off(self, inlet: _Inlet) -> str:
         inlet.heard_at = -math.inf
         async with inlet.turn:
-            (delivery,) = inlet.feed.lose("the browser's camera was turned off")
-            await self._session.deliver(delivery, patience=self._patience)
-        return delivery.stream
+            (arrival,) = inlet.feed.lose("the browser's camera was turned off")
+            await self._session.deliver(arrival, patience=self._patience)
+        return arrival.stream

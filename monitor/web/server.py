@@ -9,11 +9,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from monitor.config.settings import Config
+from monitor.config.web import WebSettings
 from monitor.core.errors import InputError
+from monitor.engine.hub import Hub
 from monitor.models.settings import ModelSettings
-from monitor.runtime.config import Config
-from monitor.runtime.hub import Hub
-from monitor.runtime.web_settings import WebSettings
 from monitor.web.access import Access
 from monitor.web.controls import Controls
 

@@ -8,7 +8,7 @@ from monitor.core.effects import Alert, Assessed, Blind, Recovered, Suppressed
 from monitor.core.inputs import Observed, Silence, Tune
 from monitor.core.types import Observation, Query
 from monitor.journal.store import Entry
-from monitor.outputs.board import StreamStatus
+from monitor.status.board import StreamStatus
 from monitor.web.timeline import Timeline, window_id
 
 TAIL = 30  # Log events.

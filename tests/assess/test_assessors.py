@@ -6,12 +6,12 @@ import pytest
 
 from monitor.assess.build import build_assessor
 from monitor.assess.fallback import FallbackAssessor
-from monitor.assess.rules import load_rules
 from monitor.assess.settings import AssessorSettings
 from monitor.core.types import Hazard, Observation, Query, Usage
 from monitor.models.base import ModelError
 from monitor.models.build import build_model
 from monitor.models.settings import ModelSettings
+from monitor.rules import load_rules
 from tests.support.model_server import PROVIDERS, Answer, ModelServer, hazard
 from tests.support.scripted_model import ScriptedModel
 

@@ -1,6 +1,6 @@
 import pytest
 
-from monitor.assess.rules.english import is_foreign
+from monitor.rules.english import is_foreign
 
 
 @pytest.mark.parametrize(

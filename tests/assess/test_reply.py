@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from monitor.assess.extract import UnreadableError
 from monitor.assess.reply import read_hazards, read_verdict
-from monitor.assess.rules import load_rules
 from monitor.core.types import Hazard, Observation, Query
+from monitor.rules import load_rules
 from tests.support.model_server import hazard
 
 QUERY = Query(

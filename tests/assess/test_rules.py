@@ -2,8 +2,8 @@
 
 import pytest
 
-from monitor.assess.rules import Rule, RuleIndex, load_rules
 from monitor.core.errors import InputError
+from monitor.rules import Rule, RuleIndex, load_rules
 
 OWN = """
 [[rule]]

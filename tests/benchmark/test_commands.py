@@ -8,7 +8,7 @@ import pytest
 
 from benchmark.protocol.figures import best_of
 from benchmark.studies.calibration import poisson_bound
-from monitor.runtime.config import load_config
+from monitor.config.settings import load_config
 from tests.support.bench import BROKEN, EVERY, bench, logs, newest, on, replay, right, write_pasbench, wrong
 from tests.support.commands import write_log
 from tests.support.model_server import ModelServer, hazard

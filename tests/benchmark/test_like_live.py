@@ -16,9 +16,9 @@ from monitor.core.policies.triggers import CountTrigger, EveryTrigger, IntervalT
 from monitor.core.state import State
 from monitor.core.types import Assessment, Hazard, Observation
 from monitor.core.watcher import Watcher
-from monitor.features.settings import VideoSettings
-from monitor.runtime.executor import Executor
-from monitor.runtime.pacing import Arrival, LivePacing
+from monitor.engine.executor import Executor
+from monitor.engine.pacing import LivePacing
+from monitor.perception.settings import VideoSettings
 
 
 class _Skipping(selectors.DefaultSelector):
@@ -59,7 +59,7 @@ async def live(watcher, arrivals, latencies):
         effects.extend(batch.effects)
 
     for arrival in arrivals:
-        loop.call_at(arrival.happened.time, inbox.put_nowait, arrival)
+        loop.call_at(arrival.time, inbox.put_nowait, arrival)
     await LivePacing(Executor(watcher, Scripted(latencies), State(stream=STREAM), sink), loop.time).run(inbox)
     return effects
 
@@ -81,9 +81,9 @@ def test_replay_and_live_pacing_agree(trigger, frames):
     for index in range(80):
         seen = {"frame": str(index), "motion": chance.random() ** 6} if frames else {"text": f"event {index}"}
         observation = Observation(stream=STREAM, index=index, time=round(time, 6), **seen)
-        arrivals.append(Arrival(Observed(observation=observation), b"jpeg" if frames else None))
+        arrivals.append(Observed(observation=observation, jpeg=b"jpeg" if frames else None))
         time += chance.uniform(0.1, 1.5)
-    arrivals.append(Arrival(End(time=time)))
+    arrivals.append(End(time=time))
     latencies, watcher = {number: chance.uniform(0.05, 3) for number in range(200)}, Watcher(trigger=trigger)
 
     with asyncio.Runner(loop_factory=VirtualLoop) as runner:

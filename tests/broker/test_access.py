@@ -6,7 +6,6 @@ import subprocess
 import pytest
 from paho.mqtt import publish
 
-from benchmark.perf.broker_site import free_port, kill, listens
 from monitor.broker import layout
 from monitor.broker.address import parse_address
 from monitor.broker.asyncapi import document
@@ -14,6 +13,7 @@ from monitor.broker.messages import read_lane_message
 from monitor.core.errors import InputError
 from tests.support.clips import program
 from tests.support.commands import write_log
+from tests.support.site import free_port, kill, listens
 
 PASSWORD = "s3cret/p@ss#word"
 

@@ -5,12 +5,12 @@ import signal
 import threading
 import urllib.request
 
-from benchmark.perf.broker import DIRECT, faults
-from benchmark.perf.broker_site import free_port, kill, listens
 from monitor.broker import layout
+from tests.support.broker_faults import DIRECT, faults
 from tests.support.clips import program, room, with_box, write_clip
 from tests.support.commands import write_log
 from tests.support.model_server import CLEAR, Answer, ModelServer, hazard
+from tests.support.site import free_port, kill, listens
 
 QUICK = ("--set", "broker.failover=1", "--set", "broker.patience=2")
 
@@ -166,7 +166,7 @@ def test_a_busy_worker_hands_work_to_an_idle_one_and_a_slow_call_is_made_once(si
     log.write_text("".join(json.dumps({"stream": f"s{n}", "text": "Hi."}) + "\n" for n in range(6)))
     site.broker()
     site.start("collect", *QUICK)
-    site.wait_for(lambda: f"OBJ_{layout.PARCELS}" in site.queues())
+    site.wait_for(lambda: f"OBJ_{layout.OVERSIZE}" in site.queues())
     answer = threading.Event()
     with ModelServer(lambda _: answer.wait(60) and CLEAR) as slow, ModelServer() as quick:
         site.start("worker", *slow.options(), *DIRECT, *QUICK, "--set", "broker.calls=1")

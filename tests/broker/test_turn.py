@@ -3,8 +3,8 @@
 import time
 from types import SimpleNamespace
 
+from monitor.broker.lane_state import LaneState
 from monitor.broker.messages import Gone, Sent, Wake
-from monitor.broker.record import Record
 from monitor.broker.turn import MAX_RUNS, Player, Turn
 from monitor.core.inputs import End, Observed
 from monitor.core.policies.triggers import EveryTrigger
@@ -15,7 +15,7 @@ from monitor.core.watcher import Watcher
 class Lane:
     def __init__(self, assessment=None, hold=120.0):
         self.assessment = assessment or Assessment()
-        self.queries, self.effects, self.record = [], [], Record()
+        self.queries, self.effects, self.record = [], [], LaneState()
         self._player = Player(Watcher(trigger=EveryTrigger()), self, self.fetch, hold)
 
     async def assess(self, query, pictures):
@@ -30,7 +30,7 @@ class Lane:
         await turn.take(message)
         outcome = turn.outcome()
         self.effects += [effect for step in (outcome.steps if outcome else ()) for effect in step.effects]
-        self.record = Record.model_validate_json(self.record.model_dump_json())
+        self.record = LaneState.model_validate_json(self.record.model_dump_json())
         return turn
 
     def of(self, kind):

@@ -1,7 +1,7 @@
 import pytest
 
+from monitor.config.policies import CombinedTrigger
 from monitor.core.policies.contexts import BudgetContext, LastContext, RecentContext
-from monitor.core.policies.sections import CombinedTrigger
 from monitor.core.policies.triggers import CountTrigger, IntervalTrigger, MeasureTrigger, PauseTrigger
 from tests.support.streams import event, frame
 

@@ -1,11 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.config.policies import CombinedTrigger
 from monitor.core.inputs import Lost, Observed, Replied, Tick
 from monitor.core.policies.contexts import BudgetContext, KeyFrameContext, LastContext, RecentContext
 from monitor.core.policies.gate import GateTrigger
 from monitor.core.policies.memory import MemoryContext
-from monitor.core.policies.sections import CombinedTrigger
 from monitor.core.policies.triggers import (
     CountTrigger,
     EveryTrigger,

@@ -9,11 +9,11 @@ import pytest
 pytest.importorskip("torch", reason="needs the local extra")
 
 from monitor.assess.embedded.frames import FrameChecker
-from monitor.assess.rules import Rule, load_rules
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.core.types import Observation, Query
 from monitor.models.image_encoder import ImageEncoder
+from monitor.rules import Rule, load_rules
 from monitor.sources.frames.video import VideoFile
 from tests.support.clips import encode, noisy, room, solid
 from tests.support.commands import objects, run

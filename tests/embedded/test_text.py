@@ -1,8 +1,8 @@
 import pytest
 
-from monitor.assess.rules import Rule, load_rules
 from monitor.core.errors import InputError
 from monitor.core.types import Query
+from monitor.rules import Rule, load_rules
 from tests.support.commands import objects, run
 from tests.support.model_server import ModelServer
 from tests.support.streams import event

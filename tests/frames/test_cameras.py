@@ -12,7 +12,6 @@ from urllib.parse import quote
 
 import pytest
 
-from benchmark.perf.broker_site import free_port
 from monitor.core.errors import InputError
 from monitor.core.readings import Outage, Reading
 from monitor.sources.frames.address import Address
@@ -20,6 +19,7 @@ from monitor.sources.frames.camera import Camera, Patience
 from monitor.sources.frames.connecting import network_camera
 from tests.support.clips import counting_clip, encode, number_of, solid
 from tests.support.rtsp import LEVELS_A_SECOND, RtspCamera
+from tests.support.site import free_port
 
 QUICK = Patience(silence=1.5, first_retry=0.05, longest_retry=0.2)
 

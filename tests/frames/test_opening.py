@@ -56,7 +56,7 @@ def test_a_files_epoch_follows_its_content(tmp_path):
 def test_reading_a_log_does_not_load_opencv(tmp_path):
     (tmp_path / "a.log").write_text("The door opens.\n")
     script = """
-import sys, threading, monitor.features.settings
+import sys, threading, monitor.perception.settings
 from monitor.sources.opening import open_sources
 assert list(open_sources(["a.log"])[0].read(threading.Event()))
 assert "cv2" not in sys.modules

@@ -1,6 +1,6 @@
 import pytest
 
-from monitor.runtime import courier
+from monitor.engine import courier
 from tests.support.targets import Receiver, opened_hub
 
 

@@ -4,13 +4,13 @@ import time
 
 import pytest
 
+from monitor.config.settings import Config
 from monitor.core.effects import Assessed, Blind, Recovered
 from monitor.core.types import SEVERITIES, Assessment, Query
+from monitor.engine import courier, delivery
+from monitor.engine.delivery import delivering
 from monitor.journal import outbox
 from monitor.journal.marks import marks
-from monitor.runtime import courier, delivery
-from monitor.runtime.config import Config
-from monitor.runtime.delivery import delivering
 from tests.support.targets import HANG, Receiver, alert, batch, opened_hub, until
 
 

@@ -6,11 +6,11 @@ import logging
 
 import pytest
 
+from monitor.config.settings import Config, load_config
 from monitor.core.effects import Blind, Recovered
 from monitor.core.errors import InputError
-from monitor.runtime import delivery
-from monitor.runtime.config import Config, load_config
-from monitor.runtime.delivery import delivering
+from monitor.engine import delivery
+from monitor.engine.delivery import delivering
 from tests.support.mosquitto import Mosquitto
 from tests.support.targets import JPEG, alert, batch, until
 

@@ -6,16 +6,16 @@ import pytest
 
 from benchmark.cli import main as bench
 from benchmark.datasets import load_dataset
+from monitor.config.settings import Config, load_config
 from monitor.core.errors import InputError
 from monitor.core.inputs import Lost, Observed, Replied, Silence, Tick, Tune
 from monitor.core.state import State
 from monitor.core.types import Assessment, Hazard, Observation
-from monitor.runtime.build import build_watcher
-from monitor.runtime.config import Config, load_config
-from monitor.runtime.executor import Executor
-from monitor.runtime.recording import recording
-from monitor.runtime.retracing import cutting_of
-from monitor.runtime.scenario import Label, Scenario
+from monitor.engine.assembly import build_watcher
+from monitor.engine.executor import Executor
+from monitor.engine.recording import recording
+from monitor.engine.retracing import cutting_of
+from monitor.recording.scenario import Label, Scenario
 from monitor.tomlfile import read_toml
 from tests.support.model_server import ModelServer, hazard
 from tests.support.targets import opened_hub

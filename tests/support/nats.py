@@ -5,9 +5,9 @@ import asyncio
 import nats
 from nats.js.errors import NotFoundError
 
-from benchmark.perf.broker_site import Site
 from monitor.broker import layout
 from tests.support.clips import program
+from tests.support.site import Site
 
 
 class BrokerSite(Site):

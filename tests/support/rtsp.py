@@ -8,8 +8,8 @@ import socket
 import subprocess
 import time
 
-from benchmark.perf.broker_site import free_port
 from tests.support.clips import program
+from tests.support.site import free_port
 
 # The picture brightens by this much a second, so that a frame shows when it was filmed.
 LEVELS_A_SECOND = 8

@@ -5,8 +5,8 @@ import asyncio
 from monitor.core.inputs import End, Observed
 from monitor.core.state import State
 from monitor.core.types import Assessment, Hazard, Observation
-from monitor.runtime.executor import Executor
-from monitor.runtime.pacing import SimulatedPacing
+from monitor.engine.executor import Executor
+from monitor.engine.pacing import SimulatedPacing
 
 CLEAR = Assessment()
 
@@ -46,7 +46,9 @@ def play(watcher, inputs, answer=lambda query: CLEAR, latency=0.0, state=None):
         executor = Executor(watcher, Scripted(answer), state or State(stream="s"), sink)
         pacing = SimulatedPacing(executor, lambda query, assessment: latency)
         for item in (*inputs, End(time=0)):
-            await pacing.play(Observed(observation=item) if isinstance(item, Observation) else item, b"jpeg")
+            await pacing.play(
+                Observed(observation=item, jpeg=b"jpeg") if isinstance(item, Observation) else item
+            )
 
     asyncio.run(main())
     return effects

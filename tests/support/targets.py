@@ -12,9 +12,9 @@ from monitor.core.batch import Batch
 from monitor.core.effects import Alert
 from monitor.core.inputs import Tick
 from monitor.core.types import Observation
+from monitor.engine.hub import Hub
 from monitor.journal.settings import JournalSettings
 from monitor.journal.store import Journal
-from monitor.runtime.hub import Hub
 
 HANG = None
 JPEG = b"\xff\xd8 the newest frame \xff\xd9"

@@ -4,7 +4,7 @@ import tomllib
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from monitor.runtime.scenario import EVENTS, METADATA
+from monitor.recording.scenario import EVENTS, METADATA
 from tests.support.browser import dashboard, eventually
 from tests.support.clips import counting_clip, encode, solid
 from tests.support.commands import objects, run, write_log

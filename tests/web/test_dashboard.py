@@ -3,15 +3,15 @@
 import asyncio
 from contextlib import aclosing, closing
 
+from monitor.config.settings import Config
 from monitor.core.batch import Batch
 from monitor.core.inputs import Lost, Observed, Replied, Silence
 from monitor.core.state import State
 from monitor.core.types import Assessment, Hazard, Observation
 from monitor.core.watcher import Watcher
+from monitor.engine.hub import Hub
 from monitor.journal.settings import JournalSettings
 from monitor.journal.store import Journal
-from monitor.runtime.config import Config
-from monitor.runtime.hub import Hub
 from monitor.web import serving
 from monitor.web.dashboard import MAX_SHOWN, Dashboard
 from monitor.web.pages import MAX_BEHIND, Pages

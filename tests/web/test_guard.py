@@ -1,7 +1,7 @@
 import pytest
 
+from monitor.config.web import WebSettings
 from monitor.core.errors import InputError
-from monitor.runtime.web_settings import WebSettings
 from monitor.web.access import TOKEN_VARIABLE, Access, RateLimit
 from tests.support.browser import dashboard
 from tests.support.model_server import ModelServer

@@ -5,13 +5,13 @@ import signal
 
 import pytest
 
-from benchmark.perf.broker_site import free_port
 from monitor.sources.frames import decode_picture
 from monitor.web.access import TOKEN_VARIABLE
 from tests.support.browser import dashboard, eventually, expect, fake_camera, opened
 from tests.support.clips import encode, room, solid, with_box, write_clip
 from tests.support.data import shared_data
 from tests.support.model_server import CLEAR, Answer, ModelServer, hazard
+from tests.support.site import free_port
 
 EVERY = ("--set", "trigger.kind=every", "--set", "model.tries=1", "--set", "queue.max_pause=1")
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b> \x1b[31m \u202e'

@@ -8,10 +8,10 @@ from functools import cache, cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from monitor.assess.rules import load_rules
 from monitor.assess.settings import AssessorSettings
 from monitor.core.errors import InputError
 from monitor.core.types import Assessment, Exchange, Hazard, Observation, Query, Usage
+from monitor.rules import load_rules
 
 if TYPE_CHECKING:
     from monitor.assess.embedded.frames import FrameChecker

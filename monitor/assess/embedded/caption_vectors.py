@@ -6,7 +6,7 @@ from pathlib import Path
 from monitor.models.encoders import Vectors, known_vectors
 from monitor.models.image_encoder import MODEL, encode_captions
 
-SHIPPED = Path(__file__).with_name("caption_vectors.npz")  # Written by `python -m training.frames`.
+SHIPPED = Path(__file__).with_name("caption_vectors.npz")  # Written by `python -m tools.training.frames`.
 
 
 def caption_vectors(captions: Sequence[str]) -> Vectors:

@@ -1,13 +1,13 @@
 """What a frame is compared with: the hazards that any camera should notice, and everyday life.
 
-Numbers are SigLIP logits. After changing a caption, run `python -m training.frames`.
+Numbers are SigLIP logits. After changing a caption, run `python -m tools.training.frames`.
 """
 
 import math
 from dataclasses import dataclass
 
-from monitor.assess.rules import Rule
 from monitor.core.types import Hazard
+from monitor.rules import Rule
 
 Look = tuple[str, ...]  # Wordings of one thing. A picture's match with it is the mean over them.
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.assess.rules import Rule
-from monitor.assess.rules.english import STOP, sentences, stem, words
+from monitor.rules import Rule
+from monitor.rules.english import STOP, sentences, stem, words
 
 _NEAR = 4  # The words of a phrase may stand this far apart, in any order.
 _ARTICLES = ("a", "an", "the")

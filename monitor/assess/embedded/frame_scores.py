@@ -6,10 +6,10 @@ import numpy as np
 
 from monitor.assess.embedded.caption_vectors import caption_vectors
 from monitor.assess.embedded.captions import EVERYDAY, SIGHTS, Look, Sight, sight_of
-from monitor.assess.rules import Rule
 from monitor.core.types import Hazard
 from monitor.models.encoders import Vectors
 from monitor.models.image_encoder import logits
+from monitor.rules import Rule
 
 Margins = dict[Hazard, float]  # By how many logits a hazard passes its hardest test. Below 0 it fails.
 

@@ -9,11 +9,11 @@ from PIL import Image
 
 from monitor.assess.embedded.captions import FALL
 from monitor.assess.embedded.frame_scores import FrameScorer, Margins
-from monitor.assess.rules import Rule
 from monitor.core.errors import InputError
 from monitor.core.policies.contexts import interest
 from monitor.core.types import Hazard, Observation, Query
 from monitor.models.image_encoder import ImageEncoder
+from monitor.rules import Rule
 
 _SLOPE = 2.0  # Turns a margin into a confidence, with 0.5 at 0. It orders hazards, and is no probability.
 _FAINT = -math.log(9) / _SLOPE  # The margin of confidence 0.1.

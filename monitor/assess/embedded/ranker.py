@@ -10,13 +10,13 @@ import numpy as np
 from pydantic import BaseModel
 
 from monitor.assess.embedded.cues import CueMatcher, Numbers
-from monitor.assess.rules import Rule, RuleIndex
-from monitor.assess.rules.english import sentences, stem, words
 from monitor.core.types import rank
 from monitor.models.encoders import Vectors, dots, known_vectors
 from monitor.models.text_encoder import MODEL, TextEncoder
+from monitor.rules import Rule, RuleIndex
+from monitor.rules.english import sentences, stem, words
 
-# These are written by `python -m training.text`.
+# These are written by `python -m tools.training.text`.
 WEIGHTS = Path(__file__).with_name("text_weights.json")
 VECTORS = Path(__file__).with_name("text_vectors.npz")
 EVERYDAY = Path(__file__).with_name("everyday_vectors.npy")

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 from monitor.assess.embedded.ranker import load_ranker
-from monitor.assess.rules import Rule
-from monitor.assess.rules.english import is_foreign, sentences
 from monitor.core.errors import InputError
 from monitor.core.types import Hazard, Observation, Query
+from monitor.rules import Rule
+from monitor.rules.english import is_foreign, sentences
 
 _THRESHOLD = 1.25  # The score that has confidence 0.5. Set on the tune half of PaSBench.
 _SLOPE = 1.2  # Turns a score into a confidence, which orders hazards and is no probability.

@@ -1,11 +1,11 @@
 """A live camera: always on a current frame, and never silent about being blind."""
 
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from threading import Condition, Event, Thread
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Image, Item, Outage, Reading
@@ -41,9 +41,9 @@ class Camera:
         self._fps = fps
         self._patience = patience
 
-    def read(self, stop: Event) -> Iterator[Item]:
-        latest, done = _Latest(self._patience.silence), Event()
-        reader = Thread(target=self._keep_reading, args=(latest, done), name=self.name, daemon=True)
+    def read(self, stop: threading.Event) -> Iterator[Item]:
+        latest, done = _Latest(self._patience.silence), threading.Event()
+        reader = threading.Thread(target=self._keep_reading, args=(latest, done), name=self.name, daemon=True)
         reader.start()
         try:
             while not stop.is_set():
@@ -53,7 +53,7 @@ class Camera:
             done.set()
             reader.join(timeout=0.8)  # One that is stuck in a read ends by itself, at its time-out.
 
-    def _keep_reading(self, latest: "_Latest", done: Event) -> None:
+    def _keep_reading(self, latest: "_Latest", done: threading.Event) -> None:
         ways, delay = deque(self._ways), self._patience.first_retry
         untried = len(ways)
         while not done.is_set():
@@ -68,7 +68,7 @@ class Camera:
                 done.wait(delay)
                 delay, untried = min(2 * delay, self._patience.longest_retry), len(ways)
 
-    def _read_once(self, connect: Connect, latest: "_Latest", done: Event) -> str:
+    def _read_once(self, connect: Connect, latest: "_Latest", done: threading.Event) -> str:
         """Read until the connection fails, and give the cause."""
         sampler = Sampler(self._fps)
         try:
@@ -93,7 +93,7 @@ class _Latest:
         self.heard_at = time.monotonic()
         self.readings = 0
         self._silence = silence
-        self._changed = Condition()
+        self._changed = threading.Condition()
         self._reading: Reading | None = None
         self._outage: Outage | None = None
         self._lost = False

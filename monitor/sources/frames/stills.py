@@ -1,9 +1,9 @@
 """One picture, or a folder of them, as a stream."""
 
 import re
+import threading
 from collections.abc import Iterator
 from pathlib import Path
-from threading import Event
 
 from monitor.core.errors import InputError
 from monitor.core.readings import BadInput, Image, Item, Reading
@@ -22,7 +22,7 @@ class Stills:
         self.name = path.resolve().name if path.is_dir() else path.stem
         self.epoch = fingerprint(self._files)
 
-    def read(self, stop: Event) -> Iterator[Item]:
+    def read(self, stop: threading.Event) -> Iterator[Item]:
         failures = 0
         for number, file in enumerate(self._files):
             if stop.is_set():

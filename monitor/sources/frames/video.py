@@ -1,9 +1,9 @@
 """A video file, sampled by its frames' true times."""
 
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
-from threading import Event
 
 import cv2
 
@@ -27,7 +27,7 @@ class VideoFile:
         self.name = path.stem
         self.epoch = fingerprint([path])
 
-    def read(self, stop: Event) -> Iterator[Item]:
+    def read(self, stop: threading.Event) -> Iterator[Item]:
         try:
             with self._path.open("rb") as file:
                 # Absolute, or FFmpeg would take the "12:" of "12:30.mp4" for a protocol.
@@ -41,7 +41,7 @@ class VideoFile:
         except OSError as error:
             raise InputError(f"{self._path}: {error.strerror}") from None
 
-    def _sample(self, capture: cv2.VideoCapture, stop: Event) -> Iterator[Item]:
+    def _sample(self, capture: cv2.VideoCapture, stop: threading.Event) -> Iterator[Item]:
         sampler = Sampler(self._fps)
         listed = capture.get(cv2.CAP_PROP_FRAME_COUNT)
         rate = capture.get(cv2.CAP_PROP_FPS)

@@ -10,7 +10,7 @@ from monitor.sources.logs.json_events import JsonLines, JsonObjects
 from monitor.sources.logs.lines import split_stamp
 from monitor.sources.logs.settings import MAX_TITLE_LINES
 from monitor.sources.logs.table import Table, match_header, match_lone_header
-from monitor.sources.logs.times import Timeline
+from monitor.sources.logs.times import Calendar
 
 HEAD_LINES = 50  # Lines with content, after which the form is settled.
 HEAD_WIDTH = 10_000  # How much of each is looked at.
@@ -19,27 +19,27 @@ _OBJECT = re.compile(r"\s*+\{\s*+(?:[\"'}]|\w++\s*+:|$)")
 _ARRAY = re.compile(r"\s*+\[\s*+(?:\{|\]?\s*+$)")
 
 
-def detect(head: list[Line], timeline: Timeline) -> Form | None:
+def detect(head: list[Line], calendar: Calendar) -> Form | None:
     """The reader for a log that starts so, or None while it looks like plain lines."""
     texts = [line.text.strip() for line in head]
     mostly_json = sum(bool(_OBJECT.match(text)) for text in texts) >= len(texts) / 2
     uncommented = next((text for text in texts if not text.startswith(("#", "//"))), "")
     if _ARRAY.match(uncommented) or uncommented == "{":
-        return JsonObjects(timeline)
+        return JsonObjects(calendar)
     if _OBJECT.match(uncommented) or mostly_json:
-        return JsonLines(timeline)
+        return JsonLines(calendar)
     if header := match_lone_header(head[0]):
-        return Table(header, timeline)
+        return Table(header, calendar)
     for at, line in enumerate(head[: MAX_TITLE_LINES + 1]):
         label = marks.match_label(texts[at])
         if marks.is_marker(texts[at]) or (label and label[0] in ("environment", "behaviour")):
             break  # A diary's prose is full of commas.
         following = head[at + 1] if at + 1 < len(head) else None
         if not _is_event(texts[at]) and (header := match_header(line, following)):
-            return Table(header, timeline)
+            return Table(header, calendar)
         if at and _is_event(texts[at - 1]) and _is_event(texts[at]):
             break  # A title may hold a date, but two such lines are the log itself.
-    return Diary(timeline) if _is_diary(texts) else None
+    return Diary(calendar) if _is_diary(texts) else None
 
 
 def _is_event(text: str) -> bool:

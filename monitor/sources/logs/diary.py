@@ -9,7 +9,7 @@ from monitor.sources.logs import diary_marks as marks
 from monitor.sources.logs.diary_marks import Field, Heading
 from monitor.sources.logs.form import Form, Line, Parsed, bad_line
 from monitor.sources.logs.settings import MAX_LINE, MAX_TITLE_LINES
-from monitor.sources.logs.times import Timeline
+from monitor.sources.logs.times import Calendar
 
 
 @dataclass(slots=True)
@@ -44,8 +44,8 @@ class _Entry:
 class Diary(Form):
     """An entry ends where a time or a place follows its text. Rules and blank lines decide nothing."""
 
-    def __init__(self, timeline: Timeline) -> None:
-        self._timeline = timeline
+    def __init__(self, calendar: Calendar) -> None:
+        self._calendar = calendar
         self._entry: _Entry | None = None
         self._title_lines = 0
 
@@ -140,7 +140,7 @@ class Diary(Form):
             entry.environment.append(heading.rest)
             entry.has_text = True
         try:
-            entry.time = self._timeline.place(heading.stamp, heading.least_days)
+            entry.time = self._calendar.place(heading.stamp, heading.least_days)
         except InputError as error:
             yield bad_line(number, f"{error}; the entry is read without its time")
 

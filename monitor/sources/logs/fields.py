@@ -10,7 +10,7 @@ from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.sources.logs.decoding import check_text
 from monitor.sources.logs.stamps import whole_stamp
-from monitor.sources.logs.times import Timeline
+from monitor.sources.logs.times import Calendar
 
 # For each role, the best name first.
 _NAMES = {
@@ -58,14 +58,14 @@ class Layout:
     location: str | None = None
 
     def reading(
-        self, record: Mapping[str, object], text: str, timeline: Timeline, *, decimal_comma: bool = False
+        self, record: Mapping[str, object], text: str, calendar: Calendar, *, decimal_comma: bool = False
     ) -> Reading:
         if not text:
             raise InputError('has no text: give it in a field named "text"')
         stream, location = _label(record, self.stream), _label(record, self.location)
         time, clock = None, None
         if (when := self._when(record)) is not None:
-            time, clock = timeline.read(when, decimal_comma=decimal_comma)
+            time, clock = calendar.read(when, decimal_comma=decimal_comma)
             if clock is None and _MILLISECONDS.search(self.time or "") and time < 1e8:
                 time /= 1000  # Larger ones count from 1970, and are known by their size.
         return Reading(time=time, text=check_text(text), stream=stream, location=location, clock=clock)

@@ -1,12 +1,12 @@
 """Follows a file's bytes as it grows, is truncated, is replaced, or goes missing."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
-from threading import Event
 
 from monitor.core.readings import Outage
 from monitor.sources.logs.parser import CHUNK
@@ -22,13 +22,13 @@ class Signal(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class End:
+class LastBytes:
     """The file is complete, so its last line needs no ending, and can help to show a short log's form."""
 
     data: bytes = b""  # Its last bytes.
 
 
-Piece = bytes | End | Signal | Outage
+Piece = bytes | LastBytes | Signal | Outage
 
 
 class _OpenFile:
@@ -57,7 +57,7 @@ class _OpenFile:
         self._file.close()
 
 
-def follow(path: Path, stop: Event) -> Iterator[Piece]:
+def follow(path: Path, stop: threading.Event) -> Iterator[Piece]:
     """A file's bytes from its start, until `stop` is set."""
     file: _OpenFile | None = None
     last_seen, reported = -GRACE, False
@@ -84,6 +84,6 @@ def follow(path: Path, stop: Event) -> Iterator[Piece]:
             file.close()
 
 
-def _drain(file: _OpenFile, stop: Event) -> Iterator[Piece]:
+def _drain(file: _OpenFile, stop: threading.Event) -> Iterator[Piece]:
     while not stop.is_set() and (data := file.read()) != b"":
         yield Signal.REPLACED if data is None else data

@@ -9,7 +9,7 @@ from monitor.core.readings import Reading
 from monitor.sources.logs.fields import layout_of
 from monitor.sources.logs.form import Form, Line, Parsed, bad_line
 from monitor.sources.logs.settings import MAX_LINE, MAX_NESTING, TOO_LONG, LogSettings
-from monitor.sources.logs.times import Timeline
+from monitor.sources.logs.times import Calendar
 
 # A string needs no closing quote here, so the search never starts again inside one.
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]')
@@ -23,26 +23,26 @@ def parse_event(raw: bytes | str) -> Reading:
         text = raw if isinstance(raw, str) else raw.decode(json.detect_encoding(raw))
     except UnicodeError:
         raise InputError("the event is not valid UTF-8") from None
-    return _event(text.removeprefix("\ufeff"), Timeline(LogSettings()))
+    return _event(text.removeprefix("\ufeff"), Calendar(LogSettings()))
 
 
 class JsonLines(Form):
     """One event a line."""
 
-    def __init__(self, timeline: Timeline) -> None:
-        self._timeline = timeline
+    def __init__(self, calendar: Calendar) -> None:
+        self._calendar = calendar
 
     def feed(self, line: Line) -> Iterator[Parsed]:
         text = line.text.strip()
         if text and not text.startswith(("#", "//")):
-            yield _parsed(line.number, text.removesuffix(","), self._timeline)
+            yield _parsed(line.number, text.removesuffix(","), self._calendar)
 
 
 class JsonObjects(Form):
     """Events in an array or one after another, however they are indented. Holds one event at a time."""
 
-    def __init__(self, timeline: Timeline) -> None:
-        self._timeline = timeline
+    def __init__(self, calendar: Calendar) -> None:
+        self._calendar = calendar
         self._parts: list[str] = []
         self._size = 0
         self._depth = 0
@@ -84,21 +84,21 @@ class JsonObjects(Form):
         text, size = "\n".join(self._parts), self._size
         self._parts, self._size = [], 0
         number = self._opened[0]
-        return bad_line(number, TOO_LONG) if size > MAX_LINE else _parsed(number, text, self._timeline)
+        return bad_line(number, TOO_LONG) if size > MAX_LINE else _parsed(number, text, self._calendar)
 
 
 def _is_stray(between: str) -> bool:
     return bool(between.strip("[], \t")) and not between.lstrip().startswith(("#", "//"))
 
 
-def _parsed(number: int, text: str, timeline: Timeline) -> Parsed:
+def _parsed(number: int, text: str, calendar: Calendar) -> Parsed:
     try:
-        return _event(text, timeline)
+        return _event(text, calendar)
     except InputError as error:
         return bad_line(number, error)
 
 
-def _event(text: str, timeline: Timeline) -> Reading:
+def _event(text: str, calendar: Calendar) -> Reading:
     _check_nesting(text)
     try:
         record = json.loads(text, strict=False)
@@ -109,7 +109,7 @@ def _event(text: str, timeline: Timeline) -> Reading:
     if not isinstance(record, dict):
         raise InputError('not a JSON object such as {"time": 0, "text": "…"}')
     layout = layout_of(list(record))
-    return layout.reading(record, layout.text(record), timeline)
+    return layout.reading(record, layout.text(record), calendar)
 
 
 def _check_nesting(text: str) -> None:

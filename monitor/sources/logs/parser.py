@@ -13,7 +13,7 @@ from monitor.sources.logs.detection import HEAD_LINES, HEAD_WIDTH, detect
 from monitor.sources.logs.form import Form, Line, Parsed
 from monitor.sources.logs.lines import Lines
 from monitor.sources.logs.settings import LogSettings
-from monitor.sources.logs.times import Timeline
+from monitor.sources.logs.times import Calendar
 
 CHUNK = 65_536  # How much of a log is taken at once.
 
@@ -26,8 +26,8 @@ class Parser:
     """Judges the form by the lines at hand and never waits for more, so a live event is not delayed."""
 
     def __init__(self, settings: LogSettings) -> None:
-        self._timeline = Timeline(settings)
-        self._form: Form = Lines(self._timeline)
+        self._calendar = Calendar(settings)
+        self._form: Form = Lines(self._calendar)
         self._head: list[Line] | None = []  # None once the form is settled.
 
     def feed(self, batch: list[Line | BadInput]) -> Iterator[Parsed]:
@@ -36,7 +36,7 @@ class Parser:
             return self._read(batch)
         lines = [line for line in batch if isinstance(line, Line)]
         for line in lines:
-            self._timeline.preview(line.text)
+            self._calendar.preview(line.text)
         self._look_at(lines, self._head)
         return self._read_start(batch)
 
@@ -50,7 +50,7 @@ class Parser:
         filled = (line for line in lines if line.text.strip(' \t,;|"-=:'))
         fresh = [Line(number, text[:HEAD_WIDTH]) for number, text in islice(filled, HEAD_LINES - len(head))]
         head += fresh
-        form = detect(head, self._timeline) if fresh else None
+        form = detect(head, self._calendar) if fresh else None
         if form or len(head) == HEAD_LINES:
             self._form, self._head = form or self._form, None
 

@@ -1,23 +1,23 @@
 """Reads a pipe's bytes as they arrive, without being stuck in it when told to stop."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from queue import Empty, Full, Queue
-from threading import Event, Thread
 from typing import IO
 
-from monitor.sources.logs.following import POLL, End, Piece, Signal
+from monitor.sources.logs.following import POLL, LastBytes, Piece, Signal
 from monitor.sources.logs.parser import CHUNK
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
-def read_pipe(opener: Opener, stop: Event) -> Iterator[Piece]:
+def read_pipe(opener: Opener, stop: threading.Event) -> Iterator[Piece]:
     """The bytes of an unbuffered pipe, until its writer closes it or `stop` is set."""
     # Opening and reading both block, and can't be polled on every platform, so a thread does them.
     queue: Queue[bytes | OSError] = Queue(maxsize=2)
-    done = Event()
-    Thread(target=_pump, args=(opener, queue, done), name="log pipe", daemon=True).start()
+    done = threading.Event()
+    threading.Thread(target=_pump, args=(opener, queue, done), name="log pipe", daemon=True).start()
     try:
         while not stop.is_set():
             try:
@@ -28,14 +28,14 @@ def read_pipe(opener: Opener, stop: Event) -> Iterator[Piece]:
             if isinstance(data, OSError):
                 raise data
             if not data:
-                yield End()
+                yield LastBytes()
                 return
             yield data
     finally:
         done.set()
 
 
-def _pump(opener: Opener, queue: Queue[bytes | OSError], done: Event) -> None:
+def _pump(opener: Opener, queue: Queue[bytes | OSError], done: threading.Event) -> None:
     def put(item: bytes | OSError) -> None:
         while not done.is_set():
             with suppress(Full):

@@ -3,17 +3,17 @@
 import hashlib
 import stat
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from threading import Event
 
 from monitor.core.errors import InputError
 from monitor.core.readings import BadInput, Item, Outage
 from monitor.sources.logs import following
 from monitor.sources.logs.decoding import Decoder, check_not_binary
-from monitor.sources.logs.following import End, Piece, Signal
+from monitor.sources.logs.following import LastBytes, Piece, Signal
 from monitor.sources.logs.form import Line, bad_line
 from monitor.sources.logs.parser import CHUNK, Parser, insist_on_readings
 from monitor.sources.logs.pipes import read_pipe
@@ -41,7 +41,7 @@ class LogFile:
             if not (follow and isinstance(error, FileNotFoundError)):
                 raise InputError(f"can't read {path}: {error.strerror}") from None
 
-    def read(self, stop: Event) -> Iterator[Item]:
+    def read(self, stop: threading.Event) -> Iterator[Item]:
         return _read(self._pieces(stop), self._settings, stop, self._path, live=self.live)
 
     def _inspect(self) -> None:
@@ -51,7 +51,7 @@ class LogFile:
                 file.seek(0)
                 self.epoch = hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
-    def _pieces(self, stop: Event) -> Iterator[Piece]:
+    def _pieces(self, stop: threading.Event) -> Iterator[Piece]:
         if self._is_pipe:
             while not stop.is_set():
                 yield from read_pipe(lambda: self._path.open("rb", buffering=0), stop)
@@ -65,7 +65,7 @@ class LogFile:
                 while not stop.is_set():
                     data = file.read(CHUNK)
                     if not file.peek(1):
-                        yield End(data)
+                        yield LastBytes(data)
                         return
                     yield data
 
@@ -81,7 +81,7 @@ class StandardInput:
         self.epoch = str(time.time_ns())
         self._settings = settings
 
-    def read(self, stop: Event) -> Iterator[Item]:
+    def read(self, stop: threading.Event) -> Iterator[Item]:
         # Unbuffered, since a thread left waiting in the buffer would hold its lock while Python exits.
         pipe = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
         pieces = read_pipe(lambda: nullcontext(pipe), stop)
@@ -89,7 +89,7 @@ class StandardInput:
 
 
 def _read(
-    pieces: Iterator[Piece], settings: LogSettings, stop: Event, name: object, *, live: bool
+    pieces: Iterator[Piece], settings: LogSettings, stop: threading.Event, name: object, *, live: bool
 ) -> Iterator[Item]:
     items = _parse(pieces, settings, name, live=live)
     try:
@@ -118,7 +118,7 @@ def _parse(pieces: Iterator[Piece], settings: LogSettings, name: object, *, live
             yield from map(_cut_off, decoder.end())
             yield from parser.end()
             decoder = Decoder(settings.encoding)
-        elif isinstance(piece, End):
+        elif isinstance(piece, LastBytes):
             yield from parser.feed(decoder.feed(piece.data) + decoder.end())
             yield from parser.end()
             decoder = Decoder(settings.encoding)

@@ -1,4 +1,4 @@
-"""Recognises a written date and time. What it means in its log is the timeline's job."""
+"""Recognises a written date and time. What it means in its log is the calendar's job."""
 
 import re
 from dataclasses import dataclass

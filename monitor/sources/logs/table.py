@@ -11,7 +11,7 @@ from monitor.sources.logs.fields import INEXACT, MAX_NAME, layout_of, role_of
 from monitor.sources.logs.form import Form, Line, Parsed, bad_line
 from monitor.sources.logs.settings import MAX_ROW_LINES
 from monitor.sources.logs.stamps import whole_stamp
-from monitor.sources.logs.times import Timeline
+from monitor.sources.logs.times import Calendar
 
 _SEPARATORS = ",;\t|"
 _NO_CONTENT = re.compile(r"[-=:|,;\"\s]*")  # Blank rows, and the rule under a Markdown header.
@@ -60,9 +60,9 @@ def match_lone_header(line: Line) -> Header | None:
 class Table(Form):
     """One event a row. What stands above the header is a title."""
 
-    def __init__(self, header: Header, timeline: Timeline) -> None:
+    def __init__(self, header: Header, calendar: Calendar) -> None:
         self._header = header
-        self._timeline = timeline
+        self._calendar = calendar
         self._held: list[Line] = []  # A row whose quoted cell is still open.
         self._name_columns(header.names)
         self._above_header = True
@@ -141,7 +141,7 @@ class Table(Form):
         if not self._layout.time:
             self._find_time(record)
         text = self._layout.text(record) if self._layout.texts else self._other_cells(record)
-        yield self._layout.reading(record, text, self._timeline, decimal_comma=self._header.separator == ";")
+        yield self._layout.reading(record, text, self._calendar, decimal_comma=self._header.separator == ";")
 
     def _find_time(self, record: dict[str, str]) -> None:
         """Know columns of times and dates by their content, whatever they are called."""

@@ -23,7 +23,7 @@ _SERIAL_EPOCH = 25_569  # Its number for the start of 1970.
 _UNSORTED_DATE = re.compile(r"(?<![\d/-])(\d\d?)([-/])(\d\d?)\2\d{4}[\s,;T]{1,2}\d\d?:")
 
 
-class Timeline:
+class Calendar:
     """Remembers what a log's earlier times say about its later ones: the day, and the order of dates."""
 
     def __init__(self, settings: LogSettings) -> None:

@@ -1,0 +1,118 @@
+"""Runs many samples at once, and judges what came of them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import MofNCompleteColumn, Progress
+
+from benchmark.cache import AssessmentCache, CachedAssessor
+from benchmark.driver import AssessorFor, Driver, Latency
+from benchmark.judges import Judge
+from benchmark.records import Record
+from benchmark.samples import Sample
+from benchmark.scoring import outcomes
+from monitor.config.settings import Config
+from monitor.engine.assembly import build_assessor, build_risk_scorer, build_watcher
+from monitor.models.ledger import MemoryLedger
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_JUDGED_AT_ONCE = 16
+DEFAULT_LATENCY = 0.25  # Seconds: less than the gap between two sampled frames, so each can be asked about.
+
+
+async def each(items: Sequence[T], work: Callable[[T], Awaitable[R]], most: int, title: str) -> list[R]:
+    """The results in the items' order, behind a progress bar where there is a terminal."""
+    slots, console = asyncio.Semaphore(most), Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task(escape(title), total=len(items))
+
+        async def one(item: T) -> R:
+            async with slots:
+                result = await work(item)
+            progress.advance(bar)
+            return result
+
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(one(item)) for item in items]
+    return [task.result() for task in tasks]
+
+
+class Assessors:
+    """The cached assessors of one command. They share one cap on spend, and each is built once."""
+
+    def __init__(self, cache: Path) -> None:
+        self.ledger = MemoryLedger()
+        self._path = cache
+        self._built: dict[str, AssessmentCache] = {}
+
+    def of(self, config: Config, run: int = 0) -> AssessorFor:
+        # Where several calls make one assessment, each is kept too, so that a kill between them wastes none.
+        calls = self._path if config.assessor.kind in ("vote", "verify") else None
+        seeded = config.model.name.startswith("local:")
+        key = f"{config.model.model_dump()} {config.assessor} {run if calls or seeded else None}"
+        if key not in self._built:
+            assessor = build_assessor(config, ledger=self.ledger, cache=calls, run=run)
+            self._built[key] = AssessmentCache(self._path, config, assessor)
+        return lambda sample: CachedAssessor(self._built[key], f"{run} {sample.key}")
+
+    @property
+    def new_calls(self) -> int:
+        return sum(cache.new_calls for cache in self._built.values())
+
+    async def aclose(self) -> None:
+        for cache in self._built.values():
+            await cache.aclose()
+
+
+def at_once(config: Config) -> int:
+    """A model in this process takes one window at a time, and waiting for it would count as its latency."""
+    return 1 if config.model.name.startswith("local") else config.model.concurrency
+
+
+async def replay_all(
+    samples: Sequence[Sample],
+    config: Config,
+    assessor_for: AssessorFor,
+    latency: Latency,
+    title: str = "Replaying",
+) -> list[Record]:
+    driver = Driver(build_watcher(config), assessor_for, config.video, latency, build_risk_scorer(config))
+    return await each(samples, driver.replay, at_once(config), title)
+
+
+async def judge_all(records: Sequence[Record], judge: Judge | None) -> list[Record]:
+    """The records with new verdicts, on the one alert of each target that counts."""
+
+    async def one(record: Record) -> Record:
+        verdicts = {
+            place: await judge.judge(o.target.truth, o.alert.hazard, o.alert.reason, o.alert.advice)
+            for place, o in enumerate(outcomes(record))
+            if judge and o.alert and o.target.truth.act  # A clip may come with nothing to judge by.
+        }
+        return record.model_copy(update={"verdicts": verdicts})
+
+    return await each(records, one, _JUDGED_AT_ONCE, "Judging")
+
+
+def estimate(samples: Sequence[Sample], config: Config, times: int = 1) -> str:
+    """What a run may ask, before it asks anything."""
+    events = times * sum((sample.events or 0) + (sample.twin is not None) for sample in samples)
+    videos = sum(sample.events is None for sample in samples)
+    parts = [f"{events:,} queries"] if events else []
+    if videos:
+        parts.append(f"{times * config.video.fps:g} queries for each second of {videos} videos")
+    each_one = {
+        "vote": f"{config.assessor.samples} calls",
+        "verify": f"{config.assessor.samples} calls, and one for each candidate,",
+    }.get(config.assessor.kind, "one call")
+    return (
+        f"{len(samples)} samples: at most about {' and '.join(parts)}, at {each_one} to"
+        f" {config.model.name} each. What is in the cache is not asked again."
+    )

@@ -1,7 +1,0 @@
-"""The rule base: the shipped rules, the user's changes to them, and a search over both."""
-
-from monitor.assess.rules.index import RuleIndex
-from monitor.assess.rules.load import load_rules
-from monitor.assess.rules.rule import Rule
-
-__all__ = ["Rule", "RuleIndex", "load_rules"]

@@ -1,0 +1,87 @@
+"""All that workers know about one lane. It is saved as a whole, and only over the version that was read."""
+
+import zlib
+
+from nats.js.errors import KeyNotFoundError, KeyWrongLastSequenceError
+from pydantic import BaseModel, ValidationError
+
+from monitor.broker import layout, oversize
+from monitor.broker.consuming import Taken
+from monitor.broker.link import Link
+from monitor.broker.messages import Outcome
+from monitor.core.errors import InputError
+from monitor.core.state import State
+
+
+class Run(BaseModel):
+    """One epoch of a stream."""
+
+    state: State
+    live: bool
+    taken: int = 0  # Messages so far.
+    publisher: str | None = None  # The one for whose death a timer is set.
+    offset: float | None = None  # The broker's time less stream time.
+    origin: float | None = None  # For pushed events: their own time less stream time.
+
+
+class LaneState(BaseModel):
+    runs: dict[str, Run] = {}  # The one last heard from is last.
+    forgotten: dict[str, int] = {}  # Of older runs only `taken` is kept, to know their files again.
+    shelf: dict[str, int] = {}  # The place of each frame.
+    alarm: float | None = None  # The Unix time for which a Wake is set.
+    failing_since: float | None = None  # Unix time, while the model gives no answer.
+
+    # The last message that was done with. The time tells a broker that has started counting again.
+    sequence: int = 0
+    stored_at: float = 0.0
+    # Saved before it is published, so that a model's answer is used once whoever dies when.
+    outbox: Outcome | None = None
+    outbox_for: int = 0
+
+    def has_done(self, taken: Taken) -> bool:
+        return taken.sequence <= self.sequence and taken.stored_at <= self.stored_at
+
+
+class Checkout:
+    """A lane's record, as read at one revision."""
+
+    def __init__(self, link: Link, lane: str, revision: int | None, stored: bytes) -> None:
+        self._link = link
+        self._lane = lane
+        self._revision = revision
+        self._stored = stored
+        self.record = LaneState()
+        self.damaged = False
+
+    @classmethod
+    async def of(cls, link: Link, lane: str) -> "Checkout":
+        async def get() -> Checkout:
+            try:
+                entry = await link.buckets[layout.RECORDS].get(lane)
+            except KeyNotFoundError as error:
+                return cls(link, lane, error.entry.revision if error.entry else None, b"")
+            return cls(link, lane, entry.revision, entry.value or b"")
+
+        checkout = await link.persist(get)
+        try:
+            if checkout._stored:
+                data = zlib.decompress(await oversize.unwrap(link, checkout._stored))
+                checkout.record = LaneState.model_validate_json(data)
+        except (zlib.error, ValidationError, InputError):
+            checkout.damaged = True
+        return checkout
+
+    async def save(self) -> bool:
+        """False if another worker has saved since, or the broker's answer was lost: read it again."""
+        data = await oversize.wrap(self._link, zlib.compress(self.record.model_dump_json().encode(), 1))
+
+        async def update() -> bool:
+            try:
+                await self._link.buckets[layout.RECORDS].update(self._lane, data, self._revision)
+            except KeyWrongLastSequenceError:
+                return False
+            return True
+
+        if saved := await self._link.persist(update):
+            await oversize.discard(self._link, self._stored)
+        return saved

@@ -1,0 +1,42 @@
+"""Words for what happened, safe to put on a terminal."""
+
+from monitor.core.effects import Alert, Blind, Effect, Missed, Recovered
+from monitor.core.text import clock, plain
+from monitor.status.board import Summary
+
+
+def describe(effect: Effect) -> str | None:
+    """One line for an effect that a person must hear of, and None for any other."""
+    match effect:
+        case Alert():
+            parts = (("", effect.hazard), ("Why: ", effect.reason), ("Do: ", effect.advice))
+            words = f"{effect.severity.upper()}: " + " | ".join(label + text for label, text in parts if text)
+        case Blind():
+            words = f"BLIND: {effect.cause}"
+        case Recovered():
+            words = f"watching again, after {effect.time - effect.since:.0f} s blind"
+        case Missed(indexes=indexes):
+            numbers = ", ".join(map(str, indexes))
+            words = f"NOT ASSESSED: observation{'s' * (len(indexes) > 1)} {numbers}: {effect.cause}"
+        case _:
+            return None
+    return plain(f"[{clock(effect.time)}] {effect.stream} {words}")
+
+
+def describe_summary(summary: Summary) -> str:
+    counts = [
+        f"observations: {summary.observations}",
+        f"queries: {summary.queries}",
+        f"alerts: {summary.alerts}",
+        f"suppressed: {summary.suppressed}",
+    ]
+    unusual = {
+        "unassessed windows": summary.unassessed,
+        "observations NEVER ASSESSED": summary.missed,
+        "streams BLIND at the end": summary.blind_streams,
+        "frames skipped": summary.skipped,
+        "problems": summary.problems,
+        "tokens": summary.input_tokens + summary.output_tokens,
+        "cost": round(summary.cost, 4),
+    }
+    return ", ".join(counts + [f"{name}: {value}" for name, value in unusual.items() if value])

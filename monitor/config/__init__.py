@@ -1,0 +1,1 @@
+"""The config: its sections put together, and the loading of users' classes."""

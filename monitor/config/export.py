@@ -1,0 +1,21 @@
+"""The part of a config that may be kept beside a result."""
+
+from typing import Any
+
+from monitor.config.settings import Config
+from monitor.core.secrets import mask_urls
+
+
+def config_table(config: Config) -> dict[str, Any]:
+    """The sections that bear on a replay, fit for TOML and free of passwords."""
+    whole = config.model_copy(update={"trigger": config.trigger_in_force}).model_dump(mode="json")
+    sections = ("model", "assessor", "trigger", "context", "alerting", "queue", "features", "video")
+    return {name: _without_secrets(whole[name]) for name in sections}
+
+
+def _without_secrets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_secrets(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_without_secrets(item) for item in value]
+    return mask_urls(value) if isinstance(value, str) else value

@@ -1,0 +1,63 @@
+"""The one place that builds parts from the config."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from monitor.assess.base import Assessor
+from monitor.assess.build import build_assessor as build_chat_assessor
+from monitor.assess.embedded import EmbeddedAssessor
+from monitor.assess.fallback import FallbackAssessor
+from monitor.config.settings import Config
+from monitor.core.watcher import Watcher
+from monitor.engine.intake import RiskScorer
+from monitor.models.build import build_model
+from monitor.models.ledger import Ledger
+from monitor.sources.base import Source
+from monitor.sources.logs import LogFile, StandardInput
+from monitor.sources.opening import open_sources
+
+log = logging.getLogger(__name__)
+
+
+def build_sources(config: Config, specs: Sequence[str], *, follow: bool = False) -> list[Source]:
+    sources = open_sources(specs, fps=config.video.fps, logs=config.logs, follow=follow)
+    # Not an error, since one config may serve several machines. But a misspelt name hides nothing.
+    names = [source.name for source in sources if not _is_log(source)]
+    for stray in {mask.stream for mask in config.video.masks} - {None, *names} if names else ():
+        log.warning("a privacy mask is for the stream %r, and so hides nothing on %r", stray, names)
+    return sources
+
+
+def _is_log(source: Source) -> bool:
+    return isinstance(source, LogFile | StandardInput)
+
+
+def build_watcher(config: Config) -> Watcher:
+    return Watcher(config.trigger_in_force, config.context, config.alerting, config.queue)
+
+
+def build_assessor(
+    config: Config, *, ledger: Ledger | None = None, cache: Path | None = None, run: int = 0
+) -> Assessor:
+    """`ledger` shares the spend cap between processes; `cache` keeps replies, apart for each `run`."""
+    if config.model.embedded:
+        return EmbeddedAssessor(config.assessor, timeout=config.model.timeout)
+    model = build_model(config.model, ledger=ledger, cache=cache, run=run)
+    assessor = build_chat_assessor(config.assessor, model)
+    if config.model.fallback == "local":
+        return FallbackAssessor(assessor, EmbeddedAssessor(config.assessor, timeout=config.model.timeout))
+    return assessor
+
+
+def build_ready_assessor(config: Config, sources: Sequence[Source]) -> Assessor:
+    """An assessor that has loaded what these sources need, so that no first alert waits for a download."""
+    assessor = build_assessor(config)
+    if isinstance(assessor, EmbeddedAssessor):
+        logs = [_is_log(source) for source in sources]
+        assessor.load(text=any(logs), frames=not all(logs))
+    return assessor
+
+
+def build_risk_scorer(config: Config) -> RiskScorer | None:
+    return EmbeddedAssessor(config.assessor).risk if config.features.encoder else None

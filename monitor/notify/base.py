@@ -1,0 +1,56 @@
+"""What every sender offers, and how one fails."""
+
+import ssl
+from http.client import responses
+from typing import Protocol
+from urllib.parse import SplitResult, urlsplit
+
+from monitor.core.errors import InputError
+from monitor.notify.notification import Notification
+
+TIMEOUT = 10.0  # Seconds that a target may stay silent.
+
+
+class Undelivered(Exception):
+    """The target may take the message later. The text is ours, since a library's may hold a secret."""
+
+
+class Refused(Undelivered):
+    """The target will never take this message, though it may take others."""
+
+
+class Sender(Protocol):
+    def send(self, message: Notification) -> None:
+        """Block until the target has the message, or raise Undelivered."""
+        ...
+
+    def close(self) -> None: ...
+
+
+def http_failure(status: int) -> Undelivered:
+    # A 401, 403 or 404 faults the target's set-up and not the message, which is kept until that is mended.
+    kind = Refused if status in (400, 413, 415, 422) else Undelivered
+    return kind(f"HTTP {status} {responses.get(status, '')}".strip())
+
+
+def network_failure(error: object) -> Undelivered:
+    if isinstance(error, TimeoutError):
+        return Undelivered(f"no answer in {TIMEOUT:g} s")
+    if isinstance(error, ssl.SSLError):
+        return Undelivered(f"TLS failed ({error.reason})")
+    return Undelivered(getattr(error, "strerror", None) or f"the connection failed ({type(error).__name__})")
+
+
+def split_url(url: str, *schemes: str) -> SplitResult:
+    try:
+        parts = urlsplit(url)
+        # An "@" after the host may mean that a "#", "?" or "/" in a password cut the address short.
+        whole = "@" not in parts.path + parts.query + parts.fragment
+        printable = all("!" <= character <= "~" for character in url)
+        if whole and printable and parts.scheme in schemes and parts.port != 0 and parts.hostname:
+            parts.hostname.encode("idna")
+            return parts
+    except ValueError:
+        pass  # Its message quotes the URL.
+    forms = " or ".join(f"{scheme}://HOST" for scheme in schemes)
+    raise InputError(f"the url must be {forms}, with special characters percent-encoded")

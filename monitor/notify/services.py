@@ -1,0 +1,61 @@
+"""ntfy, Telegram, Slack, e-mail and the rest, through Apprise."""
+
+import logging
+import re
+
+import apprise
+from apprise.attachment.memory import AttachMemory
+
+from monitor.core.errors import InputError
+from monitor.notify.base import Undelivered, http_failure
+from monitor.notify.notification import Notification
+from monitor.notify.settings import AppriseTarget, reveal
+
+_TYPES = {
+    "advisory": apprise.NotifyType.INFO,
+    "warning": apprise.NotifyType.WARNING,
+    "critical": apprise.NotifyType.FAILURE,
+    "blind": apprise.NotifyType.WARNING,
+    "recovered": apprise.NotifyType.SUCCESS,
+}
+
+
+class AppriseSender:
+    def __init__(self, target: AppriseTarget) -> None:
+        for name in ("apprise", "urllib3"):  # Their records quote URLs, and so tokens.
+            logging.getLogger(name).propagate = False
+        # With a time limit or in parallel, Apprise would use a pool whose threads hold up the exit.
+        asset = apprise.AppriseAsset(async_mode=False, service_timeout=0)
+        self._apprise = apprise.Apprise(asset=asset)
+        if not self._apprise.add(reveal(target.url)):
+            raise InputError("Apprise does not accept the url")
+        if len(self._apprise) > 1:  # One failing would make a retry repeat the message on the others.
+            raise InputError("the url names several services: give each its own [[notify]] section")
+
+    def send(self, message: Notification) -> None:
+        status = self._notify(message, message.picture)
+        if status is not None and message.picture and status != 429 and status < 500:
+            status = self._notify(message, None)  # Many servers take no attachments.
+        if status is not None:
+            raise http_failure(status) if status else Undelivered("it can't be reached, or did not accept")
+
+    def close(self) -> None:
+        """Nothing stays open between messages."""
+
+    def _notify(self, message: Notification, jpeg: bytes | None) -> int | None:
+        """None on success; else the HTTP status, which Apprise gives only in its log, or 0 if unknown."""
+        said: list[str] = []
+        picture = None
+        if jpeg:
+            picture = AttachMemory(content=jpeg, name="evidence.jpg", mimetype="image/jpeg")  # type: ignore[no-untyped-call]
+        if self._apprise.notify(
+            title=message.title(),
+            body=message.body(),
+            body_format="text",  # Without it, markup reaches HTML and Markdown services unescaped.
+            notify_type=_TYPES[message.details.get("severity", message.type)],
+            attach=picture,
+            log_callback=lambda entry, _: said.append(entry.message),
+        ):
+            return None
+        status = re.search(r"\berror=([345]\d\d)\b", " ".join(said))
+        return int(status[1]) if status else 0

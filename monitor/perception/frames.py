@@ -1,0 +1,82 @@
+"""Turns a sampled frame into what the rest of the monitor sees: a small JPEG and its measures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+
+from monitor.core.readings import Image
+from monitor.perception.change import Background, Thumbnail, changed_cells
+from monitor.perception.collapse import CollapseCue
+from monitor.perception.settings import Mask, VideoSettings
+
+# Cells along the longest side. Averaging pixels into cells removes most noise, and a cup still fills several.
+_CELLS = 128
+_LEAST_CELL = 3  # Pixels across, or a small picture would keep its noise.
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """The measures run from 0 to 1, and are None where there was no earlier frame to compare with."""
+
+    jpeg: bytes
+    motion: float | None = None
+    novelty: float | None = None
+    risk: float | None = None
+
+
+@dataclass(slots=True)
+class _Scene:
+    previous: Thumbnail
+    background: Background
+    collapse: CollapseCue
+
+
+class FramePreparer:
+    """Masks, shrinks, measures and encodes the frames of one stream, which must come in order.
+
+    preparer = FramePreparer(VideoSettings(), "kitchen")
+    prepared = preparer.prepare(image, time=0.5)
+    """
+
+    def __init__(self, settings: VideoSettings, stream: str) -> None:
+        self._settings = settings
+        self._masks = [mask for mask in settings.masks if mask.stream in (None, stream)]
+        self._scene: _Scene | None = None
+
+    def prepare(self, image: Image, time: float) -> Prepared:
+        small = _shrink(_black_out(image, self._masks), self._settings.size)
+        jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, self._settings.quality])[1].tobytes()
+        thumbnail = _shrink(small, min(_CELLS, max(small.shape[:2]) // _LEAST_CELL + 1)).astype(np.float32)
+
+        scene = self._scene
+        if scene is None or scene.previous.shape != thumbnail.shape:
+            self._scene = _Scene(thumbnail, Background(thumbnail, time), CollapseCue())
+            return Prepared(jpeg)
+        moved = changed_cells(scene.previous, thumbnail)
+        novel = scene.background.compare_and_learn(thumbnail, time)
+        risk = scene.collapse.measure(moved, time)
+        scene.previous = thumbnail
+        return Prepared(jpeg, motion=float(moved.mean()), novelty=float(novel.mean()), risk=risk)
+
+
+def _black_out(image: Image, masks: Sequence[Mask]) -> Image:
+    if not masks:
+        return image
+    masked = image.copy()
+    height, width = image.shape[:2]
+    for mask in masks:  # One at a time, since OpenCV leaves the overlap of two polygons unfilled.
+        corners = np.floor(np.array(mask.corners) * (width, height)).astype(np.int32)
+        cv2.fillPoly(masked, [corners], (0, 0, 0))
+    return masked
+
+
+def _shrink(image: Image, longest: int) -> Image:
+    height, width = image.shape[:2]
+    scale = longest / max(height, width)
+    if scale >= 1:
+        return image
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    return cast(Image, cv2.resize(image, size, interpolation=cv2.INTER_AREA))

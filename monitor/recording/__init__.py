@@ -1,0 +1,1 @@
+"""Scenarios, and the recording of a run as one."""

@@ -1,1 +1,0 @@
-"""Config, the building of parts from it, and the drivers of the Watcher."""

@@ -1,0 +1,153 @@
+"""Measures the embedded default on a camera: what it alerts on, and what a frame costs.
+
+Run as `python -m tools.perf.embedded_camera DATA`, where DATA holds `falls/`. Frames go through the real
+Intake, Watcher and FrameChecker with default settings, and each query is answered before the next frame.
+"""
+
+import argparse
+import copy
+import csv
+import resource
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from threading import Event
+
+import numpy as np
+import PIL.Image
+import torch
+from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
+
+from monitor.assess.embedded.frames import FrameChecker
+from monitor.config.settings import EMBEDDED_TRIGGER
+from monitor.core.effects import Alert
+from monitor.core.inputs import End, Input, Observed, Replied
+from monitor.core.readings import Image, Reading
+from monitor.core.state import State
+from monitor.core.types import Assessment
+from monitor.core.watcher import Watcher
+from monitor.engine.intake import Intake
+from monitor.models.image_encoder import ImageEncoder
+from monitor.perception.settings import VideoSettings
+from monitor.rules import load_rules
+from monitor.sources.frames.video import VideoFile
+
+SETTINGS = VideoSettings()
+DEADLINE = 5.0
+
+
+def _night(image: Image) -> Image:
+    noise = np.random.default_rng(0).normal(0, 6, image.shape)
+    return np.asarray((image[:, ::-1] / 4 + noise).clip(0, 255), np.uint8)
+
+
+def _cropped(image: Image) -> Image:
+    height, width = image.shape[:2]
+    return image[: int(0.85 * height), width // 10 : -width // 10]
+
+
+COPIES: dict[str, Callable[[Image], Image]] = {
+    "plain": lambda image: image,
+    "night": _night,  # Flipped, a quarter as bright, and noisy.
+    "cropped": _cropped,  # This cuts off much of a body on the floor.
+}
+
+
+def frames_of(clip: Path) -> Iterator[tuple[float | None, Image]]:
+    readings = VideoFile(clip, SETTINGS.fps).read(Event())
+    return ((r.time, r.image) for r in readings if isinstance(r, Reading) and r.image is not None)
+
+
+def alert_times(checker: FrameChecker, clip: Path, change: Callable[[Image], Image]) -> list[float]:
+    watcher, state, intake = Watcher(EMBEDDED_TRIGGER), State(stream="camera"), Intake("camera", SETTINGS)
+    pictures: dict[str, bytes] = {}
+    times: list[float] = []
+
+    def take(happened: Input) -> None:
+        nonlocal state
+        step = watcher.step(state, happened)
+        state = step.state
+        times.extend(effect.time for effect in step.effects if isinstance(effect, Alert))
+        if (query := state.in_flight) is not None:
+            found = Assessment(hazards=tuple(checker.check(query, pictures)))
+            take(Replied(time=state.now, number=query.number, assessment=found))
+
+    for at, image in frames_of(clip):
+        seen = intake.admit(Reading(time=at, image=np.ascontiguousarray(change(image))))
+        pictures[seen.observation.frame or ""] = seen.jpeg or b""
+        take(Observed(observation=seen.observation))
+    take(End(time=state.now))
+    return times
+
+
+def report_clips(checker: FrameChecker, folder: Path, name: str) -> None:
+    with (folder / "clips.csv").open(encoding="utf-8-sig") as file:
+        clips = [
+            (row, alert_times(checker, folder / row["file"], COPIES[name])) for row in csv.DictReader(file)
+        ]
+    falls = [[at - float(row["fall_start_s"]) for at in ats] for row, ats in clips if row["label"] == "fall"]
+    everyday = [bool(times) for row, times in clips if row["label"] != "fall"]
+    delays = [round(told[0], 1) for told in falls if told and 0 <= told[0] <= DEADLINE]
+    print(
+        f"{name}: {len(delays)} of {len(falls)} falls within {DEADLINE:g} s {sorted(delays)},"
+        f" {sum(len(told) > 1 for told in falls)} told twice;"
+        f" {sum(everyday)} of {len(everyday)} everyday clips"
+    )
+
+
+def report_cost(checker: FrameChecker, clip: Path) -> None:
+    count = sum(1 for _ in frames_of(clip))
+    started = time.process_time()
+    deque(frames_of(clip), maxlen=0)
+    decoded = time.process_time()
+    alert_times(checker, clip, COPIES["plain"])
+    print(
+        f"{clip.name}: {(time.process_time() - decoded) / count:.2f} processor seconds a frame,"
+        f" {(decoded - started) / count:.2f} of them decoding;"
+        f" peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB"
+    )
+
+
+def report_number_types(clip: Path) -> None:
+    pictures = [PIL.Image.fromarray(image[..., ::-1]) for _, image in frames_of(clip)][-3:]
+    encoder = ImageEncoder()
+    exact = encoder.model.float()
+    layers = [n for n, part in exact.named_modules() if "encoder" in n and isinstance(part, torch.nn.Linear)]
+    models = {
+        "float32": exact,
+        "int8": quantize_dynamic(exact, dict.fromkeys(layers, per_channel_dynamic_qconfig)),
+        "bfloat16": copy.deepcopy(exact).bfloat16(),
+    }
+    vectors = {}
+    for name, encoder.model in models.items():
+        started = time.process_time()
+        vectors[name] = np.stack([encoder.encode(picture) for picture in pictures])
+        seconds = (time.process_time() - started) / len(pictures)
+        cosine = (vectors[name] * vectors["float32"]).sum(axis=1).min()
+        print(f"{name}: {seconds:.2f} processor seconds a pass, cosine with float32 {cosine:.3f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--only", nargs="+", choices=["cost", *COPIES, "types"], help="default: all of them")
+    options = parser.parse_args()
+    folder, wanted = options.data / "falls", options.only or ["cost", *COPIES, "types"]
+    clip = max(folder.glob("*_fall_*.mp4"), default=None)
+    if clip is None or not (folder / "clips.csv").is_file():
+        parser.error("DATA must hold falls/clips.csv and its clips")
+    # Threads that wait for a busy core spin, which would count as work.
+    torch.set_num_threads(1)
+    checker = FrameChecker(load_rules())
+    if "cost" in wanted:  # First, while no frame is remembered and no second model is loaded.
+        report_cost(checker, clip)
+    for name in COPIES:
+        if name in wanted:
+            report_clips(checker, folder, name)
+    if "types" in wanted:
+        report_number_types(clip)
+
+
+if __name__ == "__main__":
+    main()
