@@ -62,6 +62,7 @@ def watch(
 class _OwnEvents(Source):
     def __init__(self, events: Iterable[str | Mapping[str, Any]]) -> None:
         self.name, self.live, self.epoch = "events", False, str(time.time_ns())
+        self.open_ended = False
         self._events = events
 
     def read(self, stop: threading.Event) -> Iterator[Item]:

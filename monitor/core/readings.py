@@ -8,6 +8,11 @@ from numpy.typing import NDArray
 Image = NDArray[np.uint8]  # Height by width by BGR, upright.
 
 
+def signal_text(entity: str, state: str) -> str:
+    """The text of an event that is a signal and nothing else. Any other text needs a model's look."""
+    return f"{entity} {state}"
+
+
 @dataclass(frozen=True, slots=True)
 class Reading:
     """One log event or one sampled frame."""
@@ -19,7 +24,8 @@ class Reading:
     stream: str | None = None  # Set when the event names its own.
     location: str | None = None
     clock: str | None = None  # The time of day, as HH:MM, where the log gave one.
-    # An event that sets a signal has both of these, and a text that says so.
+    utc: bool = False  # The time is a true instant: it had an offset, or was Unix time. Else it is local.
+    # An event that sets a signal has both of these. Its text is `signal_text`, unless it says more.
     entity: str | None = None
     state: str | None = None
     device_class: str | None = None  # What the source says that the entity is, such as "smoke".

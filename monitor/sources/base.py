@@ -10,6 +10,7 @@ from monitor.core.readings import Item
 class Source(Protocol):
     name: str  # Names its stream. Never holds credentials.
     live: bool  # A live source goes on while the model thinks; any other waits.
+    open_ended: bool  # A pipe: it waits like a file, but its timers run on the wall clock while it is quiet.
     epoch: str  # Tells this run of the stream from others: a file's content hash, a live source's start.
 
     def read(self, stop: threading.Event) -> Iterator[Item]:

@@ -32,6 +32,7 @@ class Camera:
     """Reads in a thread of its own, because frames that nobody takes queue up and grow stale."""
 
     live = True
+    open_ended = False
 
     def __init__(self, name: str, ways: Sequence[Connect], fps: float, patience: Patience) -> None:
         """`ways` to connect are tried in turn, and one that has given a picture is kept."""

@@ -14,7 +14,7 @@ from monitor.sources.frames.pictures import MAX_BYTES, decode_picture
 class Stills:
     """Gives every picture, in natural order (2 before 10), one second apart."""
 
-    live = False
+    live = open_ended = False
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -19,7 +19,7 @@ _USUAL_RATE = 25.0
 
 
 class VideoFile:
-    live = False
+    live = open_ended = False
 
     def __init__(self, path: Path, fps: float) -> None:
         self._path = path

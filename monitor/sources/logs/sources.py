@@ -1,6 +1,7 @@
 """The log sources: a file, a followed file, a named pipe and standard input."""
 
 import hashlib
+import os
 import stat
 import sys
 import threading
@@ -40,6 +41,7 @@ class LogFile:
         except OSError as error:
             if not (follow and isinstance(error, FileNotFoundError)):
                 raise InputError(f"can't read {path}: {error.strerror}") from None
+        self.open_ended = self._is_pipe and not follow
 
     def read(self, stop: threading.Event) -> Iterator[Item]:
         return _read(self._pieces(stop), self._settings, stop, self._path, live=self.live)
@@ -78,6 +80,7 @@ class StandardInput:
             raise InputError("standard input is closed")
         self.name = "stdin"
         self.live = False
+        self.open_ended = not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
         self.epoch = str(time.time_ns())
         self._settings = settings
 
