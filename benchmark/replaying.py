@@ -55,7 +55,7 @@ class Assessors:
     def of(self, config: Config, run: int = 0) -> AssessorFor:
         # Where several calls make one assessment, each is kept too, so that a kill between them wastes none.
         calls = self._path if config.assessor.kind in ("vote", "verify") else None
-        seeded = config.model.name.startswith("local:")
+        seeded = config.model.in_process
         key = f"{config.model.model_dump()} {config.assessor} {run if calls or seeded else None}"
         if key not in self._built:
             assessor = build_assessor(config, ledger=self.ledger, cache=calls, run=run)
@@ -73,7 +73,7 @@ class Assessors:
 
 def at_once(config: Config) -> int:
     """A model in this process takes one window at a time, and waiting for it would count as its latency."""
-    return 1 if config.model.name.startswith("local") else config.model.concurrency
+    return 1 if config.traits.free or config.model.in_process else config.model.concurrency
 
 
 async def replay_all(

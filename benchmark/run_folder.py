@@ -12,11 +12,11 @@ from typing import Any, Literal
 import tomli_w
 from pydantic import BaseModel, ValidationError
 
-from benchmark.cache import assessor_version
 from benchmark.judges.model import QUESTIONS
 from benchmark.records import Record
 from benchmark.samples import Dataset
 from monitor.assess import prompt
+from monitor.assess.version import assessor_version
 from monitor.config.export import config_table
 from monitor.config.settings import Config
 from monitor.core.errors import InputError, explain
@@ -51,17 +51,17 @@ class Manifest(BaseModel):
 
 def describe(command: str, path: Path, dataset: Dataset, config: Config, **more: Any) -> Manifest:
     prompts = {f"judge, {name}": text for name, text in QUESTIONS.items()}
-    if not config.model.embedded:
+    if config.traits.prompted:
         prompts["warn"] = prompt.hazards_system(prompt.WARN, config.assessor)
-    if not config.model.embedded and config.assessor.kind == "verify":
+    if config.traits.prompted and config.assessor.kind == "verify":
         prompts["propose"] = prompt.hazards_system(prompt.PROPOSE, config.assessor)
         prompts["check"] = prompt.check_system(config.assessor)
     known = {
         "command": command,
         "dataset": str(path).encode(errors="replace").decode(),
         "data_hash": _hash(dataset.files),
-        "model": config.model.name,
-        "assessor_version": assessor_version(config),
+        "model": config.assessed_by,
+        "assessor_version": assessor_version(config.assessor, config.model),
         "config": config_table(config),
         "prompts": prompts,
         "left_out": dataset.left_out,

@@ -42,8 +42,8 @@ async def _run(args: argparse.Namespace) -> int:
         raise InputError(f"{args.dataset} has no {pasbench.LOGS}; `monitor-bench download DIR` fetches it")
     read = partial(pasbench.load, keep_all=True)
     dataset = load_dataset(args.dataset, split=args.split, limit=args.limit, read=read)
-    samples, diagnose = dataset.samples, not (args.no_diagnostics or config.model.embedded)
-    queries = len(samples) * (1 if config.model.embedded else args.runs + 2 * diagnose)
+    samples, diagnose = dataset.samples, config.traits.prompted and not args.no_diagnostics
+    queries = len(samples) * (1 if config.traits.repeatable else args.runs + 2 * diagnose)
     options.say(
         f"{len(samples)} samples: at most {queries:,} queries to {config.model.name}, less what is cached."
     )

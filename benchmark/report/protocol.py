@@ -8,7 +8,6 @@ from benchmark.report import plots
 from benchmark.report.page import render
 from benchmark.report.tables import Cell, Table, figure, show
 from benchmark.run_folder import Manifest, RunFolder
-from monitor.models.settings import EMBEDDED
 
 _COLUMNS = {
     "accuracy": "Accuracy",
@@ -37,8 +36,8 @@ def publish(folder: RunFolder, manifest: Manifest, graded: Sequence[Graded]) -> 
     table = Table("The paper's protocol", ["", *_COLUMNS.values()], rows, _CAUTION)
     headline = [f"{len(graded)} samples, {runs} runs each, {overall['errors']} errors."]
     notes = [f"Left out, {why}: {count}." for why, count in manifest.left_out.items()]
-    if manifest.model == EMBEDDED:
-        notes.append("The embedded model says the same in every run, and can't take the two diagnostics.")
+    if "warn" not in manifest.prompts:
+        notes.append("This assessor takes no prompt, so it can't take the two diagnostics.")
     if not complete:
         attempts = [attempt for sample in graded for attempt in sample.attempts]
         causes = (a.verdict.note if a.verdict and a.verdict.failed else a.error for a in attempts)

@@ -1,13 +1,21 @@
-"""Builds the assessor that the config names, round a chat model."""
+"""Builds the assessor that the config names. Only this module knows which name means which assessor."""
 
-from monitor.assess.base import Assessor
+from pathlib import Path
+
+from monitor.assess.base import Assessor, Traits
 from monitor.assess.chat import ChatAssessor
 from monitor.assess.direct import DirectAssessor
+from monitor.assess.embedded import EmbeddedAssessor
+from monitor.assess.fallback import FallbackAssessor
+from monitor.assess.own import OwnAssessor
 from monitor.assess.retrieval import Retriever
 from monitor.assess.settings import AssessorSettings
 from monitor.assess.verify import VerifyAssessor
 from monitor.assess.vote import VoteAssessor
 from monitor.models.base import Model
+from monitor.models.build import build_model
+from monitor.models.ledger import Ledger, MemoryLedger
+from monitor.models.settings import DEFAULT_MODEL, ModelSettings
 from monitor.rules import load_rules
 
 _KINDS: dict[str, type[ChatAssessor]] = {
@@ -18,8 +26,49 @@ _KINDS: dict[str, type[ChatAssessor]] = {
 }
 
 
+def assessor_class(settings: AssessorSettings, model: ModelSettings) -> type:
+    if settings.own is not None:
+        return type(settings.own)
+    return EmbeddedAssessor if model.name == DEFAULT_MODEL else _KINDS[settings.kind]
+
+
+def traits_of(settings: AssessorSettings, model: ModelSettings) -> Traits:
+    traits = getattr(assessor_class(settings, model), "traits", None)
+    return traits if isinstance(traits, Traits) else Traits()
+
+
+def in_turn(settings: AssessorSettings, model: ModelSettings) -> list[tuple[AssessorSettings, ModelSettings]]:
+    """The settings of the first assessor to ask, and of its fallback if it has one."""
+    second = model.of_fallback()
+    return [(settings, model), *([] if second is None else [(settings.built_in(), second)])]
+
+
+def build_with_fallback(
+    settings: AssessorSettings,
+    model: ModelSettings,
+    *,
+    ledger: Ledger | None = None,
+    cache: Path | None = None,
+    run: int = 0,
+) -> Assessor:
+    ledger = MemoryLedger() if ledger is None else ledger
+
+    def build(settings: AssessorSettings, model: ModelSettings, ledger: Ledger | None) -> Assessor:
+        if settings.own is not None:
+            return OwnAssessor(settings.own, settings.kind, model.timeout)
+        if assessor_class(settings, model) is EmbeddedAssessor:
+            return EmbeddedAssessor(settings, timeout=model.timeout)
+        return build_assessor(settings, build_model(model, ledger=ledger, cache=cache, run=run))
+
+    first, *fallbacks = in_turn(settings, model)
+    assessor = build(*first, ledger)
+    for settings, model in fallbacks:
+        assessor = FallbackAssessor(assessor, build(settings, model, None if model.in_process else ledger))
+    return assessor
+
+
 def build_assessor(settings: AssessorSettings, model: Model) -> Assessor:
-    """The assessor owns the model from here on, and closes it."""
+    """An assessor that asks this chat model. It owns the model from here on, and closes it."""
     retriever = None
     if settings.kind != "direct" and settings.rules:
         retriever = Retriever(load_rules(settings.rules_file), settings.rules, settings.situation)

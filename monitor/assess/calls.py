@@ -42,12 +42,8 @@ class Calls:
 
     def unassessed(self) -> Assessment:
         """Give up, for the gravest of the failures so far."""
-        failure = max(self._failures, key=lambda failure: failure.final)
-        outcome = {
-            "cause": str(failure),
-            "final": failure.final,
-            "outage": failure.final or failure.transient,
-        }
+        failure = max(self._failures, key=lambda failure: (failure.final, failure.outage, failure.unfit))
+        outcome = {"cause": str(failure), "final": failure.final or failure.unfit, "outage": failure.outage}
         return self.found(()).model_copy(update=outcome)
 
     def _record(self, request: Request, received: str, usage: Usage) -> None:

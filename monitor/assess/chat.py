@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from monitor.assess import prompt
+from monitor.assess.base import Traits
 from monitor.assess.calls import Calls
 from monitor.assess.reply import HAZARDS_SCHEMA, read_hazards
 from monitor.assess.retrieval import Retriever
@@ -14,6 +15,8 @@ from monitor.models.base import Model, Request
 
 
 class ChatAssessor(ABC):
+    traits = Traits(prompted=True)
+
     def __init__(self, settings: AssessorSettings, model: Model, retriever: Retriever | None = None) -> None:
         self._settings = settings
         self._model = model
@@ -21,7 +24,7 @@ class ChatAssessor(ABC):
 
     async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
         if any(o.frame is not None and o.frame not in pictures for o in query.fresh_observations):
-            return Assessment.unassessed("a frame's picture was lost before it could be assessed")
+            return Assessment.unassessed("a frame's picture was lost before it could be assessed", final=True)
         calls = Calls(self._model)
         hazards = await self._find(calls, query, pictures)
         return calls.unassessed() if hazards is None else calls.found(hazards)

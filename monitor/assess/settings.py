@@ -1,17 +1,35 @@
 """The [assessor] section of the config."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from monitor.core.types import Settings
 
+_KINDS = ("direct", "rules", "verify", "vote")
+
+
+def _check_kind(kind: str) -> str:
+    if kind not in _KINDS:
+        raise ValueError(f"{kind!r} is none of {', '.join(_KINDS)}, or package.module:Class")
+    return kind
+
 
 class AssessorSettings(Settings, frozen=True):
-    kind: Literal["direct", "rules", "verify", "vote"] = "rules"
+    kind: Annotated[str, AfterValidator(_check_kind)] = "rules"
     samples: int = Field(default=3, ge=1, le=15)  # Draws for "vote" and "verify".
     rules: int = Field(default=8, ge=0, le=50)  # Rules shown with a window, by all kinds but "direct".
     situation: str = Field(default="", max_length=2000)  # Such as "a toddler lives here".
     language: str = Field(default="English", min_length=1, max_length=50)  # Of the alerts.
     rules_file: Path | None = None
+
+    @property
+    def own(self) -> Any:
+        """The user's own assessor, if the config loaded one for `kind`."""
+        return None
+
+    def built_in(self) -> "AssessorSettings":
+        """These settings, with the default kind in place of a user's own."""
+        shared = set(AssessorSettings.model_fields) - {"kind"}
+        return self if self.own is None else AssessorSettings(**self.model_dump(include=shared))

@@ -101,7 +101,7 @@ async def _try_model(config: Config, probe: Observed) -> str:
     # One request, to the model itself: retries, votes or a fallback would hide what is wrong.
     once = {
         "model": config.model.model_copy(update={"tries": 1, "fallback": None, "fallback_base_url": None}),
-        "assessor": config.assessor.model_copy(update={"kind": "direct"}),
+        "assessor": config.assessor.model_copy(update={} if config.assessor.own else {"kind": "direct"}),
     }
     seen = probe.observation
     query = Query(stream=seen.stream, number=0, time=seen.time, window=(seen,), fresh=(seen.index,))

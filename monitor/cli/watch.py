@@ -7,13 +7,12 @@ from contextlib import aclosing, closing
 from pathlib import Path
 
 from monitor.assess.base import Assessor
-from monitor.assess.embedded import EmbeddedAssessor
 from monitor.cli import options
 from monitor.cli.dispatch import UNASSESSED
 from monitor.cli.lifetime import exit_status, run_until_stopped, viewing
 from monitor.config.settings import Config
 from monitor.core.errors import InputError
-from monitor.engine.assembly import build_ready_assessor, build_sources
+from monitor.engine.assembly import build_ready_assessor, build_sources, prepare
 from monitor.engine.delivery import delivering
 from monitor.engine.hub import Hub
 from monitor.engine.recording import recording
@@ -42,8 +41,8 @@ def run(args: argparse.Namespace) -> int:
         check_port(config.web, args.web)
     with closing(Journal(args.journal, config.journal)) as journal:
         assessor = build_ready_assessor(config, sources)
-        if not sources and isinstance(assessor, EmbeddedAssessor):
-            assessor.load(text=True, frames=True)  # Either may come from the page.
+        if not sources:
+            prepare(assessor, text=True, frames=True)  # Either may come from the page.
         hub = Hub(journal)
         # Stopping is how a live source ends. A file that is stopped has a rest that nobody looked at.
         unfinished = {source.name for source in sources if not source.live}

@@ -3,12 +3,11 @@
 import argparse
 
 from monitor.assess.base import Assessor
-from monitor.assess.embedded import EmbeddedAssessor
 from monitor.cli import options
 from monitor.cli.broker_options import add_broker_option, broker_url
 from monitor.cli.lifetime import run_until_stopped
 from monitor.cli.lines import print_problem
-from monitor.engine.assembly import build_assessor
+from monitor.engine.assembly import build_assessor, prepare
 from monitor.models.ledger import Ledger
 
 
@@ -24,8 +23,7 @@ def run(args: argparse.Namespace) -> int:
 
     def build(ledger: Ledger | None) -> Assessor:
         assessor = build_assessor(config, ledger=ledger)
-        if isinstance(assessor, EmbeddedAssessor):
-            assessor.load(text=True, frames=True)  # Now, rather than while a stream waits.
+        prepare(assessor, text=True, frames=True)  # Now, rather than while a stream waits.
         return assessor
 
     run_until_stopped(work(url, config, build, print_problem))

@@ -1,11 +1,12 @@
 """Reads any policy from its section of the config, where a trigger may be made of further sections."""
 
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, ValidationError
+from pydantic_core import to_jsonable_python
 
+from monitor.config.own import is_object, load_own, name_of
 from monitor.core.errors import explain
 from monitor.core.policies.alerting import Alerting, StandardAlerting
 from monitor.core.policies.contexts import BudgetContext, Context, KeyFrameContext, LastContext, RecentContext
@@ -23,56 +24,48 @@ from monitor.core.policies.triggers import (
 from monitor.core.types import Observation
 
 
-def _read(section: object, kinds: Mapping[str, type], protocol: type) -> Any:
+def _read(section: object, kinds: Mapping[str, type], role: str, *methods: str) -> Any:
     """Build the policy that a section's `kind` names. The first of `kinds` is the default."""
-    if isinstance(section, protocol):
-        return section
-    if not isinstance(section, Mapping):
+    if not isinstance(section, Mapping) and not is_object(section):
         raise ValueError("must be a table of settings")
-    settings = dict(section)
-    kind = str(settings.get("kind", next(iter(kinds))))
-    if kind in kinds:
-        policy_class = kinds[kind]
-    elif ":" in kind:
-        policy_class = _import_class(kind)
-        del settings["kind"]
-    else:
+    settings = dict(section) if isinstance(section, Mapping) else {"kind": section}
+    kind = settings.get("kind", next(iter(kinds)))
+    if is_object(kind) or ":" in str(kind):
+        return load_own(settings.pop("kind"), settings, role, methods)
+    if str(kind) not in kinds:
         raise ValueError(f"kind {kind!r} is none of {', '.join(kinds)}, or package.module:Class")
     try:
-        policy = policy_class(**settings)
+        return kinds[str(kind)](**settings)
     except ValidationError as error:
         raise ValueError(explain(error)) from None
-    except TypeError as error:
-        raise ValueError(f"{kind}: {error}") from None
-    if not isinstance(policy, protocol):
-        raise ValueError(f"{kind} lacks the methods of a {protocol.__name__.lower()} policy")
-    return policy
-
-
-def _import_class(path: str) -> Any:
-    module, _, name = path.partition(":")
-    try:
-        return getattr(import_module(module), name)
-    except (ImportError, AttributeError) as error:
-        raise ValueError(f"can't load {path}: {error}") from None
 
 
 def _write(policy: object) -> dict[str, Any]:
     """The section that `_read` would turn back into this policy."""
-    settings = policy.model_dump(mode="json") if isinstance(policy, BaseModel) else dict(vars(policy))
+    settings = policy.model_dump(mode="json") if isinstance(policy, BaseModel) else _attributes(policy)
     if not type(policy).__module__.startswith("monitor.core."):
-        settings["kind"] = f"{type(policy).__module__}:{type(policy).__qualname__}"
+        settings["kind"] = name_of(policy)
     return settings
 
 
+def _attributes(policy: object) -> dict[str, Any]:
+    return dict(to_jsonable_python(getattr(policy, "__dict__", {}), fallback=name_of))
+
+
 TriggerSection = Annotated[
-    Trigger, PlainValidator(lambda section: _read(section, _TRIGGERS, Trigger)), PlainSerializer(_write)
+    Trigger,
+    PlainValidator(lambda section: _read(section, _TRIGGERS, "a trigger policy", "due_at")),
+    PlainSerializer(_write),
 ]
 ContextSection = Annotated[
-    Context, PlainValidator(lambda section: _read(section, _CONTEXTS, Context)), PlainSerializer(_write)
+    Context,
+    PlainValidator(lambda section: _read(section, _CONTEXTS, "a context policy", "select", "keep")),
+    PlainSerializer(_write),
 ]
 AlertingSection = Annotated[
-    Alerting, PlainValidator(lambda section: _read(section, _ALERTING, Alerting)), PlainSerializer(_write)
+    Alerting,
+    PlainValidator(lambda section: _read(section, _ALERTING, "an alerting policy", "decide")),
+    PlainSerializer(_write),
 ]
 
 

@@ -1,6 +1,5 @@
 """The config: its sections, its file and its overrides."""
 
-import copy
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,8 +7,12 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from monitor.assess.base import Traits
+from monitor.assess.build import traits_of
 from monitor.assess.settings import AssessorSettings
+from monitor.config.assessing import AssessorSection, ModelSection, names_own
 from monitor.config.broker import BrokerSettings
+from monitor.config.own import is_object
 from monitor.config.policies import AlertingSection, ContextSection, TriggerSection
 from monitor.config.web import WebSettings
 from monitor.core.errors import InputError, explain
@@ -26,8 +29,13 @@ from monitor.perception.settings import VideoSettings
 from monitor.sources.logs import LogSettings
 from monitor.tomlfile import read_toml
 
-# An embedded query costs nothing but a moment, so it looks at whatever moves, and often at what doesn't.
-EMBEDDED_TRIGGER = MeasureTrigger(kind="motion", threshold=0.002, heartbeat=3.0)
+# Where a query costs nothing but a moment, look at whatever moves, and often at what doesn't.
+EAGER_TRIGGER = MeasureTrigger(kind="motion", threshold=0.002, heartbeat=3.0)
+# The key that may name a user's class, and the keys that are ours and so not its arguments.
+_NAMED_BY = {
+    "assessor": ("kind", AssessorSettings.model_fields),
+    "model": ("name", ModelSettings.model_fields),
+}
 
 
 class FeatureSettings(Settings, frozen=True):
@@ -38,8 +46,8 @@ class Config(Settings, frozen=True, arbitrary_types_allowed=True):
     """Every setting. See docs/config.md."""
 
     version: Literal[1] = 1
-    model: ModelSettings = ModelSettings()
-    assessor: AssessorSettings = AssessorSettings()
+    model: ModelSection = ModelSettings()
+    assessor: AssessorSection = AssessorSettings()
     trigger: TriggerSection | None = None  # None: chosen by what a query costs.
     context: ContextSection = AutoContext()
     alerting: AlertingSection = StandardAlerting()
@@ -54,7 +62,17 @@ class Config(Settings, frozen=True, arbitrary_types_allowed=True):
 
     @property
     def trigger_in_force(self) -> Trigger:
-        return self.trigger or (EMBEDDED_TRIGGER if self.model.embedded else GateTrigger())
+        return self.trigger or (EAGER_TRIGGER if self.traits.free else GateTrigger())
+
+    @property
+    def traits(self) -> Traits:
+        """Those of the assessor that is asked first."""
+        return traits_of(self.assessor, self.model)
+
+    @property
+    def assessed_by(self) -> str:
+        """The name to show: the model's, or that of a user's own assessor, which uses none of ours."""
+        return self.model.name if self.assessor.own is None else self.assessor.kind
 
 
 def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Config:
@@ -64,8 +82,9 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
     if path is not None and isinstance(assessor, dict) and isinstance(assessor.get("rules_file"), str):
         assessor["rules_file"] = path.parent / Path(assessor["rules_file"]).expanduser()
     # Kinds first, since a new kind clears its section.
-    for key, value in sorted((overrides or {}).items(), key=lambda item: not item[0].endswith(".kind")):
-        _set(table, key, copy.deepcopy(value))
+    keyed = {_key_for(key, value): value for key, value in (overrides or {}).items()}
+    for key in sorted(keyed, key=lambda key: not key.endswith((".kind", "model.name"))):
+        _set(table, key, _copied(keyed[key]))
     try:
         return Config.model_validate(table)
     except ValidationError as error:
@@ -86,6 +105,17 @@ def parse_overrides(pairs: Iterable[str]) -> dict[str, Any]:
     return overrides
 
 
+def _key_for(key: str, value: object) -> str:
+    """A user's own assessor or model stands for its name, and leaves the rest of the section as it is."""
+    whole = isinstance(value, Mapping | AssessorSettings | ModelSettings)
+    return f"{key}.{_NAMED_BY[key][0]}" if key in _NAMED_BY and not whole and is_object(value) else key
+
+
+def _copied(value: object) -> object:
+    """Tables are copied, since later keys are set in them. A user's object stays the one they hold."""
+    return {key: _copied(item) for key, item in value.items()} if isinstance(value, dict) else value
+
+
 def _set(table: dict[str, Any], key: str, value: object) -> None:
     *sections, last = key.split(".")
     for section in sections:
@@ -94,4 +124,9 @@ def _set(table: dict[str, Any], key: str, value: object) -> None:
             raise InputError(f"can't set {key}: {section} is not a section")
     if last == "kind" and sections in (["trigger"], ["context"]) and table.get("kind", value) != value:
         table.clear()  # The file's settings were for another kind of policy.
+    if len(sections) == 1 and sections[0] in _NAMED_BY:
+        name, known = _NAMED_BY[sections[0]]
+        if last == name and names_own(table.get(name)) and table[name] != value:
+            for argument in set(table) - set(known):
+                del table[argument]
     table[last] = value

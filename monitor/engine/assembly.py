@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from monitor.assess.base import Assessor
-from monitor.assess.build import build_assessor as build_chat_assessor
+from monitor.assess.base import prepare as prepare
+from monitor.assess.build import build_with_fallback
 from monitor.assess.embedded import EmbeddedAssessor
-from monitor.assess.fallback import FallbackAssessor
 from monitor.config.settings import Config
 from monitor.core.watcher import Watcher
 from monitor.engine.intake import RiskScorer
-from monitor.models.build import build_model
 from monitor.models.ledger import Ledger
 from monitor.sources.base import Source
 from monitor.sources.logs import LogFile, StandardInput
@@ -41,21 +40,14 @@ def build_assessor(
     config: Config, *, ledger: Ledger | None = None, cache: Path | None = None, run: int = 0
 ) -> Assessor:
     """`ledger` shares the spend cap between processes; `cache` keeps replies, apart for each `run`."""
-    if config.model.embedded:
-        return EmbeddedAssessor(config.assessor, timeout=config.model.timeout)
-    model = build_model(config.model, ledger=ledger, cache=cache, run=run)
-    assessor = build_chat_assessor(config.assessor, model)
-    if config.model.fallback == "local":
-        return FallbackAssessor(assessor, EmbeddedAssessor(config.assessor, timeout=config.model.timeout))
-    return assessor
+    return build_with_fallback(config.assessor, config.model, ledger=ledger, cache=cache, run=run)
 
 
 def build_ready_assessor(config: Config, sources: Sequence[Source]) -> Assessor:
     """An assessor that has loaded what these sources need, so that no first alert waits for a download."""
     assessor = build_assessor(config)
-    if isinstance(assessor, EmbeddedAssessor):
-        logs = [_is_log(source) for source in sources]
-        assessor.load(text=any(logs), frames=not all(logs))
+    logs = [_is_log(source) for source in sources]
+    prepare(assessor, text=any(logs), frames=not all(logs))
     return assessor
 
 

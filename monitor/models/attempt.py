@@ -35,6 +35,8 @@ class Attempt(Wrapper):
                 self._shown(str(error)),
                 transient=error.transient,
                 final=error.final,
+                unfit=error.unfit,
+                outage=error.outage,
                 retry_after=error.retry_after,
                 usage=self._priced(error.usage),
             ) from None

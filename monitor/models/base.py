@@ -14,7 +14,7 @@ class Request:
     schema: dict[str, Any] | None = None  # A strict JSON schema for the reply; None for prose.
     sample: int = 0  # Tells repeated draws of one request apart, for caches and for seeds.
     # Whether the asker can use a reply. One that it can't is still returned, but a cache forgets it,
-    # so that a resumed run asks again, and a fallback model gets its turn.
+    # so that a resumed run asks again.
     readable: Callable[[str], bool] = field(default=lambda text: True, compare=False, repr=False)
 
 
@@ -33,12 +33,16 @@ class ModelError(Exception):
         *,
         transient: bool = False,
         final: bool = False,
+        unfit: bool = False,
+        outage: bool = False,
         retry_after: float | None = None,
         usage: Usage | None = None,
     ) -> None:
         super().__init__(cause)
         self.transient = transient  # The same call may well work in a moment: a 429, a 503, a time-out.
         self.final = final  # No call will work until someone acts: a wrong key, a spent quota or budget.
+        self.unfit = unfit  # This request can never be served, though others can: it is too long, say.
+        self.outage = outage or transient or final  # Any other request would have failed as well.
         self.retry_after = retry_after
         self.usage = usage or Usage()  # A failed call may still be paid for.
 

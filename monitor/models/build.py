@@ -8,11 +8,11 @@ from monitor.models.base import Model
 from monitor.models.budget import Budget
 from monitor.models.cache import Cache
 from monitor.models.endpoint import find_endpoint, quieten_transport_logs
-from monitor.models.fallback import Fallback
 from monitor.models.ledger import Ledger, MemoryLedger
 from monitor.models.limit import Limit
+from monitor.models.own import OwnModel
 from monitor.models.retry import Retry
-from monitor.models.settings import EMBEDDED, ModelSettings
+from monitor.models.settings import ModelSettings
 
 
 def build_model(
@@ -21,39 +21,23 @@ def build_model(
     """Build the chat model that the settings name. `local:NAME` is downloaded and loaded here.
 
     `run` tells apart, in the cache, repeats of a study that should each get their own replies.
-    A fallback to the embedded default is ignored: that is an assessor, and the runtime adds it.
+    The settings' fallback is no part of it: that is a second assessor.
     """
-    if settings.embedded:
+    if settings.provider is None:
         raise InputError("this needs a chat model: local:HUB_NAME_OR_FOLDER, openai:MODEL or gemini:MODEL")
-    ledger = MemoryLedger() if ledger is None else ledger
-    model = _wrapped(settings, ledger, cache, run)
-    if settings.fallback is None or settings.fallback == EMBEDDED:
-        return model
-
-    second = settings.model_copy(update={"name": settings.fallback, "base_url": settings.fallback_base_url})
-    if _in_process(second):  # It costs nothing, and is most wanted when the budget is spent.
-        free = second.model_copy(update={"input_price": None, "output_price": None})
-        return Fallback(model, _wrapped(free, None, cache, run))
-    return Fallback(model, _wrapped(second, ledger, cache, run))
-
-
-def _in_process(settings: ModelSettings) -> bool:
-    return settings.name.startswith("local:")
-
-
-def _wrapped(settings: ModelSettings, ledger: Ledger | None, cache: Path | None, run: int) -> Model:
     # In this order every try is counted, and no time in a queue counts against a deadline.
-    model: Model = _provider(settings, run)
-    if ledger is not None:
-        model = Budget(model, settings, ledger)
-    model = Limit(model, 1 if _in_process(settings) else settings.concurrency)
+    model: Model = Budget(_provider(settings, run), settings, MemoryLedger() if ledger is None else ledger)
+    model = Limit(model, 1 if settings.in_process else settings.concurrency)
     model = Retry(model, settings.tries)
     return model if cache is None else Cache(model, settings, cache, run)
 
 
 def _provider(settings: ModelSettings, run: int) -> Attempt:
+    if settings.own is not None:
+        return Attempt(OwnModel(settings.own, settings.name), settings)
+
     # Each import takes a second or more, so only the one that is needed is made.
-    if _in_process(settings):
+    if settings.in_process:
         try:
             from monitor.models.local import LocalModel
         except ImportError as error:
@@ -62,7 +46,7 @@ def _provider(settings: ModelSettings, run: int) -> Attempt:
         return Attempt(LocalModel(settings, run), settings)
 
     quieten_transport_logs()
-    if settings.name.startswith("openai:"):
+    if settings.provider == "openai":
         endpoint = find_endpoint(settings.base_url, "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
         from monitor.models.openai_chat import OpenAIModel
 

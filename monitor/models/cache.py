@@ -5,6 +5,7 @@ import json
 import logging
 import sqlite3
 from pathlib import Path
+from typing import Any
 
 from monitor.core.errors import InputError
 from monitor.core.types import Usage
@@ -22,40 +23,34 @@ _SET_UP = """
 """
 
 
-class Cache(Wrapper):
-    """A hit reports the tokens and cost of the original, but no call. Failures are never kept."""
+def reply_scope(settings: ModelSettings) -> dict[str, Any]:
+    """The settings that belong in a reply's key. The arguments of a user's own model are among them."""
+    return settings.model_dump(include=_SHAPES_THE_REPLY | set(settings.model_extra or ()))
 
-    def __init__(self, model: Model, settings: ModelSettings, path: Path, run: int = 0) -> None:
-        super().__init__(model)
-        self._scope = [settings.model_dump(include=_SHAPES_THE_REPLY), run]
+
+class ReplyCache:
+    """Replies by what was asked, which is any JSON. A kept reply has tokens and a cost, but no calls."""
+
+    def __init__(self, path: Path) -> None:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+            self._database = sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=30)
             self._database.executescript(_SET_UP)
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"can't use {path} as the reply cache: {error}") from None
 
-    async def complete(self, request: Request) -> Reply:
-        key = self._key(request)
-        for text, usage in self._execute("SELECT text, usage FROM replies_v1 WHERE key = ?", key):
-            kept = Reply(json.loads(text), Usage.model_validate_json(usage))
-            if request.readable(kept.text):
-                return kept
-        reply = await self._model.complete(request)
-        if request.readable(reply.text):
-            usage = reply.usage.model_dump_json(exclude={"calls"})
-            # As JSON, since a reply may hold half a surrogate pair, which SQLite refuses.
-            self._execute("REPLACE INTO replies_v1 VALUES (?, ?, ?)", key, json.dumps(reply.text), usage)
-        return reply
+    def get(self, asked: object) -> Reply | None:
+        for text, usage in self._execute("SELECT text, usage FROM replies_v1 WHERE key = ?", _key(asked)):
+            return Reply(json.loads(text), Usage.model_validate_json(usage))
+        return None
 
-    async def aclose(self) -> None:
+    def put(self, asked: object, reply: Reply) -> None:
+        # As JSON, since a reply may hold half a surrogate pair, which SQLite refuses.
+        row = _key(asked), json.dumps(reply.text), reply.usage.model_dump_json(exclude={"calls"})
+        self._execute("REPLACE INTO replies_v1 VALUES (?, ?, ?)", *row)
+
+    def close(self) -> None:
         self._database.close()
-        await super().aclose()
-
-    def _key(self, request: Request) -> str:
-        parts = [p if isinstance(p, str) else [hashlib.sha256(p).hexdigest()] for p in request.parts]
-        whole = [self._scope, request.system, parts, request.schema, request.sample]
-        return hashlib.sha256(json.dumps(whole).encode()).hexdigest()
 
     def _execute(self, statement: str, *values: str) -> list[tuple[str, str]]:
         try:
@@ -63,3 +58,30 @@ class Cache(Wrapper):
         except sqlite3.Error as error:  # A full disk costs the saving, not the reply.
             _log.warning("the reply cache failed: %s", error)
             return []
+
+
+def _key(asked: object) -> str:
+    return hashlib.sha256(json.dumps(asked, default=str).encode()).hexdigest()
+
+
+class Cache(Wrapper):
+    """A model that looks in the reply cache first. Failures are never kept."""
+
+    def __init__(self, model: Model, settings: ModelSettings, path: Path, run: int = 0) -> None:
+        super().__init__(model)
+        self._scope = [reply_scope(settings), run]
+        self._replies = ReplyCache(path)
+
+    async def complete(self, request: Request) -> Reply:
+        parts = [p if isinstance(p, str) else [hashlib.sha256(p).hexdigest()] for p in request.parts]
+        asked = [self._scope, request.system, parts, request.schema, request.sample]
+        if (kept := self._replies.get(asked)) is not None and request.readable(kept.text):
+            return kept
+        reply = await self._model.complete(request)
+        if request.readable(reply.text):
+            self._replies.put(asked, reply)
+        return reply
+
+    async def aclose(self) -> None:
+        self._replies.close()
+        await super().aclose()

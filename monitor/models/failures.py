@@ -29,7 +29,7 @@ def empty(usage: Usage) -> ModelError:
 
 
 def not_a_reply() -> ModelError:
-    return ModelError("the server's answer is not a model's reply; check model.base_url")
+    return ModelError("the server's answer is not a model's reply; check model.base_url", outage=True)
 
 
 def unreachable(error: BaseException) -> ModelError:

@@ -81,7 +81,7 @@ def _read(response: types.GenerateContentResponse) -> Reply:
     )
     # A block raises nothing in the SDK.
     if response.prompt_feedback and (block := response.prompt_feedback.block_reason):
-        raise ModelError(f"the provider blocked the request ({block.value})", usage=usage)
+        raise ModelError(f"the provider blocked the request ({block.value})", unfit=True, usage=usage)
     if not response.candidates:
         raise failures.not_a_reply()
     candidate = response.candidates[0]

@@ -55,7 +55,7 @@ class LocalModel:
         room = min(self._settings.max_output_tokens, context - length if context else 1 << 30)
         if room <= 0:
             raise ModelError(
-                f"the prompt has {length} tokens and the model takes {context}; send less context"
+                f"the prompt has {length} tokens and the model takes {context}; send less context", unfit=True
             )
 
         temperature = self._settings.temperature
@@ -86,7 +86,7 @@ class LocalModel:
     def _encode(self, request: Request) -> Any:
         pictures = [Image.open(io.BytesIO(p)).convert("RGB") for p in request.parts if isinstance(p, bytes)]
         if pictures and not self._sees:
-            raise ModelError("this model reads only text; name a vision model for frames")
+            raise ModelError("this model reads only text; name a vision model for frames", unfit=True)
         # One user turn, since some chat templates refuse a system turn and others drop it.
         parts = (request.system + "\n", *request.parts)
         content: Any

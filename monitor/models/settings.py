@@ -1,19 +1,21 @@
 """The [model] section of the config."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from monitor.core.types import Settings
 
-EMBEDDED = "local"
+DEFAULT_MODEL = "local"
+MODEL_FORMS = "a model is local, local:HUB_NAME_OR_FOLDER, openai:MODEL, gemini:MODEL or package.module:Class"
+_MONEY = ("input_price", "output_price", "max_calls", "max_calls_per_hour", "max_spend", "max_spend_per_hour")
 
 
 def _check_spec(spec: str) -> str:
     if not re.fullmatch(r"local|local:\S.*|(openai|gemini):\S+", spec):
-        raise ValueError("a model is local, local:HUB_NAME_OR_FOLDER, openai:MODEL or gemini:MODEL")
+        raise ValueError(MODEL_FORMS)
     return spec
 
 
@@ -34,7 +36,7 @@ Url = Annotated[str, AfterValidator(_check_url)]
 
 
 class ModelSettings(Settings, frozen=True, hide_input_in_errors=True):
-    name: Spec = EMBEDDED
+    name: Spec = DEFAULT_MODEL
     base_url: Url | None = Field(default=None, repr=False)
     timeout: float = Field(default=60.0, gt=0, le=86_400)  # Seconds for one call, to the reply's last byte.
     tries: int = Field(default=4, ge=1, le=10)
@@ -56,9 +58,27 @@ class ModelSettings(Settings, frozen=True, hide_input_in_errors=True):
     max_spend_per_hour: NonNegativeFloat | None = None
 
     @property
-    def embedded(self) -> bool:
-        """Whether this names the embedded default, which is no chat model."""
-        return self.name == EMBEDDED
+    def own(self) -> Any:
+        """The user's own model, if the config loaded one for `name`."""
+        return None
+
+    @property
+    def provider(self) -> str | None:
+        """What comes before the colon in the name."""
+        return self.name.partition(":")[0] if ":" in self.name else None
+
+    @property
+    def in_process(self) -> bool:
+        return self.provider == "local"
+
+    def of_fallback(self) -> "ModelSettings | None":
+        """The settings of the second model."""
+        if self.fallback is None:
+            return None
+        kept = self.model_dump(include=set(ModelSettings.model_fields) - {"fallback", "fallback_base_url"})
+        second = ModelSettings(**kept | {"name": self.fallback, "base_url": self.fallback_base_url})
+        # One in this process costs nothing, and is most wanted when the budget is spent.
+        return second.model_copy(update=dict.fromkeys(_MONEY)) if second.in_process else second
 
     def cost(self, input_tokens: int, output_tokens: int) -> float:
         return (input_tokens * (self.input_price or 0) + output_tokens * (self.output_price or 0)) / 1e6

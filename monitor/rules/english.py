@@ -1,9 +1,8 @@
 """English text as sentences, words and stems."""
 
-import functools
 import re
 
-import snowballstemmer
+from monitor.core.policies.words import stem as stem
 
 _WORD = re.compile(r"[^\W\d_]{1,40}|\d{1,9}")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\d])|\n+")
@@ -20,12 +19,6 @@ _FOREIGN_WORDS = """
     du il elle el los las una que con por del en y se de uma com não na em da che di nella sul het een van op
 """
 _FOREIGN = frozenset(_FOREIGN_WORDS.split())
-
-
-@functools.lru_cache(maxsize=50_000)
-def stem(word: str) -> str:
-    # A stemmer keeps state while it works, so threads must not share one.
-    return str(snowballstemmer.stemmer("english").stemWord(word))
 
 
 def words(text: str) -> list[str]:

@@ -1,8 +1,7 @@
-"""Retry, fallback, the limit on calls in flight, and the budget."""
+"""Retry, the limit on calls in flight, and the budget."""
 
 import asyncio
 import time
-from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
@@ -14,7 +13,7 @@ from monitor.models.failures import http_failure
 from monitor.models.ledger import Hold, MemoryLedger, Spending
 from monitor.models.retry import Retry
 from monitor.models.settings import ModelSettings
-from tests.support.model_server import Answer, ModelServer
+from tests.support.model_server import Answer
 from tests.support.scripted_model import ScriptedModel
 
 ASK = Request("Watch.", ("A quiet room.",))
@@ -81,24 +80,6 @@ def test_retry_after_may_be_a_date_or_nonsense():
     assert [wait(told) for told in ("soon", "nan", "inf", "-4")] == [None, None, None, 0]
 
 
-@pytest.mark.parametrize(
-    "first", [Answer(finish="content_filter"), Answer(status=401), "I would rather not."]
-)
-async def test_the_fallback_answers_when_the_first_model_does_not(server, build, first):
-    server.script = [first]
-    with ModelServer(["{}"]) as other:
-        model = build(fallback="gemini:other", fallback_base_url=other.base_url("gemini"))
-        reply = await model.complete(replace(ASK, readable=lambda text: text == "{}"))
-    assert (reply.text, reply.usage.calls) == ("{}", 2)
-
-
-async def test_two_failures_give_both_causes_and_are_final_only_if_both_are(server, build):
-    server.script = [Answer(status=401), Answer(status=400)]
-    [error] = await many(build(fallback="openai:other", fallback_base_url=server.base_url()), 1)
-    assert "401" in str(error) and "400" in str(error)
-    assert not error.final
-
-
 async def test_calls_in_flight_are_bounded(server, build):
     server.script = [Answer(delay=0.2)]
     await many(build(concurrency=2), 6)
@@ -109,14 +90,6 @@ async def test_calls_queued_behind_a_refused_key_are_not_made(server, build):
     server.script = [Answer(status=401)]
     errors = await many(build(concurrency=1), 5)
     assert (len(server.requests), [error.final for error in errors]) == (1, [True] * 5)
-
-
-async def test_the_cap_on_calls_counts_every_try_and_the_fallbacks(server, build):
-    server.script = [Answer(status=503, headers={"Retry-After": "0"})]
-    model = build(max_calls=6, fallback="openai:other", fallback_base_url=server.base_url())
-    [error] = await many(model, 1)
-    assert "model.max_calls is 6" in str(error)
-    assert len(server.requests) == 6
 
 
 async def test_models_that_share_a_ledger_share_its_cap(server, build):

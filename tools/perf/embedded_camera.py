@@ -20,7 +20,7 @@ import torch
 from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
 
 from monitor.assess.embedded.frames import FrameChecker
-from monitor.config.settings import EMBEDDED_TRIGGER
+from monitor.config.settings import EAGER_TRIGGER
 from monitor.core.effects import Alert
 from monitor.core.inputs import End, Input, Observed, Replied
 from monitor.core.readings import Image, Reading
@@ -60,7 +60,7 @@ def frames_of(clip: Path) -> Iterator[tuple[float | None, Image]]:
 
 
 def alert_times(checker: FrameChecker, clip: Path, change: Callable[[Image], Image]) -> list[float]:
-    watcher, state, intake = Watcher(EMBEDDED_TRIGGER), State(stream="camera"), Intake("camera", SETTINGS)
+    watcher, state, intake = Watcher(EAGER_TRIGGER), State(stream="camera"), Intake("camera", SETTINGS)
     pictures: dict[str, bytes] = {}
     times: list[float] = []
 

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from monitor.assess.base import Traits
 from monitor.assess.settings import AssessorSettings
 from monitor.core.errors import InputError
 from monitor.core.types import Assessment, Exchange, Hazard, Observation, Query, Usage
@@ -28,6 +30,8 @@ def _model_thread() -> ThreadPoolExecutor:
 
 class EmbeddedAssessor:
     """The text and the picture models are each loaded when first needed."""
+
+    traits = Traits(free=True, repeatable=True)
 
     def __init__(self, settings: AssessorSettings, *, timeout: float | None = None) -> None:
         if missing := next((name for name in ("torch", "transformers") if find_spec(name) is None), None):
@@ -60,11 +64,12 @@ class EmbeddedAssessor:
     async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
         loop, thread = asyncio.get_running_loop(), _model_thread()
         framed = [o.frame is not None for o in query.fresh_observations]
-        started = asyncio.Event()
+        started, loaded = asyncio.Event(), threading.Event()
 
         def check() -> list[Hazard]:
             try:
                 self.load(text=not all(framed), frames=any(framed))
+                loaded.set()
             finally:
                 loop.call_soon_threadsafe(started.set)
             return self._check(query, pictures)
@@ -74,9 +79,11 @@ class EmbeddedAssessor:
             await started.wait()  # Neither a download nor another stream's turn counts against the deadline.
             hazards = await asyncio.wait_for(work, self._timeout)
         except InputError as error:
-            return Assessment.unassessed(str(error))
+            # A model that did not load reads nothing. One that did can never read this window.
+            return Assessment.unassessed(str(error), final=loaded.is_set(), outage=not loaded.is_set())
         except TimeoutError:
-            return Assessment.unassessed(f"the embedded model took over {self._timeout:g} s (model.timeout)")
+            cause = f"the embedded model took over {self._timeout:g} s (model.timeout)"
+            return Assessment.unassessed(cause, outage=True)
         finally:
             work.cancel()
         sent = "\n".join(f"#{o.index} {o.text or '(frame)'}" for o in query.window)

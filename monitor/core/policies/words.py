@@ -3,12 +3,13 @@
 import re
 from functools import lru_cache
 
+import snowballstemmer
+
 # Scripts without spaces are compared by pairs of characters.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
 _WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
-_ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|(?<!s)s|e|y)$")
-_DOUBLED = re.compile(r"(\D)\1$")
+_LONGEST = 40  # Letters of a word that count.
 _FILLER_WORDS = """
     a about across after all along also an and any are around as at be been before being beside but by can
     could did do does for from had has have he her here his if in into is it its just may might near nearby
@@ -18,9 +19,11 @@ _FILLER_WORDS = """
 _FILLER = frozenset(_FILLER_WORDS.split())
 
 
+@lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """Crude, but it maps "spilled", "spills" and "spilling" to one form, which is all that is needed."""
-    return _DOUBLED.sub(r"\1", _ENDING.sub("", word)) if word.isalpha() else word
+    """One form for "spilled", "spills" and "spilling"."""
+    # A stemmer keeps state while it works, so threads must not share one.
+    return str(snowballstemmer.stemmer("english").stemWord(word))
 
 
 @lru_cache(maxsize=1024)
@@ -31,5 +34,5 @@ def terms(text: str) -> frozenset[str]:
         if _IS_UNSPACED.match(word):
             found.update(word[i : i + 2] for i in range(max(1, len(word) - 1)))
         elif word not in _FILLER:
-            found.add(stem(word))
+            found.add(stem(word[:_LONGEST]))
     return frozenset(found)
