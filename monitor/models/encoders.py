@@ -6,15 +6,13 @@ import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import platformdirs
 import torch
 from numpy.typing import NDArray
-from transformers.utils import logging
 
-from monitor.core.errors import InputError
+from monitor.models.hub import fetch as fetch
 
 Vectors = NDArray[np.float32]
 
@@ -33,19 +31,6 @@ def dots(left: Vectors, right: Vectors) -> Vectors:
     In torch, since NumPy's own threads would spin on after the product, and slow the next forward pass.
     """
     return np.asarray((torch.from_numpy(left) @ torch.from_numpy(right).T).numpy())
-
-
-def fetch(loader: Any, name: str, **options: Any) -> Any:
-    """`loader.from_pretrained`, from the disk if it is there, and else from the hub with a progress bar."""
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    with suppress(OSError, ValueError, TypeError):  # Not yet, or not all, on the disk.
-        return loader.from_pretrained(name, local_files_only=True, **options)
-    logging.enable_progress_bar()
-    try:
-        return loader.from_pretrained(name, **options)
-    except (OSError, ValueError) as error:
-        raise InputError(f"can't download the model {name}: {str(error).splitlines()[0]}") from None
 
 
 def known_vectors(

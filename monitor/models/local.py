@@ -16,6 +16,7 @@ from monitor.core.types import Usage
 from monitor.models import failures
 from monitor.models.base import ModelError, Reply, Request
 from monitor.models.guide import Guide
+from monitor.models.hub import fetch
 from monitor.models.settings import ModelSettings
 
 _SAMPLING_TEMPERATURE = 0.7  # For further draws of one request, which would otherwise all be the same.
@@ -30,6 +31,8 @@ class LocalModel:
         self._run = run
         try:
             self._model, self._processor, self._sees = _load(settings.name.partition(":")[2])
+        except InputError:
+            raise
         except Exception as error:  # Each hub, format and architecture fails in its own way.
             detail = mask_urls(" ".join(str(error).split()))[:400]
             raise InputError(f"can't load {self.name}: {detail or type(error).__name__}") from None
@@ -108,21 +111,19 @@ class LocalModel:
 
 
 def _load(source: str) -> tuple[Any, Any, bool]:
-    """The model, its processor, and whether it takes pictures. The hub shows progress on standard error."""
-    config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+    """The model, its processor, and whether it takes pictures."""
+    config = fetch(transformers.AutoConfig, source, trust_remote_code=False)
     sees = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
-    processor = (
-        _vision_processor(source, config) if sees else transformers.AutoTokenizer.from_pretrained(source)
-    )
+    processor = _vision_processor(source, config) if sees else fetch(transformers.AutoTokenizer, source)
     kind: Any = transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
     device = torch.accelerator.current_accelerator(check_available=True)
     # Half precision is slower than full on most processors.
-    model = kind.from_pretrained(source, dtype="auto" if device else torch.float32, trust_remote_code=False)
+    model = fetch(kind, source, dtype="auto" if device else torch.float32, trust_remote_code=False)
     return model.to(device or "cpu").eval(), processor, sees
 
 
 def _vision_processor(source: str, config: Any) -> Any:
     if config.model_type in ("smolvlm", "idefics3"):
         # SmolVLM's own processor demands torchvision. Splitting would make 17 pictures of each frame.
-        return transformers.Idefics3Processor.from_pretrained(source, do_image_splitting=False)
-    return transformers.AutoProcessor.from_pretrained(source, trust_remote_code=False)
+        return fetch(transformers.Idefics3Processor, source, do_image_splitting=False)
+    return fetch(transformers.AutoProcessor, source, trust_remote_code=False)
