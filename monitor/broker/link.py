@@ -14,11 +14,12 @@ from nats.js.errors import APIError, NoStreamResponseError, NotFoundError, Servi
 from nats.js.kv import KeyValue
 
 from monitor.broker import layout
-from monitor.broker.address import Address, parse_address, tls_context
+from monitor.broker.tls import tls_context
 from monitor.config.broker import BrokerSettings
 from monitor.core.batch import Problem
 from monitor.core.errors import InputError
 from monitor.core.secrets import redact
+from monitor.sources.broker_address import Address, parse_address
 
 T = TypeVar("T")
 Report = Callable[[Problem], None]

@@ -18,19 +18,29 @@ _TYPES = {
     "blind": apprise.NotifyType.WARNING,
     "recovered": apprise.NotifyType.SUCCESS,
 }
+# The priority at which a service gets past a phone's quiet hours. A priority in the URL wins.
+_URGENT = {"ntfy": "max", "ntfys": "max", "pover": "high", "gotify": "high", "gotifys": "high"}
+
+
+def _service(url: str) -> apprise.Apprise:
+    # With a time limit or in parallel, Apprise would use a pool whose threads hold up the exit.
+    service = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False, service_timeout=0))
+    if not service.add(url):
+        raise InputError("Apprise does not accept the url")
+    if len(service) > 1:  # One failing would make a retry repeat the message on the others.
+        raise InputError("the url names several services: give each its own [[notify]] section")
+    return service
 
 
 class AppriseSender:
     def __init__(self, target: AppriseTarget) -> None:
         for name in ("apprise", "urllib3"):  # Their records quote URLs, and so tokens.
             logging.getLogger(name).propagate = False
-        # With a time limit or in parallel, Apprise would use a pool whose threads hold up the exit.
-        asset = apprise.AppriseAsset(async_mode=False, service_timeout=0)
-        self._apprise = apprise.Apprise(asset=asset)
-        if not self._apprise.add(reveal(target.url)):
-            raise InputError("Apprise does not accept the url")
-        if len(self._apprise) > 1:  # One failing would make a retry repeat the message on the others.
-            raise InputError("the url names several services: give each its own [[notify]] section")
+        url = reveal(target.url).strip()
+        self._usual = self._critical = _service(url)
+        urgent = _URGENT.get(url.partition("://")[0].lower())
+        if urgent and not re.search(r"[?&]priority=", url):
+            self._critical = _service(f"{url}{'&' if '?' in url else '?'}priority={urgent}")
 
     def send(self, message: Notification) -> None:
         status = self._notify(message, message.picture)
@@ -48,7 +58,8 @@ class AppriseSender:
         picture = None
         if jpeg:
             picture = AttachMemory(content=jpeg, name="evidence.jpg", mimetype="image/jpeg")  # type: ignore[no-untyped-call]
-        if self._apprise.notify(
+        service = self._critical if message.details.get("severity") == "critical" else self._usual
+        if service.notify(
             title=message.title(),
             body=message.body(),
             body_format="text",  # Without it, markup reaches HTML and Markdown services unescaped.

@@ -4,22 +4,17 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from monitor.core.text import plain
 from monitor.core.types import SEVERITIES
 from monitor.notify.notification import Notification
 from monitor.notify.settings import MqttTarget
-
-
-@dataclass(frozen=True)
-class Publication:
-    topic: str
-    payload: str | bytes
-    retain: bool = False  # Only states are: a kept alert would sound again whenever a subscriber came back.
+from monitor.sources.mqtt_client import Publication
 
 
 class Topics:
+    """Only states are retained: a kept alert would sound again whenever a subscriber came back."""
+
     def __init__(self, target: MqttTarget) -> None:
         self._root = target.topic
         self._discovery = target.discovery
@@ -38,6 +33,7 @@ class Topics:
         ]
 
     def of(self, message: Notification) -> list[Publication]:
+        """The last is the message itself."""
         if message.type == "alert":
             payload = json.dumps(message.payload() | {"event_type": message.details["severity"]})
             # The picture first, so that an automation which the alert sets off finds the right one.

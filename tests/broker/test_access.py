@@ -7,10 +7,10 @@ import pytest
 from paho.mqtt import publish
 
 from monitor.broker import layout
-from monitor.broker.address import parse_address
 from monitor.broker.asyncapi import document
 from monitor.broker.messages import read_lane_message
 from monitor.core.errors import InputError
+from monitor.sources.broker_address import parse_address
 from tests.support.clips import program
 from tests.support.commands import write_log
 from tests.support.site import free_port, kill, listens

@@ -16,7 +16,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 class Mosquitto:
     """Its port is known before it starts, so that a test can start it late."""
 
-    def __init__(self, folder, *, anonymous=True):
+    def __init__(self, folder, *, anonymous=True, acl=None, more=""):
         self._program = shutil.which("mosquitto") or pytest.skip("mosquitto is not installed")
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
@@ -24,8 +24,9 @@ class Mosquitto:
         self._config = folder / "mosquitto.conf"
         self._config.write_text(
             f"listener {self.port} 127.0.0.1\nallow_anonymous {str(anonymous).lower()}\n"
-            f"user {getpass.getuser()}\n"
+            f"user {getpass.getuser()}\n{more}\n" + (f"acl_file {folder / 'acl'}\n" if acl else "")
         )
+        (folder / "acl").write_text(acl or "")
 
     def __enter__(self):
         self._process = subprocess.Popen([self._program, "-c", self._config], stderr=subprocess.DEVNULL)

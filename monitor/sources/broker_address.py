@@ -1,10 +1,8 @@
 """A broker's URL, taken apart so that its password goes nowhere but to the broker."""
 
-import ssl
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
-from monitor.config.broker import BrokerSettings
 from monitor.core.errors import InputError
 
 
@@ -39,13 +37,3 @@ def parse_address(text: str, ports: dict[str, int]) -> Address:
         pass  # Its message quotes the URL.
     forms = " or ".join(f"{scheme}://HOST:PORT" for scheme in ports)
     raise InputError(f"a broker's address is {forms}, with any USER:PASSWORD@ before the host")
-
-
-def tls_context(settings: BrokerSettings) -> ssl.SSLContext:
-    try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
-        if settings.cert_file is not None:
-            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
-    except OSError as error:
-        raise InputError(f"can't load broker.ca_file, cert_file or key_file: {error.strerror}") from None
-    return context
