@@ -2,7 +2,6 @@ import pytest
 
 from monitor.core.inputs import Silence, Tune
 from monitor.core.policies.alerting import StandardAlerting
-from monitor.core.policies.repeats import same_hazard
 from monitor.core.policies.triggers import EveryTrigger
 from monitor.core.types import Assessment, Hazard
 from monitor.core.watcher import Watcher
@@ -60,28 +59,3 @@ def test_the_budget_is_spent_on_the_worst_hazard():
     both = Assessment(hazards=(Hazard(hazard="Dust", severity="advisory"), Hazard(hazard="Gas leak")))
     effects = play(Watcher(alerting=StandardAlerting(budget=1)), [event(0)], lambda query: both)
     assert [alert.hazard for alert in only("alert", effects)] == ["Gas leak"]
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "same"),
-    [
-        ("Water spilled on the floor", "Wet floor, risk of slipping", True),
-        ("Water spilled on the kitchen floor", "There is a puddle of liquid on the tiles", True),
-        ("Oil spill on the floor near the stove", "Spilled oil by the cooker makes the floor slippery", True),
-        ("Pan left unattended on the stove", "Unattended skillet on the hob", True),
-        ("A person has fallen", "Someone is lying on the floor", True),
-        ("厨房地板上有水", "厨房的地板上有水", True),
-        ("Oil spill near the stove", "Oil fire on the stove", False),
-        ("Fire in the bin", "Fire in the toaster", False),
-        ("Child near the stove", "Child near the stairs", False),
-        ("Knife at the counter's edge", "Hot pan at the counter's edge", False),
-        ("Smoke from the toaster", "Flames from the toaster", False),
-        ("Resident has fallen in room 3", "Resident has fallen in room 4", False),
-        ("Hazard A", "Hazard B", False),
-        ("Fire in the kitchen", "Fire in the bedroom", False),
-        ("Water spilled on the floor", "Water spilled on the power strip", False),
-    ],
-)
-def test_a_rewording_is_a_repeat_and_another_danger_is_not(first, second, same):
-    reason = "Someone could get hurt."
-    assert same_hazard(Hazard(hazard=first, reason=reason), Hazard(hazard=second, reason=reason)) is same

@@ -1,42 +1,73 @@
 """Whether two hazards are one, however worded. When unsure they differ, so the person is told."""
 
+import re
+from functools import lru_cache
+
 from monitor.core.policies.words import terms
 from monitor.core.types import Hazard
 
-# Each line is one kind of danger and the words for it. A hazard that names a new kind is never a repeat.
+# Each line is one kind of danger and the words for it. A title that names another kind is never a repeat.
 _KINDS = """
     spill spilt spillage puddle wet slip slippery slick
-    fire flame blaze ablaze aflame alight ignite burning
+    fire flame blaze ablaze aflame alight ignite burning burn
     smoke smoky smoulder smolder
     gas propane butane methane
-    knife knives blade cleaver
-    shock electrocution electrocute electric electrical power
+    leak
+    knife knives
+    shock electrocution electrocute
     fall fallen fell collapse lying
-    trip tripping stumble
-    choke choking
-    drown drowning
-    scald boiling
+    trip stumble
+    choke
+    drown
+    scald
     poison poisonous toxic
-    glass shard
-    bleed bleeding blood
+    bleed blood
+    explode explosion
+    unconscious unresponsive
 """
 _SYNONYMS = """
     stove hob burner cooker cooktop stovetop
     pan skillet wok pot saucepan
-    child toddler kid baby infant
+    child children toddler kid boy girl
+    baby infant
+    elderly older senior
     cable cord wire
     socket outlet
-    unattended unwatched unsupervised
-    stairs staircase stairway steps
+    electric electrical
+    unattended unwatched unsupervised alone
+    stairs staircase stairway
     oil grease fat
+    glass shard
+    broken shattered
+    clothes clothing garment
+    medicine medication pill tablet
+    block obstruct
+    bath bathtub tub
+    bin trash wastebasket
+    car vehicle
+    road street
+    grab grasp
+    frayed damaged
+    smell odour odor
+    counter countertop worktop
 """
 _ROOMS = terms("kitchen bedroom bathroom hall hallway corridor garage garden balcony basement lounge office")
-# Words that many unrelated hazards share, or that a rewording adds without naming anything.
-_VAGUE = _ROOMS | terms("""
-    hazard hazardous risk risky danger dangerous unsafe possible potential cause make create pose present
-    person people man woman worker resident left leaving remain spread appear visible large small liquid
-    floor ground tile surface patch pool room area counter table edge close open
+# Words that a rewording adds or drops without naming anything.
+_VAGUE = terms("""
+    hazard hazardous risk risky danger dangerous dangerously unsafe possible potential cause make create pose
+    present person people man woman worker resident left leaving remain appear visible detected seen observed
+    continue ongoing again now currently apparent likely large small liquid floor ground tile surface patch
+    room area close caught catch broke sitting resting placed nobody
 """)
+_SPOTS = terms("counter table sink doorway")
+# Words that describe or place a hazard. One title may have them and the other not.
+_DETAILS = _ROOMS | _SPOTS | terms("hot sharp heavy young lit thick strong frying edge")
+
+_FEARED = re.compile(r"\b(risk|hazard|danger|could|may|might|potential|about to)\b", re.IGNORECASE)
+_NEAR = re.compile(
+    r"\b(?:near|beside|by|towards?|(?:next|close) to) (?:(?:the|an?) )?(\w+ ?\w*)", re.IGNORECASE
+)
+_IN = re.compile(r"\b(?:in|into|on|onto) (?:(?:the|an?) )?(\w+ ?\w*)", re.IGNORECASE)
 
 
 def _heads(lines: str) -> dict[str, str]:
@@ -48,28 +79,44 @@ _HEAD_OF = _KIND_OF | _heads(_SYNONYMS)
 _KIND_NAMES = frozenset(_KIND_OF.values())
 
 
-def _meaning(text: str) -> set[str]:
-    return {_HEAD_OF.get(term, term) for term in terms(text)} - _VAGUE
+def _heads_in(text: str) -> frozenset[str]:
+    return frozenset(_HEAD_OF.get(term, term) for term in terms(text))
+
+
+@lru_cache(maxsize=4096)
+def _meaning(text: str) -> frozenset[str]:
+    named = _heads_in(text) - _VAGUE - _DETAILS
+    return named - {"water"} if "spill" in named else named  # A spill is of water unless it says otherwise.
 
 
 def same_hazard(a: Hazard, b: Hazard) -> bool:
-    """Is `b` the hazard `a` again?"""
+    """Is `b` the hazard `a` again?
+
+    Only if its title names nothing new. The first one's reason is no excuse for a new word, since a reason
+    foretells what may happen next, and that is just what the person must hear of when it does.
+    """
     if a.rule is not None and b.rule is not None:
         return a.rule == b.rule
     if a.hazard.casefold().split() == b.hazard.casefold().split():
         return True
     old, new = _meaning(a.hazard), _meaning(b.hazard)
-    # What each title names that the other hazard mentions nowhere.
-    only_old, only_new = old - new - _meaning(b.reason), new - old - _meaning(a.reason)
-    if only_new & _KIND_NAMES or _elsewhere(a.hazard, b.hazard):
+    if not new or not new <= old:
         return False
-    overlap = 2 * len(old & new) / (len(old) + len(new) or 1)
-    if only_old and only_new:  # A word swapped for another may name another thing.
-        return overlap > 0.75
-    return bool(old & new & _KIND_NAMES) or overlap >= 0.6
+    # What the title no longer names must still be in its reason.
+    if new != old and (len(new) < 2 or (old - new) & _KIND_NAMES or not old - new <= _meaning(b.reason)):
+        return False
+    return not (_elsewhere(a.hazard, b.hazard) or _came_true(a.hazard, b.hazard))
 
 
 def _elsewhere(a: str, b: str) -> bool:
-    """The kitchen is not the bedroom, and bed 3 is not bed 4, whatever else the titles share."""
-    here, there = ({t for t in terms(title) if t in _ROOMS or not t.isalpha()} for title in (a, b))
-    return bool(here - there and there - here)
+    """The kitchen is not the bedroom, whatever else the titles share."""
+    here, there = _heads_in(a), _heads_in(b)
+    return any(places & here - there and places & there - here for places in (_ROOMS, _SPOTS))
+
+
+def _came_true(a: str, b: str) -> bool:
+    """A fire is not the risk of one, and in the pond is not near it."""
+    if _FEARED.search(a) and not _FEARED.search(b) and _meaning(b) & _KIND_NAMES - {"spill"}:
+        return True
+    near, reached = (_meaning(" ".join(words.findall(title))) for words, title in ((_NEAR, a), (_IN, b)))
+    return bool(near & reached)

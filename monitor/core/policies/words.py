@@ -9,6 +9,7 @@ import snowballstemmer
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
 _WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_PARTICLES = re.compile("[的了]")
 _LONGEST = 40  # Letters of a word that count.
 _FILLER_WORDS = """
     a about across after all along also an and any are around as at be been before being beside but by can
@@ -30,7 +31,7 @@ def stem(word: str) -> str:
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that carry meaning."""
     found: set[str] = set()
-    for word in _WORD.findall(text.casefold()):
+    for word in _WORD.findall(_PARTICLES.sub("", text.casefold())):
         if _IS_UNSPACED.match(word):
             found.update(word[i : i + 2] for i in range(max(1, len(word) - 1)))
         elif word not in _FILLER:

@@ -1,0 +1,55 @@
+"""Which hazards are one."""
+
+import pytest
+
+from monitor.core.policies.repeats import same_hazard
+from monitor.core.types import Hazard
+
+
+def hazard(text):
+    title, _, reason = text.partition(" / ")
+    return Hazard(hazard=title, reason=reason or "Someone could get hurt.")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Water spilled on the floor", "Wet floor, risk of slipping"),
+        ("Water spilled on the kitchen floor", "There is a puddle of liquid on the tiles"),
+        ("Oil spill on the floor near the stove", "Spilled oil by the cooker makes the floor slippery"),
+        ("Pan left unattended on the stove", "Unattended skillet on the hob"),
+        ("Pan left unattended on the stove", "Unattended frying pan on a lit burner"),
+        ("Pan left unattended on the stove", "Unattended pan / It is on the hob, and may catch fire."),
+        ("Grease fire in the pan", "Oil in the skillet has caught fire"),
+        ("Knife on the counter", "Sharp knife left at the edge of the counter"),
+        ("A person has fallen", "Someone is lying on the floor"),
+        ("厨房地板上有水", "厨房的地板上有水"),
+    ],
+)
+def test_a_rewording_is_a_repeat(first, second):
+    assert same_hazard(hazard(first), hazard(second))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Leaving a candle burning unattended", "Flames spreading in a room"),
+        ("Leaving a candle burning unattended", "Fire / An unattended candle has lit the curtain."),
+        ("Grease fire in the pan", "Clothes on fire / A sleeve caught fire from the grease in the pan."),
+        ("Knife on the counter / A toddler could grab it.", "Toddler grabs knife / It was on the counter."),
+        ("Knife edge", "Saw blade loose"),
+        ("Child near the pond", "Child in the pond"),
+        ("Fire risk in the pan", "Fire in the pan"),
+        ("Oil spill near the stove", "Oil fire on the stove"),
+        ("Fire in the bin", "Fire in the toaster"),
+        ("Child near the stove", "Child near the stairs"),
+        ("Knife at the counter's edge", "Hot pan at the counter's edge"),
+        ("Smoke from the toaster", "Flames from the toaster"),
+        ("Resident has fallen in room 3", "Resident has fallen in room 4"),
+        ("Hazard A", "Hazard B"),
+        ("Fire in the kitchen", "Fire in the bedroom"),
+        ("Water spilled on the floor", "Water spilled on the power strip"),
+    ],
+)
+def test_another_danger_is_not(first, second):
+    assert not same_hazard(hazard(first), hazard(second))
