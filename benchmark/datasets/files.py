@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from monitor.core.errors import InputError, explain
-from monitor.sources.logs.decoding import check_not_binary, check_text
-from monitor.sources.logs.encoding import evident_encoding, guess_encoding
+from monitor.encoding import encoding_of
+from monitor.sources.logs.splitting import check_not_binary, check_text
 
 T = TypeVar("T")
 
@@ -28,9 +28,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MiB")
     data = path.read_bytes()
     check_not_binary(data[:4096], None, path)
-    encoding = evident_encoding(data[:4096], None) or guess_encoding(
-        [line for line in data.splitlines() if not line.isascii()]
-    )
+    encoding = encoding_of(data)
     try:
         text = data.decode(encoding)
     except UnicodeError:

@@ -9,7 +9,6 @@ import pytest
 
 from monitor.core.readings import Reading
 from monitor.sources.logs import LogFile, LogSettings, parse_text
-from monitor.sources.logs.form import Line
 from monitor.sources.logs.parser import Parser
 from tests.support.data import shared_data
 
@@ -53,5 +52,5 @@ def test_the_start_and_end_markers_are_not_needed(logs):
 def test_a_log_that_arrives_line_by_line_reads_the_same(logs):
     for text, _ in logs:
         parser = Parser(LogSettings())
-        items = [item for line in enumerate(text.split("\n"), 1) for item in parser.feed([Line(*line)])]
-        assert [*items, *parser.end()] == list(parse_text(text))
+        items = [item for line in text.encode().splitlines(keepends=True) for item in parser.feed(line)]
+        assert [*items, *parser.feed(b"", last=True)] == list(parse_text(text))

@@ -11,7 +11,7 @@ from threading import Event, Thread
 import pytest
 
 from monitor.core.errors import InputError
-from monitor.core.readings import BadInput, Outage, Reading
+from monitor.core.readings import BadInput, CaughtUp, Outage, Reading
 from monitor.sources.logs import LogFile, LogSettings, StandardInput
 
 SETTINGS = LogSettings()
@@ -25,7 +25,8 @@ def reading(source):
 
     def run():
         for item in source.read(stop):
-            items.put(item)
+            if not isinstance(item, CaughtUp):
+                items.put(item)
         items.put(ENDED)
 
     thread = Thread(target=run, daemon=True)
@@ -122,7 +123,7 @@ def test_field_report_14_each_whole_line_is_read_once(path):
         append(old, b"late, to the old file\nhalf")
         assert take().text == "late, to the old file"
         append(path, b"new\n")
-        assert take() == BadInput("line 3", "the log was replaced before this line was finished")
+        assert take() == BadInput("line 3", "the log was replaced before this line was finished: 'half'")
         assert take().text == "new"
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from monitor.sources.logs import diary_marks as marks
 from monitor.sources.logs.diary import Diary
-from monitor.sources.logs.form import Form, Line
+from monitor.sources.logs.form import Line
 from monitor.sources.logs.json_events import JsonLines, JsonObjects
 from monitor.sources.logs.lines import split_stamp
 from monitor.sources.logs.settings import MAX_TITLE_LINES
@@ -19,7 +19,7 @@ _OBJECT = re.compile(r"\s*+\{\s*+(?:[\"'}]|\w++\s*+:|$)")
 _ARRAY = re.compile(r"\s*+\[\s*+(?:\{|\]?\s*+$)")
 
 
-def detect(head: list[Line], calendar: Calendar) -> Form | None:
+def detect(head: list[Line], calendar: Calendar) -> Table | JsonLines | JsonObjects | Diary | None:
     """The reader for a log that starts so, or None while it looks like plain lines."""
     texts = [line.text.strip() for line in head]
     mostly_json = sum(bool(_OBJECT.match(text)) for text in texts) >= len(texts) / 2
@@ -29,14 +29,14 @@ def detect(head: list[Line], calendar: Calendar) -> Form | None:
     if _OBJECT.match(uncommented) or mostly_json:
         return JsonLines(calendar)
     if header := match_lone_header(head[0]):
-        return Table(header, calendar)
+        return Table(calendar, header)
     for at, line in enumerate(head[: MAX_TITLE_LINES + 1]):
         label = marks.match_label(texts[at])
         if marks.is_marker(texts[at]) or (label and label[0] in ("environment", "behaviour")):
             break  # A diary's prose is full of commas.
         following = head[at + 1] if at + 1 < len(head) else None
         if not _is_event(texts[at]) and (header := match_header(line, following)):
-            return Table(header, calendar)
+            return Table(calendar, header)
         if at and _is_event(texts[at - 1]) and _is_event(texts[at]):
             break  # A title may hold a date, but two such lines are the log itself.
     return Diary(calendar) if _is_diary(texts) else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
@@ -9,7 +10,6 @@ from monitor.sources.logs import diary_marks as marks
 from monitor.sources.logs.diary_marks import Field, Heading
 from monitor.sources.logs.form import Form, Line, Parsed, bad_line
 from monitor.sources.logs.settings import MAX_LINE, MAX_TITLE_LINES
-from monitor.sources.logs.times import Calendar
 
 
 @dataclass(slots=True)
@@ -41,13 +41,14 @@ class _Entry:
         return not (self.place or self.has_text or self.in_section or self.given)
 
 
+@dataclass(slots=True)
 class Diary(Form):
     """An entry ends where a time or a place follows its text. Rules and blank lines decide nothing."""
 
-    def __init__(self, calendar: Calendar) -> None:
-        self._calendar = calendar
-        self._entry: _Entry | None = None
-        self._title_lines = 0
+    patience = 1.5
+    kind: Literal["diary"] = "diary"
+    entry: _Entry | None = None
+    title_lines: int = 0
 
     def feed(self, line: Line) -> Iterator[Parsed]:
         for piece in marks.pieces(line.text):
@@ -63,7 +64,7 @@ class Diary(Form):
 
     def rest(self) -> Iterator[Parsed]:
         """Give the entry so far. Any more of it makes another reading with the same time and place."""
-        entry = self._entry
+        entry = self.entry
         if entry is None:
             return
         text = "\n".join(" ".join(lines) for lines in (entry.environment, entry.behaviour) if lines)
@@ -76,17 +77,17 @@ class Diary(Form):
             yield Reading(time=entry.time, text=text, location=location, clock=clock)
 
     def end(self) -> Iterator[Parsed]:
-        entry = self._entry
+        entry = self.entry
         if entry and entry.location and not entry.has_text:
             entry.environment.append(entry.location)  # It was cut off, but still says where the person is.
         yield from self.rest()
         if entry and not entry.given:
             yield bad_line(entry.number, "the entry has no text")
-        self._entry = None
+        self.entry = None
 
     def _is_label(self, name: Field, value: str) -> bool:
         """Tell a label from a note such as "Time: ten minutes" in the midst of the surroundings."""
-        entry = self._entry
+        entry = self.entry
         if entry is None or entry.section != "environment" or not value:
             return True
         if name == "time":
@@ -95,7 +96,7 @@ class Diary(Form):
 
     def _is_heading(self, heading: Heading) -> bool:
         """Tell a heading from a sentence or a list item that starts with a time."""
-        entry = self._entry
+        entry = self.entry
         if entry is None or not (entry.timed or entry.has_text):
             return True
         if entry.awaited and entry.section == "time":
@@ -114,7 +115,7 @@ class Diary(Form):
 
     def _entry_for(self, number: int, name: Field) -> Generator[Parsed, None, _Entry]:
         """The entry to which a field belongs, after ending the one that it can't belong to."""
-        if entry := self._entry:
+        if entry := self.entry:
             over = {
                 "time": entry.timed or entry.section == "behaviour",
                 "location": entry.has_text and (entry.location is not None or entry.section == "behaviour"),
@@ -124,8 +125,8 @@ class Diary(Form):
             if not over[name]:
                 return entry
             yield from self.end()
-        self._entry = _Entry(number)
-        return self._entry
+        self.entry = _Entry(number)
+        return self.entry
 
     def _label(self, number: int, name: Field, value: str) -> Iterator[Parsed]:
         entry = yield from self._entry_for(number, name)
@@ -140,18 +141,18 @@ class Diary(Form):
             entry.environment.append(heading.rest)
             entry.has_text = True
         try:
-            entry.time = self._calendar.place(heading.stamp, heading.least_days)
+            entry.time = self.calendar.place(heading.stamp, heading.least_days)
         except InputError as error:
             yield bad_line(number, f"{error}; the entry is read without its time")
 
     def _value(self, number: int, text: str) -> Iterator[Parsed]:
-        entry = self._entry
+        entry = self.entry
         if entry is None:
-            self._title_lines += 1
-            if self._title_lines > MAX_TITLE_LINES:
+            self.title_lines += 1
+            if self.title_lines > MAX_TITLE_LINES:
                 yield bad_line(number, "stands outside any entry")
             return
-        self._title_lines = MAX_TITLE_LINES  # Only what precedes the first entry is a title.
+        self.title_lines = MAX_TITLE_LINES  # Only what precedes the first entry is a title.
         awaited, entry.awaited = entry.awaited, False
         if awaited and entry.section == "time":
             if heading := marks.match_time(text):

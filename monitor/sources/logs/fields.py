@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
-from monitor.sources.logs.decoding import check_text
+from monitor.sources.logs.splitting import check_text
 from monitor.sources.logs.stamps import whole_stamp
 from monitor.sources.logs.times import Calendar
 

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.sources.logs.fields import layout_of
 from monitor.sources.logs.form import Form, Line, Parsed, bad_line
-from monitor.sources.logs.settings import MAX_LINE, MAX_NESTING, TOO_LONG, LogSettings
+from monitor.sources.logs.settings import MAX_LINE, MAX_NESTING, TOO_LONG
 from monitor.sources.logs.times import Calendar
 
 # A string needs no closing quote here, so the search never starts again inside one.
@@ -23,68 +25,68 @@ def parse_event(raw: bytes | str) -> Reading:
         text = raw if isinstance(raw, str) else raw.decode(json.detect_encoding(raw))
     except UnicodeError:
         raise InputError("the event is not valid UTF-8") from None
-    return _event(text.removeprefix("\ufeff"), Calendar(LogSettings()))
+    return _event(text.removeprefix("\ufeff"), Calendar())
 
 
+@dataclass(slots=True)
 class JsonLines(Form):
     """One event a line."""
 
-    def __init__(self, calendar: Calendar) -> None:
-        self._calendar = calendar
+    kind: Literal["jsonl"] = "jsonl"
 
     def feed(self, line: Line) -> Iterator[Parsed]:
         text = line.text.strip()
         if text and not text.startswith(("#", "//")):
-            yield _parsed(line.number, text.removesuffix(","), self._calendar)
+            yield _parsed(line.number, text.removesuffix(","), self.calendar)
 
 
+@dataclass(slots=True)
 class JsonObjects(Form):
     """Events in an array or one after another, however they are indented. Holds one event at a time."""
 
-    def __init__(self, calendar: Calendar) -> None:
-        self._calendar = calendar
-        self._parts: list[str] = []
-        self._size = 0
-        self._depth = 0
-        self._opened = (0, 0)  # The line and the column at which the held event starts.
+    kind: Literal["json"] = "json"
+    parts: list[str] = field(default_factory=list)
+    size: int = 0
+    depth: int = 0
+    opened: tuple[int, int] = (0, 0)  # The line and the column at which the held event starts.
 
     def feed(self, line: Line) -> Iterator[Parsed]:
         text = line.text
-        if text[: self._opened[1] + 1].strip() == "{" and self._depth == 1:
+        if text[: self.opened[1] + 1].strip() == "{" and self.depth == 1:
             yield from self.end()  # The next event starts, so this one lost its closing brace.
         start, stray = 0, False
         for token in _TOKEN.finditer(text):
             if token[0] == "{":
-                if not self._depth:
+                if not self.depth:
                     stray |= _is_stray(text[start : token.start()])
-                    start, self._opened = token.start(), (line.number, token.start())
-                self._depth += 1
-            elif token[0] == "}" and self._depth:
-                self._depth -= 1
-                if not self._depth:
+                    start, self.opened = token.start(), (line.number, token.start())
+                self.depth += 1
+            elif token[0] == "}" and self.depth:
+                self.depth -= 1
+                if not self.depth:
                     self._hold(text[start : token.end()])
                     start = token.end()
                     yield self._release()
-        if self._depth:
+        if self.depth:
             self._hold(text[start:])
-        if stray or (not self._depth and _is_stray(text[start:])):
+        if stray or (not self.depth and _is_stray(text[start:])):
             yield bad_line(line.number, "holds something that is not a JSON object")
 
     def end(self) -> Iterator[Parsed]:
-        if self._depth:
-            self._depth = 0
+        if self.depth:
+            self.depth = 0
             yield self._release()
 
     def _hold(self, part: str) -> None:
-        self._size += len(part) + 1
-        if self._size <= MAX_LINE:
-            self._parts.append(part)
+        self.size += len(part) + 1
+        if self.size <= MAX_LINE:
+            self.parts.append(part)
 
     def _release(self) -> Parsed:
-        text, size = "\n".join(self._parts), self._size
-        self._parts, self._size = [], 0
-        number = self._opened[0]
-        return bad_line(number, TOO_LONG) if size > MAX_LINE else _parsed(number, text, self._calendar)
+        text, size = "\n".join(self.parts), self.size
+        self.parts, self.size = [], 0
+        number = self.opened[0]
+        return bad_line(number, TOO_LONG) if size > MAX_LINE else _parsed(number, text, self.calendar)
 
 
 def _is_stray(between: str) -> bool:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.sources.logs.diary_marks import is_marker
 from monitor.sources.logs.form import Form, Line, Parsed, bad_line
 from monitor.sources.logs.stamps import Stamp, match_stamp
-from monitor.sources.logs.times import Calendar
 
 _LEVEL = r"(?:DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|CRITICAL|FATAL)"
 # What may stand before the time: a syslog priority, a level, a bullet, a bracket or a quote.
@@ -41,11 +42,11 @@ def _rest(text: str, start: int) -> str:
     return rest
 
 
+@dataclass(slots=True)
 class Lines(Form):
     """A line with no time is an event too: dropping it as a title or a comment could hide a hazard."""
 
-    def __init__(self, calendar: Calendar) -> None:
-        self._calendar = calendar
+    kind: Literal["lines"] = "lines"
 
     def feed(self, line: Line) -> Iterator[Parsed]:
         text = _COLOUR.sub("", line.text).strip()
@@ -63,5 +64,5 @@ class Lines(Form):
         if not rest:
             raise InputError("has a time but no text")
         if isinstance(when, Stamp):
-            return Reading(time=self._calendar.place(when), text=rest, clock=when.time_of_day())
-        return Reading(time=self._calendar.read(when)[0], text=rest)
+            return Reading(time=self.calendar.place(when), text=rest, clock=when.time_of_day())
+        return Reading(time=self.calendar.read(when)[0], text=rest)

@@ -1,99 +1,162 @@
-"""Reads a log's lines in whichever form they turn out to have."""
+"""Reads a log's bytes in whichever form they turn out to have, and knows where it stands."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import TypeVar
+from typing import Annotated, Literal
 
-from monitor.core.errors import InputError
-from monitor.core.readings import BadInput, Item, Reading
-from monitor.sources.logs.decoding import Splitter, checked
+from pydantic import Discriminator, TypeAdapter
+
+from monitor.core.readings import Reading
 from monitor.sources.logs.detection import HEAD_LINES, HEAD_WIDTH, detect
-from monitor.sources.logs.form import Form, Line, Parsed
+from monitor.sources.logs.diary import Diary
+from monitor.sources.logs.form import PATIENCE, Line, Parsed, bad_line
+from monitor.sources.logs.json_events import JsonLines, JsonObjects
 from monitor.sources.logs.lines import Lines
+from monitor.sources.logs.rotation import Seen
 from monitor.sources.logs.settings import LogSettings
+from monitor.sources.logs.splitting import Cursor, Splitter
+from monitor.sources.logs.table import Table
 from monitor.sources.logs.times import Calendar
-
-CHUNK = 65_536  # How much of a log is taken at once.
 
 _FENCE = re.compile(r"```\w*\s*")  # Around a log that was copied from a chat or a README.
 
-AnyItem = TypeVar("AnyItem", bound=Item)
+
+@dataclass(slots=True)
+class Position:
+    """All that reading needs to go on. The form outlives each file, which may not have the header."""
+
+    form: Annotated[Lines | Table | JsonLines | JsonObjects | Diary, Discriminator("kind")]
+    settled: bool = False  # The form can change no more.
+    first_time: tuple[float, bool] | None = None  # For events above it, lest the log start decades early.
+    cursor: Cursor = field(default_factory=Cursor)
+    file: Seen | None = None
+    # A step that gives several items can't be entered halfway. It is taken again, without the first few.
+    skip: int = 0
+    flush: Literal["rest", "end"] | None = None  # That step, where it is not the reading of a line.
+
+
+_POSITION = TypeAdapter(Position)
 
 
 class Parser:
     """Judges the form by the lines at hand and never waits for more, so a live event is not delayed."""
 
-    def __init__(self, settings: LogSettings) -> None:
-        self._calendar = Calendar(settings)
-        self._form: Form = Lines(self._calendar)
-        self._head: list[Line] | None = []  # None once the form is settled.
+    def __init__(self, settings: LogSettings, position: str | None = None) -> None:
+        """Raises ValueError for a position that is none."""
+        self.at = _POSITION.validate_json(position) if position else Position(Lines(Calendar()))
+        self.at.form.calendar.configure(settings)
+        self.settings = settings
+        self._splitter = Splitter(self.at.cursor, settings.encoding)
+        self._head: list[Line] = []
+        self._skip, self._flush, self.at.skip, self.at.flush = self.at.skip, self.at.flush, 0, None
+        self._anchor = ""
 
-    def feed(self, batch: list[Line | BadInput]) -> Iterator[Parsed]:
-        batch = [line for line in batch if not (isinstance(line, Line) and _FENCE.fullmatch(line.text))]
-        if self._head is None:
-            return self._read(batch)
-        lines = [line for line in batch if isinstance(line, Line)]
+    def position(self) -> str:
+        """Where reading stands. Only the items of a followed file carry it."""
+        self._anchor = _POSITION.dump_json(self.at, exclude_none=True).decode()
+        return self._marked(self._skip, self._flush)
+
+    def recall(self, start: bytes) -> Iterator[Parsed]:
+        """Go on from a position, given the start of its file."""
+        splitter = Splitter(Cursor(), self.settings.encoding)
+        lines = [] if self.at.settled else splitter.split(start, last=False)
+        self._head = []
+        self._add_to_head([splitter.text(line, lines) for line in lines], 0)
+        self.position()
+        if self._flush:
+            yield from self._flushed(self._flush)
+
+    def feed(self, data: bytes, *, last: bool = False) -> Iterator[Parsed]:
+        lines = self._splitter.split(data, last=last)
+        texts = [self._splitter.text(line, lines) for line in lines]
+        self._look_at(texts)
+        for line, text in zip(lines, texts, strict=True):
+            if number := self._splitter.advance(line):
+                yield from self._give(self._read(number, text))
+        if last:
+            yield from self.next_file()
+
+    def idle(self, quiet: float) -> Iterator[Parsed]:
+        """Nothing has come for so many seconds. A line with no ending is read now, and again if it grows."""
+        held, cursor = self._splitter.held, self.at.cursor
+        unread = len(held) > cursor.given and not cursor.too_long
+        if unread and quiet >= PATIENCE:
+            text = self._splitter.text(held, [held])
+            self._look_at([text])
+            cursor.given = len(held)
+            yield from self._give(self._read(cursor.line + 1, text))
+        if quiet >= (PATIENCE if unread else self.at.form.patience):
+            yield from self._flushed("rest")
+
+    def next_file(self) -> Iterator[Parsed]:
+        held, cursor, self._skip = self._splitter.held, self.at.cursor, 0
+        if len(held) > cursor.given and (text := self._splitter.text(held, [held])):
+            cursor.given = len(held)
+            cause = f"the log was replaced before this line was finished: {str(text)[:200]!r}"
+            yield from self._give([bad_line(cursor.line + 1, cause)])
+        yield from self._flushed("end")
+        self.at.cursor, self._head = Cursor(), []
+        self.rewind()
+
+    def rewind(self) -> None:
+        """Forget the bytes past the cursor, which will be fed again."""
+        self._splitter = Splitter(self.at.cursor, self.settings.encoding)
+
+    def _read(self, number: int, text: str | Exception) -> Iterable[Parsed]:
+        if not isinstance(text, str):
+            return [bad_line(number, text)]
+        return () if _FENCE.fullmatch(text) else self.at.form.feed(Line(number, text))
+
+    def _flushed(self, step: Literal["rest", "end"]) -> Iterator[Parsed]:
+        if self.at.file:
+            self.position()
+        self._flush = None
+        return self._give(getattr(self.at.form, step)(), step)
+
+    def _give(self, step: Iterable[Parsed], flush: str | None = None) -> Iterator[Parsed]:
+        items = [self._timed(item) for item in step]
+        skip, self._skip = self._skip, 0 if items else self._skip
+        for count, item in enumerate(items[skip:], skip + 1):
+            if self.at.file:
+                item = replace(
+                    item, position=self._marked(count, flush) if count < len(items) else self.position()
+                )
+            yield item
+
+    def _marked(self, skip: int, flush: str | None) -> str:
+        step = f',"flush":"{flush}"' if flush else ""
+        return f'{self._anchor[:-1]},"skip":{skip}{step}}}' if skip else self._anchor
+
+    def _timed(self, item: Parsed) -> Parsed:
+        if self.at.first_time and isinstance(item, Reading):
+            if item.time is None:
+                return replace(item, time=self.at.first_time[0], utc=self.at.first_time[1])
+            self.at.first_time = None
+        return item
+
+    def _add_to_head(self, texts: Sequence[str | Exception], after: int) -> bool:
+        lines = (
+            Line(number, text[:HEAD_WIDTH])
+            for number, text in enumerate(texts, after + 1)
+            if isinstance(text, str) and text.strip(' \t,;|"-=:') and not _FENCE.fullmatch(text)
+        )
+        self._head += (fresh := list(islice(lines, HEAD_LINES - len(self._head))))
+        return bool(fresh)
+
+    def _look_at(self, texts: Sequence[str | Exception]) -> None:
+        at = self.at
+        if at.settled or not self._add_to_head(texts, at.cursor.line):
+            return
+        lines = [Line(0, text) for text in texts if isinstance(text, str)]
         for line in lines:
-            self._calendar.preview(line.text)
-        self._look_at(lines, self._head)
-        return self._read_start(batch)
-
-    def rest(self) -> Iterator[Parsed]:
-        return self._form.rest()
-
-    def end(self) -> Iterator[Parsed]:
-        return self._form.end()
-
-    def _look_at(self, lines: list[Line], head: list[Line]) -> None:
-        filled = (line for line in lines if line.text.strip(' \t,;|"-=:'))
-        fresh = [Line(number, text[:HEAD_WIDTH]) for number, text in islice(filled, HEAD_LINES - len(head))]
-        head += fresh
-        form = detect(head, self._calendar) if fresh else None
-        if form or len(head) == HEAD_LINES:
-            self._form, self._head = form or self._form, None
-
-    def _read(self, batch: list[Line | BadInput]) -> Iterator[Parsed]:
-        for line in batch:
-            if isinstance(line, Line):
-                yield from self._form.feed(line)
-            else:
-                yield line
-
-    def _read_start(self, batch: list[Line | BadInput]) -> Iterator[Parsed]:
-        """Give events above the first time that time, lest the log seem to start decades earlier."""
-        items = list(self._read(batch))
-        first = next((item for item in items if isinstance(item, Reading) and item.time is not None), None)
-        for item in items:
-            if item is first:
-                first = None
-            yield replace(item, time=first.time) if first and isinstance(item, Reading) else item
-
-
-def parse_text(text: str, settings: LogSettings | None = None) -> Iterator[Parsed]:
-    """Read a log that is held in memory. Raises InputError if none of it can be read."""
-    return insist_on_readings(_parse_text(text, settings or LogSettings()), "the log")
-
-
-def _parse_text(text: str, settings: LogSettings) -> Iterator[Parsed]:
-    splitter, parser = Splitter(), Parser(settings)
-    for start in range(0, len(text), CHUNK):
-        lines = splitter.feed(text[start : start + CHUNK])
-        if start + CHUNK >= len(text):
-            lines += splitter.end()
-        yield from parser.feed([checked(line) for line in lines])
-    yield from parser.end()
-
-
-def insist_on_readings(items: Iterable[AnyItem], name: object) -> Iterator[AnyItem]:
-    """Pass items on, and raise InputError at their end if none was a reading."""
-    read, problem = False, None
-    for item in items:
-        read = read or isinstance(item, Reading)
-        if problem is None and isinstance(item, BadInput):
-            problem = item
-        yield item
-    if not read:
-        cause = f" that can be read ({problem.place}: {problem.cause})" if problem else ""
-        raise InputError(f"{name} holds no events{cause}")
+            at.form.calendar.preview(line.text)
+        form = detect(self._head, at.form.calendar)
+        at.form, at.settled = form or at.form, form is not None or len(self._head) == HEAD_LINES
+        if not at.cursor.offset:
+            trial = deepcopy(at.form)
+            items = (item for line in lines for item in trial.feed(line) if isinstance(item, Reading))
+            at.first_time = next(((item.time, item.utc) for item in items if item.time is not None), None)
+        self.position()

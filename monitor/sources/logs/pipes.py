@@ -1,54 +1,50 @@
 """Reads a pipe's bytes as they arrive, without being stuck in it when told to stop."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, suppress
-from queue import Empty, Full, Queue
+from contextlib import AbstractContextManager
+from queue import Empty, Queue
 from typing import IO
 
-from monitor.sources.logs.following import POLL, LastBytes, Piece, Signal
-from monitor.sources.logs.parser import CHUNK
+from monitor.sources.logs.form import Parsed
+from monitor.sources.logs.parser import Parser
+from monitor.sources.logs.settings import CHUNK, POLL
+from monitor.sources.logs.splitting import check_not_binary
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
-def read_pipe(opener: Opener, stop: threading.Event) -> Iterator[Piece]:
-    """The bytes of an unbuffered pipe, until its writer closes it or `stop` is set."""
+def read_pipe(opener: Opener, parser: Parser, stop: threading.Event, name: object) -> Iterator[Parsed]:
+    """The events of an unbuffered pipe, until its writer closes it or `stop` is set."""
     # Opening and reading both block, and can't be polled on every platform, so a thread does them.
     queue: Queue[bytes | OSError] = Queue(maxsize=2)
-    done = threading.Event()
-    threading.Thread(target=_pump, args=(opener, queue, done), name="log pipe", daemon=True).start()
-    try:
-        while not stop.is_set():
-            try:
-                data = queue.get(timeout=POLL)
-            except Empty:
-                yield Signal.IDLE
-                continue
-            if isinstance(data, OSError):
-                raise data
-            if not data:
-                yield LastBytes()
-                return
-            yield data
-    finally:
-        done.set()
+    threading.Thread(target=_pump, args=(opener, queue), name="log pipe", daemon=True).start()
+    last_data = None
+    while not stop.is_set():
+        try:
+            data = queue.get(timeout=POLL)
+        except Empty:
+            yield from parser.idle(time.monotonic() - last_data if last_data else 0)
+            continue
+        if isinstance(data, OSError):
+            raise data
+        if name and last_data is None:
+            check_not_binary(data, parser.settings.encoding, name)
+        yield from parser.feed(data, last=not data)
+        if not data:
+            return
+        last_data = time.monotonic()
 
 
-def _pump(opener: Opener, queue: Queue[bytes | OSError], done: threading.Event) -> None:
-    def put(item: bytes | OSError) -> None:
-        while not done.is_set():
-            with suppress(Full):
-                return queue.put(item, timeout=POLL)
-        return None
-
+def _pump(opener: Opener, queue: Queue[bytes | OSError]) -> None:
     try:
         with opener() as pipe:
-            while not done.is_set() and (data := pipe.read(CHUNK)) != b"":
+            while (data := pipe.read(CHUNK)) != b"":
                 if data:
-                    put(data)
+                    queue.put(data)
                 else:  # Another program has made the pipe non-blocking, and it is empty.
-                    done.wait(POLL)
-        put(b"")
+                    time.sleep(POLL)
+        queue.put(b"")
     except OSError as error:
-        put(error)
+        queue.put(error)

@@ -1,6 +1,7 @@
-"""The log sources: a file, a followed file, a named pipe and standard input."""
+"""The log sources: a file, a followed file, a named pipe, standard input, and text in memory."""
 
 import hashlib
+import io
 import os
 import stat
 import sys
@@ -9,67 +10,65 @@ import time
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
+from typing import IO, TypeVar
 
 from monitor.core.errors import InputError
-from monitor.core.readings import BadInput, Item, Outage
-from monitor.sources.logs import following
-from monitor.sources.logs.decoding import Decoder, check_not_binary
-from monitor.sources.logs.following import LastBytes, Piece, Signal
-from monitor.sources.logs.form import Line, bad_line
-from monitor.sources.logs.parser import CHUNK, Parser, insist_on_readings
+from monitor.core.readings import BadInput, CaughtUp, Item, Reading
+from monitor.sources.logs.following import Follower
+from monitor.sources.logs.form import Parsed
+from monitor.sources.logs.parser import Parser
 from monitor.sources.logs.pipes import read_pipe
-from monitor.sources.logs.settings import LogSettings
+from monitor.sources.logs.settings import CHUNK, POLL, LogSettings
+from monitor.sources.logs.splitting import check_not_binary
 
-QUIET = 1.5  # Seconds without a byte, after which a diary's open entry is taken as written.
+AnyItem = TypeVar("AnyItem", bound=Item)
 
 
 class LogFile:
     """A log in a file or a named pipe. With `follow`, it is read from its start and then as it grows."""
 
     def __init__(self, path: Path, settings: LogSettings, *, follow: bool = False) -> None:
-        self.name = path.stem
-        self.live = follow
-        self.epoch = str(time.time_ns())
-        self._path = path
-        self._settings = settings
-        self._is_pipe = False
+        self.name, self.live, self.epoch = path.stem, follow, str(time.time_ns())
+        self._path, self._settings = path, settings
+        self._is_pipe = path.is_fifo() or path.is_char_device()
+        self.open_ended = self._is_pipe and not follow
+        self._position: str | None = None
+        if follow and not self._is_pipe:
+            self.key = str(path.absolute())  # Only with this is it `Resumable`.
         try:
-            mode = path.stat().st_mode
-            self._is_pipe = stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
             if not self._is_pipe:  # A look at a pipe would take its first lines away.
-                self._inspect()
+                with path.open("rb") as file:
+                    check_not_binary(file.read(CHUNK), settings.encoding, path)
+                    if not follow:
+                        file.seek(0)
+                        self.epoch = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         except OSError as error:
             if not (follow and isinstance(error, FileNotFoundError)):
                 raise InputError(f"can't read {path}: {error.strerror}") from None
-        self.open_ended = self._is_pipe and not follow
+
+    def resume(self, position: str) -> None:
+        self._position = position
 
     def read(self, stop: threading.Event) -> Iterator[Item]:
-        return _read(self._pieces(stop), self._settings, stop, self._path, live=self.live)
+        return _checked(self._items(stop), self._path, stop)
 
-    def _inspect(self) -> None:
-        with self._path.open("rb") as file:
-            check_not_binary(file.read(CHUNK), self._settings.encoding, self._path)
-            if not self.live:
-                file.seek(0)
-                self.epoch = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-
-    def _pieces(self, stop: threading.Event) -> Iterator[Piece]:
-        if self._is_pipe:
-            while not stop.is_set():
-                yield from read_pipe(lambda: self._path.open("rb", buffering=0), stop)
-                if not self.live:
-                    return
-                stop.wait(following.POLL)  # Then wait for its next writer.
+    def _items(self, stop: threading.Event) -> Iterator[Item]:
+        try:
+            parser = Parser(self._settings, self._position)
+        except ValueError:
+            parser = Parser(self._settings)
+            yield BadInput("its start", "the saved position can't be read, so lines may be lost or repeated")
+        if self._is_pipe and self.live:
+            yield CaughtUp()
+            while not stop.wait(POLL):  # One writer after another.
+                yield from read_pipe(lambda: self._path.open("rb", buffering=0), parser, stop, None)
+        elif self._is_pipe:
+            yield from read_pipe(lambda: self._path.open("rb", buffering=0), parser, stop, self._path)
         elif self.live:
-            yield from following.follow(self._path, stop)
+            yield from Follower(self._path, parser, stop).read()
         else:
             with self._path.open("rb") as file:
-                while not stop.is_set():
-                    data = file.read(CHUNK)
-                    if not file.peek(1):
-                        yield LastBytes(data)
-                        return
-                    yield data
+                yield from _read_all(file, self._settings)
 
 
 class StandardInput:
@@ -78,61 +77,42 @@ class StandardInput:
     def __init__(self, settings: LogSettings) -> None:
         if sys.stdin is None:
             raise InputError("standard input is closed")
-        self.name = "stdin"
-        self.live = False
+        self.name, self.live, self.epoch = "stdin", False, str(time.time_ns())
         self.open_ended = not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
-        self.epoch = str(time.time_ns())
         self._settings = settings
 
     def read(self, stop: threading.Event) -> Iterator[Item]:
         # Unbuffered, since a thread left waiting in the buffer would hold its lock while Python exits.
-        pipe = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
-        pieces = read_pipe(lambda: nullcontext(pipe), stop)
-        return _read(pieces, self._settings, stop, "standard input", live=False)
+        pipe, name = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer), "standard input"
+        return _checked(read_pipe(lambda: nullcontext(pipe), Parser(self._settings), stop, name), name, stop)
 
 
-def _read(
-    pieces: Iterator[Piece], settings: LogSettings, stop: threading.Event, name: object, *, live: bool
-) -> Iterator[Item]:
-    items = _parse(pieces, settings, name, live=live)
+def parse_text(text: str, settings: LogSettings | None = None) -> Iterator[Parsed]:
+    """Read a log that is held in memory. Raises InputError if none of it can be read."""
+    file = io.BytesIO(text.encode("utf-8-sig", "surrogatepass"))
+    return _checked(_read_all(file, settings or LogSettings()), "the log", threading.Event())
+
+
+def _read_all(file: IO[bytes], settings: LogSettings) -> Iterator[Parsed]:
+    parser, data = Parser(settings), file.read(CHUNK)
+    while data:
+        following = file.read(CHUNK)
+        yield from parser.feed(data, last=not following)
+        data = following
+
+
+def _checked(items: Iterator[AnyItem], name: object, stop: threading.Event) -> Iterator[AnyItem]:
+    """Pass items on until told to stop. Raises InputError if they end and none was a reading."""
+    read, cause = False, ""
     try:
-        for item in items if live else insist_on_readings(items, name):
+        for item in items:
+            read = read or isinstance(item, Reading)
+            if not cause and isinstance(item, BadInput):
+                cause = f" that can be read ({item.place}: {item.cause})"
             yield item
             if stop.is_set():
                 return
     except OSError as error:
         raise InputError(f"can't read {name}: {error.strerror}") from None
-    except InputError:
-        if not stop.is_set():  # A log that was stopped before its first event is not an empty one.
-            raise
-
-
-def _parse(pieces: Iterator[Piece], settings: LogSettings, name: object, *, live: bool) -> Iterator[Item]:
-    # The parser outlives each file, since a rotated table may not repeat its header, and days go on.
-    decoder, parser = Decoder(settings.encoding), Parser(settings)
-    last_data: float | None = None
-    for piece in pieces:
-        if isinstance(piece, Outage):
-            yield piece
-        elif piece is Signal.IDLE:
-            if last_data is not None and time.monotonic() - last_data >= QUIET:
-                yield from parser.rest()
-        elif piece is Signal.REPLACED:
-            yield from map(_cut_off, decoder.end())
-            yield from parser.end()
-            decoder = Decoder(settings.encoding)
-        elif isinstance(piece, LastBytes):
-            yield from parser.feed(decoder.feed(piece.data) + decoder.end())
-            yield from parser.end()
-            decoder = Decoder(settings.encoding)
-        else:
-            if last_data is None and not live:
-                check_not_binary(piece, settings.encoding, name)
-            yield from parser.feed(decoder.feed(piece))
-            last_data = time.monotonic()
-
-
-def _cut_off(line: Line | BadInput) -> BadInput:
-    if isinstance(line, BadInput):
-        return line
-    return bad_line(line.number, "the log was replaced before this line was finished")
+    if not (read or stop.is_set()):
+        raise InputError(f"{name} holds no events{cause}")

@@ -4,14 +4,14 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from monitor.core.errors import InputError
-from monitor.sources.logs.fields import INEXACT, MAX_NAME, layout_of, role_of
+from monitor.sources.logs.fields import INEXACT, MAX_NAME, Layout, layout_of, role_of
 from monitor.sources.logs.form import Form, Line, Parsed, bad_line
 from monitor.sources.logs.settings import MAX_ROW_LINES
 from monitor.sources.logs.stamps import whole_stamp
-from monitor.sources.logs.times import Calendar
 
 _SEPARATORS = ",;\t|"
 _NO_CONTENT = re.compile(r"[-=:|,;\"\s]*")  # Blank rows, and the rule under a Markdown header.
@@ -57,55 +57,58 @@ def match_lone_header(line: Line) -> Header | None:
     return Header(line.number, ",", (name,)) if name.lower() in ("text", "message") else None
 
 
+@dataclass(slots=True)
 class Table(Form):
     """One event a row. What stands above the header is a title."""
 
-    def __init__(self, header: Header, calendar: Calendar) -> None:
-        self._header = header
-        self._calendar = calendar
-        self._held: list[Line] = []  # A row whose quoted cell is still open.
-        self._name_columns(header.names)
-        self._above_header = True
+    header: Header
+    names: list[str] = field(default_factory=list)
+    layout: Layout = field(default_factory=lambda: Layout(()))
+    kind: Literal["table"] = "table"
+    held: list[Line] = field(default_factory=list)  # A row whose quoted cell is still open.
+    above_header: bool = True
+
+    def __post_init__(self) -> None:
+        if not self.names:
+            self._name_columns(self.header.names)
 
     def feed(self, line: Line) -> Iterator[Parsed]:
-        if self._above_header and line.number <= self._header.number:
-            self._above_header = line.number < self._header.number
+        if self.above_header and line.number <= self.header.number:
+            self.above_header = line.number < self.header.number
             return
-        self._above_header = False
+        self.above_header = False
         yield from self._take(deque([line]))
 
     def end(self) -> Iterator[Parsed]:
-        while self._held:
+        while self.held:
             waiting: deque[Line] = deque()
             yield self._give_up(waiting)
             yield from self._take(waiting)
 
     def _name_columns(self, names: tuple[str, ...]) -> None:
-        self._names = [
-            name if name not in names[:at] else f"{name} {at + 1}" for at, name in enumerate(names)
-        ]
-        self._layout = layout_of(self._names)
+        self.names = [name if name not in names[:at] else f"{name} {at + 1}" for at, name in enumerate(names)]
+        self.layout = layout_of(self.names)
 
     def _take(self, waiting: deque[Line]) -> Iterator[Parsed]:
-        separator = self._header.separator
+        separator = self.header.separator
         while waiting:
             line = waiting.popleft()
-            if not self._held and _NO_CONTENT.fullmatch(line.text):
+            if not self.held and _NO_CONTENT.fullmatch(line.text):
                 continue
-            self._held.append(line)
-            if len(self._held) > 1 and (len(self._held) > MAX_ROW_LINES or self._starts_row(line)):
+            self.held.append(line)
+            if len(self.held) > 1 and (len(self.held) > MAX_ROW_LINES or self._starts_row(line)):
                 yield self._give_up(waiting)
                 continue
             try:
-                cells = _split([held.text for held in self._held], separator, strict=True)
+                cells = _split([held.text for held in self.held], separator, strict=True)
             except csv.Error as error:
                 if "end of data" in str(error):
                     continue
-                if len(self._held) > 1:
+                if len(self.held) > 1:
                     yield self._give_up(waiting)
                     continue
                 cells = line.text.split(separator)  # Its quotes are only part of the text.
-            number, self._held = self._held[0].number, []
+            number, self.held = self.held[0].number, []
             try:
                 yield from self._row(cells)
             except InputError as error:
@@ -113,49 +116,49 @@ class Table(Form):
 
     def _starts_row(self, line: Line) -> bool:
         """Whether a line is plainly a row of its own, and so not the rest of a quoted cell."""
-        cells = _cells(line.text, self._header.separator)
-        dated = dict(zip(self._names, cells, strict=False)).get(self._layout.time or "", "")
-        return len(cells) == len(self._names) > 1 and bool(whole_stamp(dated)) and '"' not in line.text
+        cells = _cells(line.text, self.header.separator)
+        dated = dict(zip(self.names, cells, strict=False)).get(self.layout.time or "", "")
+        return len(cells) == len(self.names) > 1 and bool(whole_stamp(dated)) and '"' not in line.text
 
     def _give_up(self, waiting: deque[Line]) -> Parsed:
         """Blame the first held line, and put the others back to be read as rows."""
-        first, *others = self._held
-        self._held = []
+        first, *others = self.held
+        self.held = []
         waiting.extendleft(reversed(others))
         return bad_line(first.number, "a quoted cell is never closed")
 
     def _row(self, cells: list[str]) -> Iterator[Parsed]:
-        width = len(self._names)
+        width = len(self.names)
         while len(cells) > width and not cells[-1].strip():
             cells.pop()
-        if {cell.strip() for cell in cells} == set(self._header.names):
+        if {cell.strip() for cell in cells} == set(self.header.names):
             self._name_columns(tuple(cell.strip() for cell in cells))  # Joined or rotated files repeat it.
             return
         if cells[0].startswith("#") and len([cell for cell in cells if cell]) == 1 < width:
             return
         if len(cells) > width:
-            if self._names[-1] not in self._layout.texts:
+            if self.names[-1] not in self.layout.texts:
                 raise InputError(f"has {len(cells)} cells, but the header has {width}")
-            cells[width - 1 :] = [self._header.separator.join(cells[width - 1 :])]  # Typed without quotes.
-        record = {name: cell.strip() for name, cell in zip(self._names, cells, strict=False)}
-        if not self._layout.time:
+            cells[width - 1 :] = [self.header.separator.join(cells[width - 1 :])]  # Typed without quotes.
+        record = {name: cell.strip() for name, cell in zip(self.names, cells, strict=False)}
+        if not self.layout.time:
             self._find_time(record)
-        text = self._layout.text(record) if self._layout.texts else self._other_cells(record)
-        yield self._layout.reading(record, text, self._calendar, decimal_comma=self._header.separator == ";")
+        text = self.layout.text(record) if self.layout.texts else self._other_cells(record)
+        yield self.layout.reading(record, text, self.calendar, decimal_comma=self.header.separator == ";")
 
     def _find_time(self, record: dict[str, str]) -> None:
         """Know columns of times and dates by their content, whatever they are called."""
         for name, cell in record.items():
-            if name not in self._layout.texts and (stamp := whole_stamp(cell)):
+            if name not in self.layout.texts and (stamp := whole_stamp(cell)):
                 if stamp.clock:
-                    self._layout = replace(self._layout, time=self._layout.time or name)
+                    self.layout = replace(self.layout, time=self.layout.time or name)
                 else:
-                    self._layout = replace(self._layout, date=self._layout.date or name)
+                    self.layout = replace(self.layout, date=self.layout.date or name)
 
     def _other_cells(self, record: dict[str, str]) -> str:
         """The text of a table with no column for it, such as a sensor's."""
-        used = (self._layout.time, self._layout.date, self._layout.stream, self._layout.location)
-        names = [name for name in self._names if name and name not in used]
+        used = (self.layout.time, self.layout.date, self.layout.stream, self.layout.location)
+        names = [name for name in self.names if name and name not in used]
         if len(names) == 1 and any(letter.isalpha() for letter in record.get(names[0], "")):
             return record[names[0]]
         return "; ".join(f"{name}: {record[name]}" for name in names if record.get(name))

@@ -2,7 +2,11 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass, field
 from datetime import date
+from typing import Annotated
+
+from pydantic import Field
 
 from monitor.core.errors import InputError
 from monitor.sources.logs.settings import DateOrder, LogSettings
@@ -13,6 +17,7 @@ DAY = 86_400
 LATE = 3600
 LATE_OVER_MIDNIGHT = 300  # Tighter, since 00:10 and then 23:30 may well be one day.
 
+_UNSET = LogSettings()
 _EPOCH = date(1970, 1, 1).toordinal()
 _LEAP_YEAR = 2000  # Stands in for a missing year, as it has every day.
 _LEAP_DAY = date(_LEAP_YEAR, 2, 29).toordinal() - _EPOCH
@@ -23,41 +28,47 @@ _SERIAL_EPOCH = 25_569  # Its number for the start of 1970.
 _UNSORTED_DATE = re.compile(r"(?<![\d/-])(\d\d?)([-/])(\d\d?)\2\d{4}[\s,;T]{1,2}\d\d?:")
 
 
+@dataclass(slots=True)
 class Calendar:
     """Remembers what a log's earlier times say about its later ones: the day, and the order of dates."""
 
-    def __init__(self, settings: LogSettings) -> None:
-        order = self._configured = settings.date_order
-        self._unit = settings.time_unit
-        self._may_be_days = False
-        # Each order that still fits the log, with the days to add to its dates. The shifts make all orders
-        # agree on the first date: only differences matter, so a log within one day needs no choice.
-        self._shifts: dict[DateOrder, int] = {order: 0} if order else {"dmy": 0, "mdy": 0}
-        self._dated = False
-        self._yearless: tuple[int, int] | None = None  # The last such date, in the leap year and as placed.
-        self._first: float | None = None
-        self._latest: float | None = None
+    settings: Annotated[LogSettings, Field(exclude=True)] = field(default=_UNSET)
+    unit: str | None = None
+    may_be_days: bool = False
+    # Each order that still fits the log, with the days to add to its dates. The shifts make all orders
+    # agree on the first date: only differences matter, so a log within one day needs no choice.
+    shifts: dict[DateOrder, int] = field(default_factory=lambda: {"dmy": 0, "mdy": 0})
+    dated: bool = False
+    yearless: tuple[int, int] | None = None  # The last such date, in the leap year and as placed.
+    first: float | None = None
+    latest: float | None = None
+
+    def configure(self, settings: LogSettings) -> None:
+        """Settings are no part of a position, so one that the user mends holds from the next start."""
+        self.settings, self.unit = settings, settings.time_unit or self.unit
+        if order := settings.date_order:
+            self.shifts = {order: self.shifts.get(order, 0)}
 
     def preview(self, text: str) -> None:
         """Learn the order of dates from a line that is yet to be read."""
-        if len(self._shifts) > 1 and (found := _UNSORTED_DATE.search(text)):
+        if len(self.shifts) > 1 and (found := _UNSORTED_DATE.search(text)):
             first, second = int(found[1]), int(found[3])
             if (first > 12) != (second > 12):
-                del self._shifts["mdy" if first > 12 else "dmy"]
+                del self.shifts["mdy" if first > 12 else "dmy"]
 
     def place(self, stamp: Stamp, least_days: int = 0) -> float:
         """Seconds for a stamp. A bare clock falls at least `least_days` after the log's first day."""
         local = stamp.seconds()
         if stamp.date:
             local += self._day(stamp.date, stamp.text) * DAY
-            self._latest = local
+            self.latest = local
         else:
             local = self._roll(local)
-            if least_days and self._first is not None:
-                local += max(0, self._first // DAY + least_days - local // DAY) * DAY
-            self._latest = max(local, self._latest or 0)
-        if self._first is None:
-            self._first = local
+            if least_days and self.first is not None:
+                local += max(0, self.first // DAY + least_days - local // DAY) * DAY
+            self.latest = max(local, self.latest or 0)
+        if self.first is None:
+            self.first = local
         return local - stamp.offset
 
     def read(self, value: object, *, decimal_comma: bool = False) -> tuple[float, str | None]:
@@ -70,41 +81,41 @@ class Calendar:
         if isinstance(value, int | float) and not isinstance(value, bool):
             for unit in (1, 10**3, 10**6, 10**9):
                 if abs(value) < _MAX_SECONDS * unit:  # Never true of NaN.
-                    return _from_serial(value) if self._unit == "days" else (value / unit, None)
+                    return _from_serial(value) if self.unit == "days" else (value / unit, None)
         raise InputError("the time is neither a date and time nor a finite number of seconds")
 
     def _checked_number(self, text: str, decimal_comma: bool) -> float:
         number = _number(text, decimal_comma)
-        if self._unit is None:  # The first number speaks for the log.
-            self._may_be_days = self._may_be_days or bool(_SERIAL.fullmatch(text))
-            if self._may_be_days:
+        if self.unit is None:  # The first number speaks for the log.
+            self.may_be_days = self.may_be_days or bool(_SERIAL.fullmatch(text))
+            if self.may_be_days:
                 raise InputError(
                     f'{text!r} may be a spreadsheet date; set logs.time_unit to "days" or "seconds"'
                 )
-            self._unit = "seconds"
+            self.unit = "seconds"
         return number
 
     def _roll(self, seconds: float) -> float:
-        if self._latest is None:
+        if self.latest is None:
             return seconds
-        time = self._latest // DAY * DAY + seconds
-        if time < self._latest - LATE:
+        time = self.latest // DAY * DAY + seconds
+        if time < self.latest - LATE:
             return time + DAY
-        return time - DAY if time - DAY >= self._latest - LATE_OVER_MIDNIGHT else time
+        return time - DAY if time - DAY >= self.latest - LATE_OVER_MIDNIGHT else time
 
     def _day(self, written: Date, text: str) -> int:
         if len(written.numbers) == 2:
             return self._day_without_year(written, text)
         days = {
-            order: day for order in self._shifts if (day := _days(*self._sorted(written, order))) is not None
+            order: day for order in self.shifts if (day := _days(*self._sorted(written, order))) is not None
         }
         if not days:
-            hint = "" if written.ordered else f" in the order {' or '.join(self._shifts)} (logs.date_order)"
+            hint = "" if written.ordered else f" in the order {' or '.join(self.shifts)} (logs.date_order)"
             raise InputError(f"{text!r} is not a date{hint}")
         first = next(iter(days.values()))
-        self._shifts = {order: self._shifts[order] if self._dated else first - days[order] for order in days}
-        self._dated = True
-        meanings = {day + self._shifts[order] for order, day in days.items()}
+        self.shifts = {order: self.shifts[order] if self.dated else first - days[order] for order in days}
+        self.dated = True
+        meanings = {day + self.shifts[order] for order, day in days.items()}
         if len(meanings) > 1:
             raise InputError(
                 f'{text!r} may put the day or the month first; set logs.date_order to "dmy" or "mdy"'
@@ -114,7 +125,7 @@ class Calendar:
     def _sorted(self, written: Date, order: DateOrder) -> tuple[int, ...]:
         if written.ordered:
             return written.numbers
-        if written.dotted and not self._configured:
+        if written.dotted and not self.settings.date_order:
             order = "dmy"  # Nobody who writes dots puts the month first.
         return tuple(written.numbers[order.index(part)] for part in "ymd")
 
@@ -122,12 +133,12 @@ class Calendar:
         day = _days(_LEAP_YEAR, *written.numbers)
         if day is None:
             raise InputError(f"{text!r} is not a date")
-        before, placed = self._yearless or (day, day if self._latest is None else int(self._latest // DAY))
+        before, placed = self.yearless or (day, day if self.latest is None else int(self.latest // DAY))
         step = (day - before + 31) % 366 - 31  # January follows December; a month back is only late.
         low, high = sorted((before, before + step))
         if low < _LEAP_DAY < high or low < _LEAP_DAY + 366 < high:
             step -= 1 if step > 0 else -1  # February has 28 days unless the log shows a 29th.
-        self._yearless = (day, placed + step)
+        self.yearless = (day, placed + step)
         return placed + step
 
 
