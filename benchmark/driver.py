@@ -13,11 +13,11 @@ from PIL import Image
 from benchmark.records import Asked, Record, Trace
 from benchmark.samples import LAST, Play, Sample, Target
 from monitor.assess.base import Assessor
-from monitor.core.batch import Batch
 from monitor.core.effects import Alert, Assessed, Missed, Suppressed
 from monitor.core.errors import InputError
 from monitor.core.inputs import End, Input, Observed
 from monitor.core.state import State
+from monitor.core.step import Step
 from monitor.core.types import Assessment, Observation, Query
 from monitor.core.watcher import Watcher
 from monitor.engine.executor import Executor
@@ -62,7 +62,12 @@ class Driver:
     async def _play(self, sample: Sample, play: Play) -> Trace:
         assessor = _Timed(self.assessor_for(sample))
         recorder = _Recorder(assessor)
-        executor = Executor(self.watcher, assessor, State(stream=STREAM, patience=sample.patience), recorder)
+        executor = Executor(
+            self.watcher,
+            assessor,
+            State(stream=STREAM, patience=sample.patience, outwaits=sample.outwaits),
+            recorder,
+        )
 
         def latency(query: Query, _: Assessment) -> float:
             stated = assessor.latency if self.latency == "measured" else self.latency
@@ -129,15 +134,15 @@ class _Recorder:
         self.trace = Trace()
         self._assessor = assessor
 
-    async def __call__(self, batch: Batch) -> None:
+    def __call__(self, step: Step) -> None:
         trace = self.trace
-        if isinstance(batch.happened, Observed):
-            trace.observations.append(batch.happened.observation)
-        for effect in batch.effects:
+        if isinstance(step.happened, Observed):
+            trace.observations.append(step.happened.observation)
+        for effect in step.effects:
             match effect:
                 case Assessed():
                     trace.queries.append(self._asked(effect))
-                    self._keep_thumbnail(effect, batch.pictures)
+                    self._keep_thumbnail(effect, step.pictures)
                 case Alert():
                     trace.alerts.append(effect.model_copy(update={"evidence": ()}))
                 case Suppressed():

@@ -64,6 +64,7 @@ class Sample:
     events: int | None = None  # Likewise.
     latencies: Mapping[int, float] = field(default_factory=dict)  # Recorded, by the query's number.
     patience: float | None = None
+    outwaits: bool = False
     cutting: str | None = None  # Of a recording: see monitor.engine.retracing.
     copy: int = 0  # Tells apart samples with one id.
 

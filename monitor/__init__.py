@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from monitor.api import watch
-    from monitor.core.batch import Problem
     from monitor.core.effects import Alert, Blind, Missed, Recovered
-    from monitor.core.errors import InputError
+    from monitor.core.errors import InputError, Problem
     from monitor.core.policies.alerting import AlertingState, Decision
     from monitor.core.types import Assessment, Hazard, Observation, Query, Usage
     from monitor.models.base import ModelError, Reply, Request
-    from monitor.status.board import Summary
+    from monitor.status.status import Summary
 
 __all__ = [
     "Alert",

@@ -6,22 +6,20 @@ import os
 import queue
 import threading
 import time
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from monitor.config.settings import load_config
-from monitor.core.batch import Batch, Problem
 from monitor.core.effects import Alert, Blind, Missed, Recovered
-from monitor.core.errors import InputError
+from monitor.core.errors import InputError, Problem
 from monitor.core.readings import BadInput, Item
-from monitor.engine.assembly import build_assessor, build_sources
-from monitor.engine.hub import Hub
-from monitor.engine.session import watch_sources
-from monitor.journal.store import Journal
+from monitor.core.step import Step
+from monitor.engine.assembly import build_sources
+from monitor.engine.run import Run
 from monitor.sources.base import Source
 from monitor.sources.logs import parse_event
-from monitor.status.board import Summary
+from monitor.status.status import Summary
 
 Notice = Alert | Blind | Recovered | Missed | Problem | Summary
 
@@ -54,15 +52,14 @@ def watch(
         opened.append(_OwnEvents([events] if isinstance(events, str | Mapping) else events))
     if not opened:
         raise InputError("give a source or events to watch")
-    assessor = build_assessor(loaded)
-    hub = Hub(None if journal is None else Journal(Path(journal), loaded.journal))
-    return _Relay(hub).run(lambda: watch_sources(loaded, assessor, hub, opened))
+    return _Relay(Run(loaded, opened, journal=None if journal is None else Path(journal))).notices()
 
 
 class _OwnEvents(Source):
+    open_ended = True  # An iterable may be a generator that waits for its next event.
+
     def __init__(self, events: Iterable[str | Mapping[str, Any]]) -> None:
         self.name, self.live, self.epoch = "events", False, str(time.time_ns())
-        self.open_ended = False
         self._events = events
 
     def read(self, stop: threading.Event) -> Iterator[Item]:
@@ -78,32 +75,31 @@ class _OwnEvents(Source):
 class _Relay:
     """Runs the monitor in a thread, so that it works inside or outside an event loop, and never waits."""
 
-    def __init__(self, hub: Hub) -> None:
-        self._hub = hub
+    def __init__(self, run: Run) -> None:
+        self._run = run
         self._notices: queue.SimpleQueue[Notice | None] = queue.SimpleQueue()
-        hub.listeners.append(self)
+        run.hub.listeners.append(self)
 
-    def hear(self, batch: Batch) -> None:
-        for effect in batch.effects:
+    def hear(self, step: Step) -> None:
+        for effect in step.effects:
             if isinstance(effect, Alert | Blind | Recovered | Missed):
                 self._notices.put(effect)
 
     def problem(self, problem: Problem) -> None:
         self._notices.put(problem)
 
-    def run(self, work: Callable[[], Coroutine[Any, Any, None]]) -> Iterator[Notice]:
+    def notices(self) -> Iterator[Notice]:
         loop = asyncio.new_event_loop()
-        task = loop.create_task(work())
+        task = loop.create_task(self._run.watch())
         task.add_done_callback(lambda _: self._notices.put(None))
         thread = threading.Thread(target=loop.run_until_complete, args=(asyncio.wait([task]),), daemon=True)
         thread.start()
         try:
             yield from iter(self._notices.get, None)
             task.result()
-            yield self._hub.board.summary()
+            yield self._run.hub.status.summary()
         finally:
             loop.call_soon_threadsafe(task.cancel)
             thread.join()
             loop.close()
-            if self._hub.journal is not None:
-                self._hub.journal.close()
+            self._run.close()

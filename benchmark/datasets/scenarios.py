@@ -56,6 +56,7 @@ def _load(file: Path) -> Dataset:
         twin=_twin(scenario, sample, file),
         domain=scenario.domain,
         patience=scenario.patience,
+        outwaits=scenario.outwaits,
         cutting=scenario.cutting,
     )
     return Dataset([sample], [file, *stream.files], notes=stream.notes)

@@ -1,4 +1,8 @@
-"""The subjects and their messages, as an AsyncAPI document."""
+"""The subjects and their messages, as an AsyncAPI document.
+
+FastStream writes it from these declarations. The real subscribers take raw bytes (consuming.py says why), and
+so could describe nothing.
+"""
 
 from importlib import metadata
 

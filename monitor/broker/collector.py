@@ -1,41 +1,40 @@
 """The collector: the one consumer of outcomes, which owns the journal."""
 
 import asyncio
+import contextlib
 import time
-from dataclasses import replace
 
-from monitor.broker import frame_store, layout
+from nats.js.errors import NotFoundError
+from pydantic import ValidationError
+
+from monitor.broker import frame_store, layout, oversize
 from monitor.broker.consuming import Consumer, Taken, read_or_bury
 from monitor.broker.link import Link
 from monitor.broker.messages import Outcome
 from monitor.broker.presence import ANY_WORKER, is_gone
-from monitor.core.batch import Batch, Problem
-from monitor.core.effects import Alert, Blind, Recovered
-from monitor.core.inputs import Observed, Tick
+from monitor.core.effects import Blind, Recovered
+from monitor.core.errors import InputError
+from monitor.core.inputs import Observed
+from monitor.core.state import State
+from monitor.core.step import Step
 from monitor.core.types import Query
 from monitor.engine.hub import Hub
-from monitor.journal.store import Journal, JournalError
 
 BROKER = "(broker)"  # The stream under which it is told that nothing at all is being watched.
-_JOURNAL_PAUSE = 2.0
+_JOURNAL_PAUSE = 0.5
+_MAX_AHEAD = 1000  # Outcomes. Their entries wait in memory.
 
 
 class Collector:
     """With `pictures`, listeners also get the frames that are no alert's evidence, as a dashboard needs."""
 
-    def __init__(self, hub: Hub, journal: Journal, *, pictures: bool) -> None:
+    def __init__(self, hub: Hub, *, pictures: bool) -> None:
         self._hub = hub
-        self._journal = journal
         self._pictures = pictures
         self._link: Link | None = None
-
-    def recall(self) -> None:
-        """Show the streams that were blind at the last stop. A dead one will not say so again."""
-        last = {entry.stream: entry for entry in self._journal.entries(["blind", "recovered"])}
-        for entry in last.values():
-            if entry.type == "blind":
-                blind = Blind.model_validate(entry.body)
-                self._hub.tell(Batch(entry.stream, entry.epoch, Tick(time=blind.time), (blind,)))
+        self._told: set[int] = (
+            set()
+        )  # Sequence numbers of outcomes that were told, and still wait in the broker.
 
     async def collect(self, link: Link) -> None:
         """Run until cancelled."""
@@ -62,7 +61,7 @@ class Collector:
                 cause = "the broker can't be reached"
             else:
                 continue
-            status, at = self._hub.board.streams.get(BROKER), round(now - started, 3)
+            status, at = self._hub.status.streams.get(BROKER), round(now - started, 3)
             if cause != (before := status.blind if status else None):
                 since = since if before else at
                 effect = (
@@ -70,31 +69,46 @@ class Collector:
                     if cause
                     else Recovered(stream=BROKER, time=at, since=since)
                 )
-                await self._hub.publish(Batch(BROKER, epoch, Tick(time=at), (effect,)))
+                self._hub.publish(Step.of(effect, epoch=epoch))
 
     async def _handle(self, link: Link, taken: Taken) -> float | None:
-        if (outcome := await read_or_bury(link, taken, Outcome)) is None:
+        if taken.sequence not in self._told:
+            if (outcome := await read_or_bury(link, taken, Outcome)) is None:
+                return None
+            self._told.add(taken.sequence)
+            if not await self._tell(link, outcome):
+                self._told.remove(taken.sequence)
+                return None
+        if await self._hub.settled():
+            self._told.discard(taken.sequence)
             return None
+        await self._read_ahead(link, max(self._told) + 1)
+        return _JOURNAL_PAUSE
+
+    async def _read_ahead(self, link: Link, sequence: int) -> None:
+        """While the journal fails, nothing is acknowledged. People must still hear what waits behind."""
+        with contextlib.suppress(NotFoundError):
+            while len(self._told) < _MAX_AHEAD:
+                raw = await link.js.get_msg(layout.OUTCOME_QUEUE, sequence, layout.OUTCOMES, next=True)
+                sequence = (raw.seq or sequence) + 1
+                with contextlib.suppress(ValidationError, InputError):  # It is buried when its turn comes.
+                    await self._tell(
+                        link, Outcome.model_validate_json(await oversize.unwrap(link, raw.data or b""))
+                    )
+                    self._told.add(sequence - 1)
+
+    async def _tell(self, link: Link, outcome: Outcome) -> bool:
+        """Returns whether the journal has anything to store."""
+        keys = [f"{outcome.id}-{place}" for place in range(len(outcome.steps))]
+        if any(map(self._hub.has, keys)):
+            return False  # It has come a second time.
         pictures = outcome.evidence | (await _shown(link, outcome) if self._pictures else {})
-        batches = [Batch(outcome.stream, s.epoch, s.happened, s.effects, pictures) for s in outcome.steps]
-        lasting = [batch for batch in batches if any(not isinstance(e, Query) for e in batch.effects)]
-        try:
-            new = [effect for batch in lasting for effect in self._journal.commit(batch)]
-        except JournalError as error:
-            if not self._hub.journal_failing:
-                self._hub.report(Problem("journal", f"{error}; alerts wait in the broker"))
-            self._hub.journal_failing = True
-            return _JOURNAL_PAUSE
-        if lasting:
-            self._hub.journal_failing = False
-            if not new:
-                return None  # It has come a second time.
-        for batch in batches:
-            untold = tuple(e for e in batch.effects if not isinstance(e, Alert) or e in new)
-            self._hub.tell(replace(batch, effects=untold))
+        for key, reported in zip(keys, outcome.steps, strict=True):
+            state = State(stream=outcome.stream, epoch=reported.epoch)
+            self._hub.publish(Step(state, reported.happened, reported.effects, pictures=pictures), key)
         for problem in outcome.problems:
             self._hub.report(problem)
-        return None
+        return any(not isinstance(effect, Query) for step in outcome.steps for effect in step.effects)
 
 
 async def _shown(link: Link, outcome: Outcome) -> dict[str, bytes]:
@@ -103,6 +117,6 @@ async def _shown(link: Link, outcome: Outcome) -> dict[str, bytes]:
     keys |= {o.frame for s in outcome.steps for e in s.effects if isinstance(e, Query) for o in e.window}
     return {
         key: jpeg
-        for key, place in outcome.shelf.items()
+        for key, place in outcome.frames.items()
         if key in keys and (jpeg := await frame_store.get_frame(link, outcome.stream, place, key))
     }

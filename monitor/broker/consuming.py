@@ -1,4 +1,10 @@
-"""Takes messages from a work queue. Nothing is acknowledged unless its handler says so."""
+"""Takes messages from a work queue. Nothing is acknowledged unless its handler says so.
+
+FastStream subscribes, fetches and acknowledges. Its decorated handlers and its acknowledgement policies can't
+keep our guarantees: lanes come and go while a worker runs; the default policy drops a message whose handler
+raises; NACK_ON_ERROR redelivers with no pause, and for ever if the body fails the handler's annotation; and
+nothing renews the claim on a message during a slow model call. So bodies are read, and settled, here.
+"""
 
 import asyncio
 import contextlib

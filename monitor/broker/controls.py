@@ -6,9 +6,9 @@ from monitor.broker.link import Link
 from monitor.broker.messages import Control, LaneMessage, Pushed
 from monitor.broker.sending import send_input
 from monitor.core.errors import InputError
-from monitor.core.inputs import Silence, Tune
+from monitor.core.inputs import Dismiss, Silence, Tune
 from monitor.core.readings import Reading
-from monitor.status.board import Board
+from monitor.engine.hub import Hub
 
 EVENTS = "events"  # The stream of a pushed event that names none.
 _TIMEOUT = 5.0
@@ -18,8 +18,8 @@ class BrokerControls:
     push_frame = None  # Frames and files are a publisher's work.
     watch_file = None
 
-    def __init__(self, board: Board) -> None:
-        self._board = board
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
         self.link: Link | None = None  # The page is served before the broker is reached.
 
     async def push_event(self, reading: Reading) -> str:
@@ -27,10 +27,13 @@ class BrokerControls:
         await self._send(event)
         return event.stream
 
-    async def tell(self, stream: str, happened: Silence | Tune) -> None:
-        if stream not in self._board.streams:
+    async def tell(self, stream: str, happened: Silence | Tune | Dismiss) -> None:
+        if stream not in self._hub.status.streams:
             raise InputError("there is no such stream")
-        await self._send(Control(stream=stream, happened=happened))
+        status = self._hub.status.streams[stream]
+        if isinstance(happened, Dismiss) and (status.ended or not status.running or not status.blind):
+            return self._hub.dismiss(stream)  # No Watcher has anything to give up.
+        return await self._send(Control(stream=stream, happened=happened))
 
     async def _send(self, message: LaneMessage) -> None:
         if self.link is None or not self.link.up_for:

@@ -1,9 +1,10 @@
 """All that workers know about one lane. It is saved as a whole, and only over the version that was read."""
 
 import zlib
+from typing import Any
 
 from nats.js.errors import KeyNotFoundError, KeyWrongLastSequenceError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from monitor.broker import layout, oversize
 from monitor.broker.consuming import Taken
@@ -11,23 +12,33 @@ from monitor.broker.link import Link
 from monitor.broker.messages import Outcome
 from monitor.core.errors import InputError
 from monitor.core.state import State
+from monitor.engine.checkpoint import Checkpoint
+from monitor.engine.clock import Clock, Cursor
 
 
-class Run(BaseModel):
-    """One epoch of a stream."""
+class Epoch(Checkpoint):
+    """One epoch of a stream: its checkpoint, and how far its messages have been taken."""
 
-    state: State
     live: bool
     taken: int = 0  # Messages so far.
     publisher: str | None = None  # The one for whose death a timer is set.
-    offset: float | None = None  # The broker's time less stream time.
-    origin: float | None = None  # For pushed events: their own time less stream time.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, saved: Any) -> Any:
+        """That kept a clock of its own: `offset`, and for pushed events `origin`."""
+        if not isinstance(saved, dict) or "offset" not in saved:
+            return saved
+        state = State.model_validate(saved["state"])
+        time = max((o.time for o in (*state.seen, *state.unseen)), default=0.0)
+        cursor = Cursor(saved["taken"], time, time + (saved["offset"] or 0.0), saved.get("origin"))
+        return saved | {"state": state, "clock": Clock(cursor=cursor, offset=saved["offset"])}
 
 
-class LaneState(BaseModel):
-    runs: dict[str, Run] = {}  # The one last heard from is last.
-    forgotten: dict[str, int] = {}  # Of older runs only `taken` is kept, to know their files again.
-    shelf: dict[str, int] = {}  # The place of each frame.
+class LaneState(BaseModel, populate_by_name=True, serialize_by_alias=True):
+    epochs: dict[str, Epoch] = Field(default={}, alias="runs")  # The one last heard from is last.
+    forgotten: dict[str, int] = {}  # Of older epochs only `taken` is kept, to know their files again.
+    frames: dict[str, int] = Field(default={}, alias="shelf")  # The place of each frame.
     alarm: float | None = None  # The Unix time for which a Wake is set.
     failing_since: float | None = None  # Unix time, while the model gives no answer.
 
@@ -43,14 +54,14 @@ class LaneState(BaseModel):
 
 
 class Checkout:
-    """A lane's record, as read at one revision."""
+    """A lane's state, as read at one revision."""
 
     def __init__(self, link: Link, lane: str, revision: int | None, stored: bytes) -> None:
         self._link = link
         self._lane = lane
         self._revision = revision
         self._stored = stored
-        self.record = LaneState()
+        self.state = LaneState()
         self.damaged = False
 
     @classmethod
@@ -66,14 +77,14 @@ class Checkout:
         try:
             if checkout._stored:
                 data = zlib.decompress(await oversize.unwrap(link, checkout._stored))
-                checkout.record = LaneState.model_validate_json(data)
+                checkout.state = LaneState.model_validate_json(data)
         except (zlib.error, ValidationError, InputError):
             checkout.damaged = True
         return checkout
 
     async def save(self) -> bool:
         """False if another worker has saved since, or the broker's answer was lost: read it again."""
-        data = await oversize.wrap(self._link, zlib.compress(self.record.model_dump_json().encode(), 1))
+        data = await oversize.wrap(self._link, zlib.compress(self.state.model_dump_json().encode(), 1))
 
         async def update() -> bool:
             try:

@@ -16,8 +16,7 @@ from nats.js.kv import KeyValue
 from monitor.broker import layout
 from monitor.broker.tls import tls_context
 from monitor.config.broker import BrokerSettings
-from monitor.core.batch import Problem
-from monitor.core.errors import InputError
+from monitor.core.errors import InputError, Problem
 from monitor.core.secrets import redact
 from monitor.sources.broker_address import Address, parse_address
 

@@ -6,10 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError, model_validator
 
-from monitor.core.batch import Problem
 from monitor.core.effects import Effect
-from monitor.core.errors import InputError, explain
-from monitor.core.inputs import End, Input, Lost, Observed, Silence, Tune
+from monitor.core.errors import InputError, Problem, explain
+from monitor.core.inputs import Dismiss, End, Input, Lost, Observed, Regained, Silence, Tune, Unreadable
 from monitor.core.readings import Reading
 from monitor.sources.logs import parse_event
 
@@ -32,7 +31,7 @@ class Sent(Message, frozen=True):
     number: int = Field(ge=0)  # From 0 within the stream and epoch, so that what is sent twice is seen once.
     publisher: str = Field(pattern=r"^[0-9a-f]{1,32}$")
     live: bool
-    happened: Annotated[Observed | Lost | End, Field(discriminator="type")]
+    happened: Annotated[Observed | Lost | Regained | Unreadable | End, Field(discriminator="type")]
     jpeg: bytes | None = Field(default=None, max_length=MAX_FRAME_BYTES)
 
     @model_validator(mode="after")
@@ -53,25 +52,27 @@ class Pushed(Message, frozen=True):
     time: FiniteFloat | None = None  # Seconds on any scale; None for the moment when the broker stored it.
     location: str | None = None
     clock: str | None = None
+    entity: str | None = None
+    state: str | None = None
+    device_class: str | None = None
+    utc: bool = False
 
     @classmethod
     def of(cls, reading: Reading, stream: str) -> Self:
         """`stream` is for a reading that names none."""
-        return cls(
-            stream=reading.stream or stream,
-            text=reading.text or "",
-            time=reading.time,
-            location=reading.location,
-            clock=reading.clock,
-        )
+        fields = {name: getattr(reading, name) for name in cls.model_fields if hasattr(reading, name)}
+        return cls.model_validate(fields | {"stream": reading.stream or stream, "text": reading.text or ""})
+
+    def reading(self) -> Reading:
+        return Reading(**self.model_dump(exclude={"monitor_version", "type"}))
 
 
 class Control(Message, frozen=True):
-    """A person's silence or threshold."""
+    """A person's silence, threshold or dismissal."""
 
     type: Literal["control"] = "control"
     stream: str
-    happened: Annotated[Silence | Tune, Field(discriminator="type")]
+    happened: Annotated[Silence | Tune | Dismiss, Field(discriminator="type")]
 
 
 class Wake(Message, frozen=True):
@@ -101,7 +102,7 @@ class Timer(Message, frozen=True):
     then: Annotated[Wake | Gone, Field(discriminator="type")]
 
 
-class Step(BaseModel, frozen=True):
+class Reported(BaseModel, frozen=True):
     """One step of a stream's Watcher."""
 
     epoch: str
@@ -109,15 +110,16 @@ class Step(BaseModel, frozen=True):
     effects: tuple[Effect, ...]
 
 
-class Outcome(Message, frozen=True):
+class Outcome(Message, frozen=True, populate_by_name=True, serialize_by_alias=True):
     """All that came of one message of a lane."""
 
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     stream: str
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Reported, ...] = ()
     problems: tuple[Problem, ...] = ()
     evidence: dict[str, bytes] = {}  # The JPEGs that its alerts cite, by frame key.
-    shelf: dict[str, int] = {}  # Where the frames that it shows can be found, for a while.
+    # Where the frames that it shows can be found, for a while.
+    frames: dict[str, int] = Field(default={}, alias="shelf")
 
 
 _LANE_MESSAGE: TypeAdapter[LaneMessage] = TypeAdapter(Annotated[LaneMessage, Field(discriminator="type")])

@@ -9,8 +9,7 @@ from monitor.broker.messages import Pushed
 from monitor.broker.sending import send_dead_letter, send_input
 from monitor.broker.tls import tls_context
 from monitor.config.broker import BrokerSettings
-from monitor.core.batch import Problem
-from monitor.core.errors import InputError
+from monitor.core.errors import InputError, Problem
 from monitor.sources.broker_address import parse_address
 from monitor.sources.logs import parse_event
 from monitor.sources.mqtt_client import PORTS, Received, Subscription, Trouble, topic_of

@@ -2,7 +2,6 @@
 
 import asyncio
 import uuid
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import aclosing
 from functools import partial
@@ -10,15 +9,18 @@ from functools import partial
 from monitor.broker.link import Link, Report
 from monitor.broker.messages import MAX_FRAME_BYTES, Sent
 from monitor.broker.presence import stay_present
+from monitor.broker.progress import Progress, load_progress, save_progress
 from monitor.broker.sending import send_input
 from monitor.config.settings import Config
-from monitor.core.batch import Problem
-from monitor.core.errors import InputError
-from monitor.core.inputs import End, Lost, Observed
+from monitor.core.errors import InputError, Problem
+from monitor.core.inputs import Input, Lost, Observed, Regained
 from monitor.engine.assembly import build_risk_scorer
-from monitor.engine.feeds import Arrival, StreamNames, read_source
+from monitor.engine.feeds import Arrival, StreamNames, checkpoint_key, feed_of, trouble_in
 from monitor.engine.threads import in_thread
-from monitor.sources.base import Source
+from monitor.sources.base import Resumable, Source
+from monitor.steady import steady
+
+_SAVE_SECONDS = 1.0
 
 
 class Publisher:
@@ -28,10 +30,9 @@ class Publisher:
         self._link = link
         self._report = report
         self._id = uuid.uuid4().hex
-        self._read = partial(
-            read_source, video=config.video, names=StreamNames(), risk=build_risk_scorer(config)
+        self._feed_of = partial(
+            feed_of, video=config.video, names=StreamNames(), risk=build_risk_scorer(config)
         )
-        self._counts: Counter[str] = Counter()
 
     async def publish(self, sources: Sequence[Source]) -> None:
         """Return once every source has ended, and the broker has stored all of it."""
@@ -41,32 +42,53 @@ class Publisher:
                 tasks.create_task(self._publish(source))
 
     async def _publish(self, source: Source) -> None:
+        feed, key = self._feed_of(source), checkpoint_key(source)
+        progress = (key and await load_progress(self._link, key)) or Progress(epoch=source.epoch)
+        for wanted, cursor in progress.cursors.items():
+            feed.intake(wanted, cursor)
+        if progress.position is not None and isinstance(source, Resumable):
+            source.resume(progress.position)
+        saved_at = 0.0
         # One at a time keeps the order through any retry. Meanwhile a log waits, and a camera goes on.
-        async with aclosing(in_thread(partial(self._read, source))) as items:
-            async for item in items:
-                if isinstance(item, Problem):
-                    self._report(item)
-                else:
-                    await send_input(self._link, self._numbered(item))
+        async with aclosing(in_thread(partial(feed.read, source))) as arrivals:
+            async for arrival in arrivals:
+                # What is read again after a crash gets the same numbers, and workers pass over it. News of
+                # the source itself would not come again in the same place, so its numbers are saved first.
+                news = any(isinstance(happened, Lost | Regained) for happened in arrival.inputs.values())
+                if key and not news and steady() - saved_at >= _SAVE_SECONDS:
+                    await save_progress(self._link, key, progress)
+                    saved_at = steady()
+                messages = [
+                    self._numbered(source, progress, arrival, intake.stream, intake.wanted, happened)
+                    for intake, happened in arrival.inputs.items()
+                ]
+                progress.position = arrival.position or progress.position
+                if key and (news or not messages):
+                    await save_progress(self._link, key, progress)
+                for message in messages:
+                    await send_input(self._link, message)
 
-    def _numbered(self, arrival: Arrival) -> Sent:
-        happened = arrival.happened
+    def _numbered(
+        self, source: Source, progress: Progress, arrival: Arrival, stream: str, wanted: str, happened: Input
+    ) -> Sent:
         jpeg = happened.jpeg if isinstance(happened, Observed) else None
-        assert isinstance(happened, Observed | Lost | End), "a source gives nothing else"
-        if isinstance(happened, Lost):
-            self._report(Problem(arrival.stream, happened.cause))
+        if trouble := trouble_in(arrival, happened):
+            self._report(Problem(stream, trouble))
         if jpeg is not None and len(jpeg) > MAX_FRAME_BYTES:
             raise InputError(
-                f"{arrival.stream}: a frame of {len(jpeg):,} bytes is over the broker's limit of"
+                f"{stream}: a frame of {len(jpeg):,} bytes is over the broker's limit of"
                 f" {MAX_FRAME_BYTES:,}: lower video.size or video.quality"
             )
-        self._counts[arrival.stream] += 1
+        number = progress.sent.get(wanted, 0)
+        progress.sent[wanted] = number + 1
+        if arrival.cursor is not None:
+            progress.cursors[wanted] = arrival.cursor
         return Sent(
-            stream=arrival.stream,
-            epoch=arrival.epoch,
-            number=self._counts[arrival.stream] - 1,
+            stream=stream,
+            epoch=progress.epoch,
+            number=number,
             publisher=self._id,
-            live=arrival.live,
+            live=source.live,
             happened=happened,
             jpeg=jpeg,
         )

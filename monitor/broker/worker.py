@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable
 from contextlib import aclosing
 from functools import partial
 
@@ -20,27 +19,25 @@ from monitor.broker.messages import LaneMessage, Outcome, Sent, read_lane_messag
 from monitor.broker.presence import ANY_WORKER, stay_present
 from monitor.broker.sending import send_dead_letter, send_outcome, send_timer
 from monitor.broker.timers import serve_timers
-from monitor.broker.turn import Player, Turn
+from monitor.broker.turn import Turn
 from monitor.config.settings import Config
-from monitor.core.batch import Problem
-from monitor.core.errors import InputError
+from monitor.core.errors import InputError, Problem
 from monitor.core.inputs import Observed
-from monitor.engine.assembly import build_watcher
-from monitor.models.ledger import Ledger
+from monitor.engine.assembly import build_assessor, build_watcher, prepare
+from monitor.engine.checkpoint import caps_of
+from monitor.engine.player import Player
 
 _LOOK_INTERVAL = 0.2  # Seconds between looks for lanes that have messages.
 
 log = logging.getLogger(__name__)
 
 
-async def work(
-    url: str, config: Config, build_assessor: Callable[[Ledger | None], Assessor], report: Report
-) -> None:
+async def work(url: str, config: Config, report: Report) -> None:
     """Run until cancelled."""
-    model, ledger = config.model, SharedLedger()
-    caps = (model.max_calls, model.max_calls_per_hour, model.max_spend, model.max_spend_per_hour)
+    ledger = SharedLedger()
     # Built first, so that a missing key is told at once. With no cap, calls need not queue for the ledger.
-    assessor = build_assessor(ledger if any(cap is not None for cap in caps) else None)
+    assessor = build_assessor(config, ledger=ledger if caps_of(config.model) else None)
+    prepare(assessor, text=True, frames=True)  # Now, rather than while a stream waits.
     async with aclosing(assessor), connected(url, config.broker, report) as link:
         ledger.link = link
         await _Worker(link, config, assessor).run()
@@ -88,16 +85,16 @@ class _Worker:
 
     async def _handle(self, lane: str, taken: Taken) -> float | None:
         checkout = await Checkout.of(self._link, lane)
-        record = checkout.record
-        if record.outbox is not None and record.outbox_for == taken.sequence:
-            await send_outcome(self._link, record.outbox)  # Its worker may have died before it could.
-        if record.has_done(taken):
+        state = checkout.state
+        if state.outbox is not None and state.outbox_for == taken.sequence:
+            await send_outcome(self._link, state.outbox)  # Its worker may have died before it could.
+        if state.has_done(taken):
             return None
         try:
-            turn = await self._play(lane, taken, record)
+            turn = await self._play(lane, taken, state)
         except HandedBack:
             return 0.0
-        except Exception as error:  # The record is not saved, so the stream goes on as if this never came.
+        except Exception as error:  # The state is not saved, so the stream goes on as if this never came.
             log.debug("a message could not be played", exc_info=True)
             cause = str(error) if isinstance(error, InputError) else f"it raised {type(error).__name__}"
             await send_dead_letter(self._link, taken.subject, taken.body, cause)
@@ -107,43 +104,43 @@ class _Worker:
             turn.problems.append(Problem(lane, "its saved state could not be read, so it starts afresh"))
         for timer in turn.timers:  # Before saving: a timer too many does no harm, and one too few would.
             await send_timer(self._link, timer)
-        record.outbox, record.outbox_for = turn.outcome(), taken.sequence
+        state.outbox, state.outbox_for = turn.outcome(), taken.sequence
         if turn.done:
-            record.sequence, record.stored_at = taken.sequence, taken.stored_at
+            state.sequence, state.stored_at = taken.sequence, taken.stored_at
         if not await checkout.save():
             return 0.0
-        if record.outbox is not None:
-            await send_outcome(self._link, record.outbox)
+        if state.outbox is not None:
+            await send_outcome(self._link, state.outbox)
         return turn.pause or (None if turn.done else 0.0)
 
-    async def _play(self, lane: str, taken: Taken, record: LaneState) -> Turn:
+    async def _play(self, lane: str, taken: Taken, state: LaneState) -> Turn:
         message = read_lane_message(await oversize.unwrap(self._link, taken.body), lane)
         if layout.lane_of(message.stream) != lane:
             raise InputError(f"its stream belongs on {layout.subject_of(message.stream)}")
 
         async def fetch(key: str) -> bytes:
             if (
-                jpeg := await frame_store.get_frame(self._link, message.stream, record.shelf[key], key)
+                jpeg := await frame_store.get_frame(self._link, message.stream, state.frames[key], key)
             ) is None:
                 raise KeyError(key)
             return jpeg
 
         async with aclosing(LimitedAssessor(self._assessor, self._limit)) as assessor:
-            player = Player(self._watcher, assessor, fetch, self._link.settings.hold)
-            turn = Turn(player, record, message.stream, taken.stored_at)
+            player = Player(self._watcher, assessor, fetch)
+            turn = Turn(player, state, message.stream, taken.stored_at, self._link.settings.hold)
             await turn.take(message)
-        await self._shelve(message, record)
+        await self._store_frame(message, state)
         return turn
 
-    async def _shelve(self, message: LaneMessage, record: LaneState) -> None:
-        needed = {key for run in record.runs.values() for key in run.state.frames()}
+    async def _store_frame(self, message: LaneMessage, state: LaneState) -> None:
+        needed = {key for epoch in state.epochs.values() for key in epoch.state.frames()}
         if isinstance(message, Sent) and isinstance(message.happened, Observed) and message.jpeg:
             key = message.happened.observation.frame
             if key is not None and key in needed:
-                # A place that the saved record doesn't use, since that record stands if this worker dies.
-                place = record.shelf.setdefault(key, frame_store.free_place(record.shelf))
+                # A place that the saved state doesn't use, since that state stands if this worker dies.
+                place = state.frames.setdefault(key, frame_store.free_place(state.frames))
                 await frame_store.put_frame(self._link, message.stream, place, key, message.jpeg)
-        record.shelf = {key: place for key, place in record.shelf.items() if key in needed}
+        state.frames = {key: place for key, place in state.frames.items() if key in needed}
 
 
 def _buried(subject: str, cause: str) -> Problem:

@@ -9,11 +9,12 @@ from pathlib import Path
 from rich.console import Console
 
 from monitor.cli import options
-from monitor.cli.lines import print_json
+from monitor.cli.dispatch import BAD_INPUT
+from monitor.cli.lines import print_json, print_problem
 from monitor.cli.terminal import alert_panel
 from monitor.cli.wording import describe
 from monitor.core.effects import Alert
-from monitor.core.errors import InputError
+from monitor.core.errors import InputError, Problem
 from monitor.journal.store import Journal
 
 
@@ -31,7 +32,9 @@ def run(args: argparse.Namespace) -> int:
     console, found = Console(), False
     with closing(Journal(args.journal)) as journal:
         for entry in journal.entries(["alert"], stream=args.stream, newest=args.last):
-            alert, found = Alert.model_validate(entry.body), True
+            if not isinstance(alert := entry.fact, Alert):
+                continue
+            found = True
             when = f"{datetime.fromtimestamp(entry.stored_at):%Y-%m-%d %H:%M:%S}"
             if args.json:
                 print_json(alert.brief())
@@ -41,6 +44,11 @@ def run(args: argparse.Namespace) -> int:
                 print(when, describe(alert))
             if args.evidence:
                 _save_evidence(journal, alert, args.evidence)
+        if journal.damaged:
+            print_problem(
+                Problem("journal", f"alerts that are damaged, and were passed over: {len(journal.damaged)}")
+            )
+            return BAD_INPUT
     if not found and not args.json:
         print("No alerts.")
     return 0

@@ -7,10 +7,9 @@ from contextlib import AsyncExitStack, closing
 from monitor.cli import options
 from monitor.cli.broker_options import add_broker_option, broker_url
 from monitor.cli.lifetime import run_until_stopped, viewing
+from monitor.cli.screen import Screen
 from monitor.config.settings import Config
-from monitor.engine.delivery import delivering
 from monitor.engine.hub import Hub
-from monitor.journal.store import Journal
 from monitor.web import add_web_options, serving
 
 
@@ -24,25 +23,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     url, config = broker_url(args), options.config_from(args)
-    with closing(Journal(args.journal, config.journal)) as journal:
-        hub = Hub(journal)
-        with viewing(hub, as_json=args.json):
-            run_until_stopped(_collect(url, config, hub, journal, args.web))
+    with (
+        closing(Hub(args.journal, config.journal, config.notify, elsewhere=True)) as hub,
+        viewing(hub, as_json=args.json) as screen,
+    ):
+        run_until_stopped(_collect(url, config, hub, args.web, screen))
     return 0
 
 
-async def _collect(url: str, config: Config, hub: Hub, journal: Journal, port: int | None) -> None:
+async def _collect(url: str, config: Config, hub: Hub, port: int | None, screen: Screen) -> None:
     from monitor.broker.collector import Collector
     from monitor.broker.controls import BrokerControls
     from monitor.broker.link import connected
 
-    collector, controls = Collector(hub, journal, pictures=port is not None), BrokerControls(hub.board)
+    collector, controls = Collector(hub, pictures=port is not None), BrokerControls(hub)
     # The page and the notifications come first: they are how a person learns that the broker is away.
-    async with AsyncExitStack() as stack:
-        await stack.enter_async_context(delivering(hub, config))
+    async with hub.running(), AsyncExitStack() as stack:
         if port is not None:
-            await stack.enter_async_context(serving(hub, config, port, controls))
-        collector.recall()
+            screen.note(
+                f"The dashboard is at {await stack.enter_async_context(serving(hub, config, port, controls))}"
+            )
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(collector.keep_watch(config.broker.patience))
             async with connected(url, config.broker, hub.warn) as controls.link:

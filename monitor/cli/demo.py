@@ -2,26 +2,30 @@
 
 import argparse
 import sys
+from contextlib import closing
 from importlib import resources
 
 from monitor.cli import options
-from monitor.cli.dispatch import UNASSESSED
-from monitor.cli.lifetime import exit_status, run_until_stopped, viewing
-from monitor.core.batch import Batch, Problem
+from monitor.cli.lifetime import exit_status, viewing, watch_until_stopped
+from monitor.cli.screen import Screen
+from monitor.core.errors import Problem
 from monitor.core.inputs import Observed
+from monitor.core.step import Step
 from monitor.core.text import plain
-from monitor.engine.assembly import build_ready_assessor, build_sources
-from monitor.engine.hub import Hub
-from monitor.engine.session import watch_sources
+from monitor.engine.assembly import build_sources
+from monitor.engine.run import Run
 
 
 class _Narrator:
     """Prints each event, so that the quiet ones can be seen to pass."""
 
-    def hear(self, batch: Batch) -> None:
-        if isinstance(batch.happened, Observed):
-            seen = batch.happened.observation
-            print(plain(f"{seen.clock}  {seen.text}"), flush=True)
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+
+    def hear(self, step: Step) -> None:
+        if isinstance(step.happened, Observed):
+            seen = step.happened.observation
+            self._screen.say(plain(f"{seen.clock}  {seen.text}"))
 
     def problem(self, problem: Problem) -> None:
         """The view shows it."""
@@ -37,10 +41,9 @@ def run(args: argparse.Namespace) -> int:
     with resources.as_file(resources.files("replays") / "demo" / "saturday.log") as path:
         sources = build_sources(config, [str(path)])
         print(f"A Saturday at home, as a log, watched by the model '{config.model.name}'.", file=sys.stderr)
-        assessor = build_ready_assessor(config, sources)
-        hub = Hub()  # No journal: these alerts are about nobody.
-        if not args.json:
-            hub.listeners.append(_Narrator())
-        with viewing(hub, as_json=args.json):
-            finished = run_until_stopped(watch_sources(config, assessor, hub, sources))
-    return exit_status(hub.board.summary()) if finished else UNASSESSED
+        # No journal: these alerts are about nobody.
+        with closing(Run(config, sources)) as demo, viewing(demo.hub, as_json=args.json) as screen:
+            if not args.json:
+                demo.hub.listeners.insert(0, _Narrator(screen))
+            watch_until_stopped(demo, screen, demo.watch())
+    return exit_status(demo, screen)

@@ -1,6 +1,7 @@
 """Runs one command of a program, and turns what a user can mend into a message and an exit status."""
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -10,7 +11,7 @@ from importlib import import_module, metadata
 BAD_INPUT = 2
 UNASSESSED = 3
 INTERRUPTED = 130
-_PIPE_CLOSED = 141
+PIPE_CLOSED = 141
 
 
 def dispatch(
@@ -40,13 +41,16 @@ def dispatch(
         return int(command.run(_parse(parsers[words[0]], words[1:])))
     except KeyboardInterrupt:
         return INTERRUPTED
-    except (InputError, BrokenPipeError, ExceptionGroup) as raised:
+    except (InputError, OSError, ExceptionGroup) as raised:
         error: BaseException = raised
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
         if isinstance(error, BrokenPipeError):  # As after `| head`. Keep the last flush from failing too.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return _PIPE_CLOSED
+            return PIPE_CLOSED
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            error = InputError(f"can't write {error.filename or 'the output'}: {error.strerror}")
         if not isinstance(error, InputError):
             raise
         print(f"{program}: {plain(str(error))}", file=sys.stderr)

@@ -10,14 +10,13 @@ from pathlib import Path
 from monitor.cli import options
 from monitor.cli.dispatch import BAD_INPUT, UNASSESSED
 from monitor.config.settings import Config
-from monitor.core.batch import Problem
 from monitor.core.errors import InputError
-from monitor.core.inputs import Lost, Observed
+from monitor.core.inputs import Observed
 from monitor.core.secrets import mask_urls
 from monitor.core.text import plain
 from monitor.core.types import Observation, Query
 from monitor.engine.assembly import build_assessor, build_sources
-from monitor.engine.feeds import StreamNames, read_source
+from monitor.engine.feeds import StreamNames, feed_of, trouble_in
 from monitor.engine.threads import in_thread
 from monitor.journal.store import Journal
 from monitor.rules import load_rules
@@ -69,8 +68,7 @@ def _check(part: str, attempt: Callable[[], str], failure: str = "FAIL") -> bool
 def _try_journal(config: Config, path: Path) -> str:
     # An existing one is opened to be read, so that a check never applies the retention.
     with closing(Journal(path, None if path.exists() else config.journal)) as journal:
-        with journal.transaction() as db:
-            db.execute("BEGIN IMMEDIATE")
+        journal.commit(())
         return f"{path} can be written"
 
 
@@ -82,16 +80,15 @@ def _try_source(config: Config, spec: str, sightings: list[Observed]) -> str:
 
 async def _first_sighting(config: Config, spec: str) -> Observed:
     (source,) = build_sources(config, [spec])
-    read = partial(read_source, source, video=config.video, names=StreamNames())
+    read = partial(feed_of(source, config.video, StreamNames()).read, source)
     try:
         async with aclosing(in_thread(read)) as items, asyncio.timeout(SOURCE_SECONDS):
             async for item in items:
-                if isinstance(item, Problem):
-                    raise InputError(item.message)
-                if isinstance(happened := item.happened, Lost):
-                    raise InputError(happened.cause)
-                if isinstance(happened, Observed):
-                    return happened
+                for happened in item.inputs.values():
+                    if trouble := trouble_in(item, happened):
+                        raise InputError(trouble)
+                    if isinstance(happened, Observed):
+                        return happened
     except TimeoutError:
         raise InputError(f"nothing came in {SOURCE_SECONDS} s") from None
     raise InputError("it is empty")

@@ -6,10 +6,10 @@ import threading
 from monitor.cli import options
 from monitor.cli.dispatch import BAD_INPUT
 from monitor.cli.lines import print_json, print_problem
-from monitor.core.batch import Problem
-from monitor.core.inputs import Lost, Observed
+from monitor.core.errors import Problem
+from monitor.core.inputs import Observed
 from monitor.engine.assembly import build_sources
-from monitor.engine.feeds import StreamNames, read_source
+from monitor.engine.feeds import StreamNames, feed_of, trouble_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,15 +23,13 @@ def run(args: argparse.Namespace) -> int:
     status, names, stop = 0, StreamNames(), threading.Event()
     try:
         for source in build_sources(config, args.sources, follow=args.follow):
-            for item in read_source(source, stop, video=config.video, names=names):
-                if isinstance(item, Problem):
-                    print_problem(item)
-                    status = BAD_INPUT
-                elif isinstance(happened := item.happened, Observed):
-                    print_json(happened.observation.model_dump(exclude_none=True))
-                elif isinstance(happened, Lost):
-                    print_problem(Problem(item.stream, happened.cause))
-                    status = BAD_INPUT
+            for arrival in feed_of(source, config.video, names).read(source, stop):
+                for intake, happened in arrival.inputs.items():
+                    if isinstance(happened, Observed):
+                        print_json(happened.observation.model_dump(exclude_none=True, exclude={"digest"}))
+                    if trouble := trouble_in(arrival, happened):
+                        print_problem(Problem(intake.stream, trouble))
+                        status = BAD_INPUT
     finally:
         stop.set()
     return status

@@ -1,38 +1,55 @@
-"""What long-running commands share: their view, their way of stopping, and their exit status."""
+"""What long-running commands share: their screen, their way of stopping, and their exit status."""
 
 import asyncio
 import contextlib
 import gc
 import signal
-import sys
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
 
-from monitor.cli.dispatch import BAD_INPUT, UNASSESSED
-from monitor.cli.lines import JsonLines, PlainLines
-from monitor.cli.terminal import TerminalView
+from monitor.cli.dispatch import BAD_INPUT, PIPE_CLOSED, UNASSESSED
+from monitor.cli.screen import Screen
 from monitor.engine.hub import Hub
-from monitor.status.board import Summary
+from monitor.engine.run import Run
 
 
 @contextlib.contextmanager
-def viewing(hub: Hub, *, as_json: bool) -> Iterator[None]:
+def viewing(hub: Hub, *, as_json: bool) -> Iterator[Screen]:
     """Show what the hub hears, and the summary last."""
-    view = JsonLines() if as_json else TerminalView(hub.board) if sys.stdout.isatty() else PlainLines()
-    hub.listeners.append(view)
+    hub.listeners.append(screen := Screen(hub.status, as_json=as_json))
     try:
-        yield
+        yield screen
     finally:
-        view.close(hub.board.summary())
+        screen.close()
 
 
-def run_until_stopped(work: Coroutine[Any, Any, None]) -> bool:
-    """Run to the end, or until Ctrl-C or SIGTERM cancels the work. Returns whether it ran to the end."""
+def run_until_stopped(
+    work: Coroutine[Any, Any, None], *, hung_up: Callable[[], None] | None = None, alone: Screen | None = None
+) -> bool:
+    """Run to the end, or until Ctrl-C or a signal cancels the work. Returns whether it ran to the end.
+
+    `hung_up` is called first if the signal is SIGHUP. A screen that is `alone` takes the work with it.
+    """
 
     async def main() -> None:
-        task = asyncio.ensure_future(work)
+        task, loop = asyncio.ensure_future(work), asyncio.get_running_loop()
+
+        def stop(first: Callable[[], None] | None = None) -> None:
+            if not task.cancelling():  # A second signal must not cut short the telling of the first.
+                if first is not None:
+                    first()
+                task.cancel()
+
+        def stop_from_thread() -> None:
+            with contextlib.suppress(RuntimeError):  # The work was over already.
+                loop.call_soon_threadsafe(stop)
+
+        if alone is not None:
+            alone.on_failure = stop_from_thread
         with contextlib.suppress(NotImplementedError):  # Windows.
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+            loop.add_signal_handler(signal.SIGTERM, stop)
+            if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+                loop.add_signal_handler(signal.SIGHUP, stop, hung_up)
         await task
 
     gc.freeze()  # Or the collector would now and then walk all that the SDKs imported, and hold up an alert.
@@ -43,7 +60,21 @@ def run_until_stopped(work: Coroutine[Any, Any, None]) -> bool:
     return True
 
 
-def exit_status(summary: Summary) -> int:
-    if summary.missed or summary.blind_streams:
+def watch_until_stopped(
+    run: Run, screen: Screen, work: Coroutine[Any, Any, None], *, served: bool = False
+) -> None:
+    """A run whose standard output fails goes on, if a target or a page can still hear of it."""
+
+    def hung_up() -> None:
+        run.session.stop_cause = "the monitor was stopped, as its terminal was closed"
+
+    run_until_stopped(work, hung_up=hung_up, alone=None if served or run.hub.couriers else screen)
+
+
+def exit_status(run: Run, screen: Screen) -> int:
+    summary = run.hub.status.summary()
+    if screen.failure is not None:
+        return PIPE_CLOSED if isinstance(screen.failure, BrokenPipeError) else BAD_INPUT
+    if summary.missed or summary.blind_streams or run.unfinished:
         return UNASSESSED
     return BAD_INPUT if summary.problems else 0

@@ -3,11 +3,11 @@
 import json
 import sys
 
-from monitor.cli.wording import describe, describe_summary
-from monitor.core.batch import Batch, Problem
-from monitor.core.effects import Alert, Blind, Missed, Recovered
+from monitor.cli.wording import Notice, describe, describe_summary
+from monitor.core.effects import Alert
+from monitor.core.errors import Problem
 from monitor.core.text import plain
-from monitor.status.board import Summary
+from monitor.status.status import Summary
 
 
 def print_json(body: object) -> None:
@@ -19,9 +19,11 @@ def print_problem(problem: Problem) -> None:
 
 
 class PlainLines:
-    def hear(self, batch: Batch) -> None:
-        for line in filter(None, map(describe, batch.effects)):
-            print(line, flush=True)
+    def show(self, notice: Notice) -> None:
+        print(describe(notice), flush=True)
+
+    def note(self, line: str) -> None:
+        print(line, file=sys.stderr, flush=True)
 
     def problem(self, problem: Problem) -> None:
         print_problem(problem)
@@ -31,12 +33,8 @@ class PlainLines:
 
 
 class JsonLines(PlainLines):
-    def hear(self, batch: Batch) -> None:
-        for effect in batch.effects:
-            if isinstance(effect, Alert):
-                print_json(effect.brief())
-            elif isinstance(effect, Blind | Recovered | Missed):
-                print_json(effect.model_dump(mode="json"))
+    def show(self, notice: Notice) -> None:
+        print_json(notice.brief() if isinstance(notice, Alert) else notice.model_dump(exclude_none=True))
 
     def close(self, summary: Summary) -> None:
         print_json(summary.model_dump(mode="json"))

@@ -10,8 +10,7 @@ from monitor.cli.dispatch import BAD_INPUT, UNASSESSED
 from monitor.cli.lifetime import run_until_stopped
 from monitor.cli.lines import print_problem
 from monitor.config.settings import Config
-from monitor.core.batch import Problem
-from monitor.core.errors import InputError
+from monitor.core.errors import InputError, Problem
 from monitor.engine.assembly import build_sources
 from monitor.sources.base import Source
 

@@ -7,16 +7,24 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from monitor.cli.wording import describe, describe_summary
-from monitor.core.batch import Batch, Problem
+from monitor.cli.wording import Notice, describe, describe_summary
 from monitor.core.effects import Alert, Recovered
+from monitor.core.errors import Problem
 from monitor.core.text import clock, plain
 from monitor.core.types import SEVERITIES
-from monitor.status.board import Board, Summary
+from monitor.status.status import Status, Summary
+from monitor.steady import steady
 
 MAX_ROWS = 12
 _SEVERITY_STYLES = {"advisory": "cyan", "warning": "yellow", "critical": "bold red"}
-_STATE_STYLES = {"watching": "green", "assessing": "cyan", "ended": "dim", "blind": "bold white on magenta"}
+_STANDING_STYLES = {
+    "blind": "bold white on magenta",
+    "missed": "bold magenta",
+    "hazard": "yellow",
+    "silenced": "yellow",
+    "waiting": "cyan",
+    "clear": "green",
+}
 
 
 def alert_panel(alert: Alert, when: str) -> Panel:
@@ -32,18 +40,22 @@ def alert_panel(alert: Alert, when: str) -> Panel:
 
 
 class TerminalView:
-    def __init__(self, board: Board, console: Console | None = None) -> None:
-        self._board = board
+    def __init__(self, status: Status, console: Console | None = None) -> None:
+        self._status = status
         self._live = Live(console=console, get_renderable=self._table, refresh_per_second=4)
         self._live.start()
 
-    def hear(self, batch: Batch) -> None:
-        for effect in batch.effects:
-            if isinstance(effect, Alert):
-                logged_at = effect.evidence[-1].clock if effect.evidence else None
-                self._live.console.print(alert_panel(effect, logged_at or f"{clock(effect.time)} in"))
-            elif line := describe(effect):
-                self._live.console.print(Text(line, "green" if isinstance(effect, Recovered) else "magenta"))
+    def show(self, notice: Notice) -> None:
+        if isinstance(notice, Alert):
+            logged_at = notice.evidence[-1].clock if notice.evidence else None
+            self._live.console.print(alert_panel(notice, logged_at or f"{clock(notice.time)} in"))
+        else:
+            self._live.console.print(
+                Text(describe(notice), "" if isinstance(notice, Recovered) else "magenta")
+            )
+
+    def note(self, line: str) -> None:
+        self._live.console.print(Text(line))
 
     def problem(self, problem: Problem) -> None:
         self._live.console.print(Text(plain(f"{problem.source}: {problem.message}"), "yellow"))
@@ -56,17 +68,24 @@ class TerminalView:
         table = Table("Stream", "State", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         for heading in ("Seen", "Calls", "Delay", *(s.title() for s in reversed(SEVERITIES))):
             table.add_column(heading, justify="right")
-        # A copy, since Rich draws from a thread of its own. Blind streams are never the ones cut off.
-        streams = sorted(self._board.streams.copy().items(), key=lambda item: item[1].blind is None)
-        for name, status in streams[:MAX_ROWS]:
+        now = steady()
+        streams = [(stream.standing(now), stream) for stream in self._status.running().values()]
+        streams.sort(key=lambda pair: pair[0] not in ("blind", "missed"))  # These are never the ones cut off.
+        for standing, status in streams[:MAX_ROWS]:
             table.add_row(
-                Text(plain(name)),
-                Text(status.state.upper() if status.blind else status.state, _STATE_STYLES[status.state]),
-                str(status.observations),
-                str(status.usage.calls),
+                Text(plain(status.name)),
+                Text(
+                    standing.upper() if standing in ("blind", "missed") else standing,
+                    _STANDING_STYLES.get(standing, "dim"),
+                ),
+                str(status.counts.observations),
+                str(status.counts.usage.calls),
                 "" if status.delay is None else f"{status.delay:.2f} s",
                 *(
-                    Text(str(status.alerts[s]), _SEVERITY_STYLES[s] if status.alerts[s] else "dim")
+                    Text(
+                        str(status.counts.alerts[s]),
+                        _SEVERITY_STYLES[s] if status.counts.alerts[s] else "dim",
+                    )
                     for s in reversed(SEVERITIES)
                 ),
             )

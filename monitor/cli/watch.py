@@ -2,23 +2,15 @@
 
 import argparse
 import asyncio
-from collections.abc import Sequence
-from contextlib import aclosing, closing
+from contextlib import closing
 from pathlib import Path
 
-from monitor.assess.base import Assessor
 from monitor.cli import options
-from monitor.cli.dispatch import UNASSESSED
-from monitor.cli.lifetime import exit_status, run_until_stopped, viewing
-from monitor.config.settings import Config
+from monitor.cli.lifetime import exit_status, viewing, watch_until_stopped
+from monitor.cli.screen import Screen
 from monitor.core.errors import InputError
-from monitor.engine.assembly import build_ready_assessor, build_sources, prepare
-from monitor.engine.delivery import delivering
-from monitor.engine.hub import Hub
-from monitor.engine.recording import recording
-from monitor.engine.session import Session
-from monitor.journal.store import Journal
-from monitor.sources.base import Source
+from monitor.engine.assembly import build_sources
+from monitor.engine.run import Run
 from monitor.web import SessionControls, add_web_options, check_port, serving
 
 
@@ -39,35 +31,21 @@ def run(args: argparse.Namespace) -> int:
     sources = build_sources(config, args.sources, follow=args.follow)
     if args.web is not None:
         check_port(config.web, args.web)
-    with closing(Journal(args.journal, config.journal)) as journal:
-        assessor = build_ready_assessor(config, sources)
-        if not sources:
-            prepare(assessor, text=True, frames=True)  # Either may come from the page.
-        hub = Hub(journal)
-        # Stopping is how a live source ends. A file that is stopped has a rest that nobody looked at.
-        unfinished = {source.name for source in sources if not source.live}
-        with recording(hub, config, args.record), viewing(hub, as_json=args.json):
-            finished = run_until_stopped(_watch(config, assessor, hub, sources, args.web, unfinished))
-    return UNASSESSED if unfinished and not finished else exit_status(hub.board.summary())
+    served = args.web is not None
+    with (
+        closing(Run(config, sources, journal=args.journal, record=args.record, pushed=served)) as watch,
+        viewing(watch.hub, as_json=args.json) as screen,
+    ):
+        work = _serve(watch, args.web, screen) if served else watch.watch()
+        watch_until_stopped(watch, screen, work, served=served)
+    return exit_status(watch, screen)
 
 
-async def _watch(
-    config: Config,
-    assessor: Assessor,
-    hub: Hub,
-    sources: Sequence[Source],
-    port: int | None,
-    unfinished: set[str],
-) -> None:
-    """With a port this never ends by itself, and takes the sources that did end out of `unfinished`."""
-    async with aclosing(assessor), delivering(hub, config), Session(config, assessor, hub) as session:
-        readings = session.watch(sources)
-        if port is None:
-            return
-        async with serving(hub, config, port, SessionControls(session), model=config.model):
-            try:
-                await asyncio.Event().wait()
-            finally:
-                running = {name for name, state in session.states().items() if not state.ended}
-                read = {source.name for source, task in zip(sources, readings, strict=True) if task.done()}
-                unfinished -= read - running
+async def _serve(watch: Run, port: int, screen: Screen) -> None:
+    session = watch.session
+    async with (
+        watch.watching(),
+        serving(watch.hub, session.config, port, SessionControls(session), model=session.config.model) as url,
+    ):
+        screen.note(f"The dashboard is at {url}")
+        await asyncio.Event().wait()

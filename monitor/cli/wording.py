@@ -1,12 +1,13 @@
 """Words for what happened, safe to put on a terminal."""
 
-from monitor.core.effects import Alert, Blind, Effect, Missed, Recovered
+from monitor.core.effects import Alert, Blind, Missed, Recovered
 from monitor.core.text import clock, plain
-from monitor.status.board import Summary
+from monitor.status.status import Summary
+
+Notice = Alert | Blind | Recovered | Missed  # The effects that a person must hear of.
 
 
-def describe(effect: Effect) -> str | None:
-    """One line for an effect that a person must hear of, and None for any other."""
+def describe(effect: Notice) -> str:
     match effect:
         case Alert():
             parts = (("", effect.hazard), ("Why: ", effect.reason), ("Do: ", effect.advice))
@@ -18,8 +19,6 @@ def describe(effect: Effect) -> str | None:
         case Missed(indexes=indexes):
             numbers = ", ".join(map(str, indexes))
             words = f"NOT ASSESSED: observation{'s' * (len(indexes) > 1)} {numbers}: {effect.cause}"
-        case _:
-            return None
     return plain(f"[{clock(effect.time)}] {effect.stream} {words}")
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from monitor.core.policies.alerting import Hush
 from monitor.core.types import Assessment, Hazard, Observation, Query, Severity
 
 
@@ -34,10 +35,11 @@ class Alert(BaseModel, frozen=True):
     rule: str | None = None
     query: int = 0
     evidence: tuple[Observation, ...] = ()
+    about: str | None = None  # The digest of the observation that raised it, by which it is known again.
 
     def brief(self) -> dict[str, Any]:
-        """The documented JSON form: all but the evidence."""
-        return self.model_dump(mode="json", exclude={"evidence"})
+        """The documented JSON form: without the evidence."""
+        return self.model_dump(mode="json", exclude={"evidence", "about"})
 
 
 class Suppressed(BaseModel, frozen=True):
@@ -58,6 +60,7 @@ class Blind(BaseModel, frozen=True):
     stream: str
     time: float
     cause: str
+    down: float | None = None  # Set when the cause is that the monitor did not run for so many seconds.
 
 
 class Recovered(BaseModel, frozen=True):
@@ -70,13 +73,49 @@ class Recovered(BaseModel, frozen=True):
 
 
 class Missed(BaseModel, frozen=True):
-    """These observations will never be assessed."""
+    """These observations were not assessed."""
 
     type: Literal["missed"] = "missed"
     stream: str
     time: float
     indexes: tuple[int, ...]
     cause: str
+    kept: bool | None = None  # True if the next run with this journal and source will assess them.
+
+
+class Unread(BaseModel, frozen=True):
+    """A part of the source could not be read, so nobody knows what it held."""
+
+    type: Literal["unread"] = "unread"
+    stream: str
+    time: float
+    cause: str
+
+
+class Dismissed(BaseModel, frozen=True):
+    """What was missed so far need no longer be shown."""
+
+    type: Literal["dismissed"] = "dismissed"
+    stream: str
+    time: float
+
+
+class Adjusted(BaseModel, frozen=True):
+    """The silences and the person's threshold that hold from now on."""
+
+    type: Literal["adjusted"] = "adjusted"
+    stream: str
+    time: float
+    hushes: tuple[Hush, ...]
+    threshold: float | None
+
+
+class Ended(BaseModel, frozen=True):
+    """The source is over, and nothing of it still waits."""
+
+    type: Literal["ended"] = "ended"
+    stream: str
+    time: float
 
 
 class Skipped(BaseModel, frozen=True):
@@ -88,6 +127,6 @@ class Skipped(BaseModel, frozen=True):
     count: int
 
 
-Effect = Annotated[
-    Query | Assessed | Alert | Suppressed | Blind | Recovered | Missed | Skipped, Field(discriminator="type")
-]
+# What the journal keeps as it is.
+Plain = Alert | Suppressed | Blind | Recovered | Missed | Unread | Dismissed | Adjusted | Ended | Skipped
+Effect = Annotated[Query | Assessed | Plain, Field(discriminator="type")]

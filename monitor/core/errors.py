@@ -1,10 +1,20 @@
-"""The one error that a user can mend."""
+"""What goes wrong that a user can mend."""
+
+from dataclasses import dataclass
 
 from pydantic import ValidationError
 
 
 class InputError(ValueError):
     """Bad input or config. The message names the cause, holds no secret, and is shown as it is."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something wrong outside the Watcher, such as a bad line, that the user must hear of."""
+
+    source: str
+    message: str
 
 
 def explain(error: ValidationError) -> str:

@@ -41,6 +41,53 @@ class Lost(BaseModel, frozen=True):
     cause: str
 
 
+class Regained(BaseModel, frozen=True):
+    """The source can be read, and has given all that it holds."""
+
+    type: Literal["regained"] = "regained"
+    time: float
+
+
+class Unreadable(BaseModel, frozen=True):
+    """A part of the source, such as a bad line, never became an observation."""
+
+    type: Literal["unreadable"] = "unreadable"
+    time: float
+    cause: str
+
+
+class Stalled(BaseModel, frozen=True):
+    """The model has not answered, and the driver goes on waiting for it."""
+
+    type: Literal["stalled"] = "stalled"
+    time: float
+    cause: str
+
+
+class Behind(BaseModel, frozen=True):
+    """Frames up to `until` are on their way already, so ask about none before then."""
+
+    type: Literal["behind"] = "behind"
+    time: float
+    until: float
+
+
+class Restarted(BaseModel, frozen=True):
+    """The monitor stopped at `time`, and is back after `down` seconds, without its frames or its query."""
+
+    type: Literal["restarted"] = "restarted"
+    time: float
+    down: float
+    stream: str  # Its name in this run.
+
+
+class Dismiss(BaseModel, frozen=True):
+    """A person has seen what was missed, and gives up on the source if that is lost."""
+
+    type: Literal["dismiss"] = "dismiss"
+    time: float
+
+
 class Silence(BaseModel, frozen=True):
     """Hold alerts for some seconds: all of them, or those like `hazard`. Zero lifts every silence."""
 
@@ -48,6 +95,7 @@ class Silence(BaseModel, frozen=True):
     time: float
     seconds: float = Field(ge=0)
     hazard: str | None = None
+    only: bool = False  # With zero seconds, lift just the silence that `hazard` names.
 
 
 class Tune(BaseModel, frozen=True):
@@ -64,6 +112,11 @@ class End(BaseModel, frozen=True):
     type: Literal["end"] = "end"
     time: float
     stopped: bool = False  # The monitor is closing: ask no more, and report waiting log events as missed.
+    kept: bool = False  # But a checkpoint keeps them for the next run.
 
 
-Input = Annotated[Observed | Replied | Tick | Lost | Silence | Tune | End, Field(discriminator="type")]
+Control = Silence | Tune | Dismiss  # What a person can tell a stream.
+Input = Annotated[
+    Observed | Replied | Tick | Lost | Regained | Unreadable | Stalled | Behind | Restarted | Control | End,
+    Field(discriminator="type"),
+]

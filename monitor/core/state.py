@@ -5,9 +5,17 @@ from typing import Literal
 from pydantic import BaseModel
 
 from monitor.core.policies.alerting import AlertingState
-from monitor.core.types import Observation, Query
+from monitor.core.types import Hazard, Observation, Query
 
 Blindness = Literal["source", "model", "queue"]
+
+
+class Silenced(BaseModel, frozen=True):
+    """A hazard that a silence held back, to be told if it outlasts the silence."""
+
+    hazard: Hazard
+    query: Query
+    absences: int = 0  # Assessed windows in a row without it.
 
 
 class State(BaseModel):
@@ -18,6 +26,8 @@ class State(BaseModel):
     epoch: str = ""  # Tells this run of the stream from others.
     # Seconds without an observation after which the stream is blind, for a source that can die unheard.
     patience: float | None = None
+    # Log events wait out a model's outage. A file's don't, and a broker's wait in their lane.
+    outwaits: bool = False
 
     now: float = 0.0
     heard_at: float = 0.0  # When the last observation arrived.
@@ -25,7 +35,10 @@ class State(BaseModel):
 
     seen: tuple[Observation, ...] = ()  # Assessed or passed over, and kept for the context policy.
     unseen: tuple[Observation, ...] = ()
-    again: tuple[int, ...] = ()  # Indexes of those that are being offered for the second time.
+    again: tuple[int, ...] = ()  # Indexes of those that are being offered again.
+    alone: tuple[int, ...] = ()  # Those of them that get a window each, as one may have spoilt it for all.
+    waited: dict[int, float] = {}  # Seconds of outage that each has waited through.
+    urgent: bool = False  # The camera is back, so the last assessment no longer speaks for it.
     busy_until: int = -1  # The index of the newest observation that had to wait for the model.
 
     queries: int = 0
@@ -37,8 +50,15 @@ class State(BaseModel):
     blind: dict[Blindness, str] = {}
     blind_since: float = 0.0
     alerting: AlertingState = AlertingState()
+    silenced: tuple[Silenced, ...] = ()
+
+    @property
+    def waiting(self) -> tuple[Observation, ...]:
+        """What has arrived and is not yet assessed."""
+        return (*self.in_flight.fresh_observations, *self.unseen) if self.in_flight else self.unseen
 
     def frames(self) -> set[str]:
         """The keys of the frames that are still needed."""
-        held = (*self.seen, *self.unseen, *(self.in_flight.window if self.in_flight else ()))
+        held = [*self.seen, *self.unseen, *(self.in_flight.window if self.in_flight else ())]
+        held += (o for silenced in self.silenced for o in silenced.query.window)
         return {o.frame for o in held if o.frame is not None}

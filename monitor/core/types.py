@@ -32,6 +32,8 @@ class Observation(BaseModel, frozen=True):
     state: str | None = None
     device_class: str | None = None
     frame: str | None = None  # The key of a JPEG that is kept outside the Watcher's state.
+    # The same whenever its file is read again, however that has grown. None if it comes from no file.
+    digest: str | None = None
     # Cheap measures from 0 to 1, for triggers and context policies. None means "not measured".
     motion: float | None = None  # Share of the picture that changed since the frame before.
     novelty: float | None = None  # How unlike the recent scene the picture is.

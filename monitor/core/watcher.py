@@ -1,21 +1,24 @@
 """The Watcher: a pure state machine that decides when to ask, what to show, and whom to tell."""
 
-import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from monitor.core.effects import Alert, Assessed, Blind, Effect, Missed, Recovered, Skipped, Suppressed
-from monitor.core.inputs import End, Input, Lost, Observed, Replied, Silence, Tune
-from monitor.core.policies.alerting import Alerting, Hush, StandardAlerting
+from monitor.core import inputs, telling
+from monitor.core.effects import Assessed, Dismissed, Ended, Skipped, Unread
+from monitor.core.inputs import Input
+from monitor.core.policies.alerting import Alerting, StandardAlerting
 from monitor.core.policies.contexts import Context, interest
 from monitor.core.policies.gate import GateTrigger
 from monitor.core.policies.memory import AutoContext
 from monitor.core.policies.triggers import EveryTrigger, Trigger
-from monitor.core.state import Blindness, State
-from monitor.core.types import Assessment, Hazard, Observation, Query, Settings
+from monitor.core.state import State
+from monitor.core.step import Step
+from monitor.core.text import clock
+from monitor.core.turn import Turn
+from monitor.core.types import Assessment, Observation, Query, Settings
 
 MAX_FRESH_EVENTS = 32  # New log events in one window. With more, models overlook some.
 
@@ -26,13 +29,7 @@ class QueueSettings(Settings, frozen=True):
     events: PositiveInt = 1000  # Past this the oldest are missed, and the stream is blind.
     frames: PositiveInt = 32  # Past this the least eventful give way.
     max_pause: PositiveFloat = 30.0  # The longest pause, in seconds, after unassessed windows.
-
-
-@dataclass(frozen=True)
-class Step:
-    state: State
-    effects: tuple[Effect, ...]
-    wake_at: float | None  # When a tick is next needed.
+    hold: NonNegativeFloat = 900.0  # Seconds for which a live log event waits for a model that is away.
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,7 @@ class Watcher:
     """Holds the policies. One Watcher serves any number of streams, each with its own State.
 
     >>> seen = Observation(stream="hall", index=0, time=0, text="The door opens.")
-    >>> Watcher().step(State(stream="hall"), Observed(observation=seen)).effects[0].type
+    >>> Watcher().step(State(stream="hall"), inputs.Observed(observation=seen)).effects[0].type
     'query'
     """
 
@@ -50,15 +47,15 @@ class Watcher:
     queue: QueueSettings = field(default_factory=QueueSettings)
 
     def step(self, state: State, happened: Input) -> Step:
-        turn = _Turn(self, state.model_copy())
+        turn = _Watching(self, state)
         turn.take(happened)
-        return Step(turn.state, tuple(turn.effects), self.wake_at(turn.state))
+        return Step(turn.state, happened, tuple(turn.effects), self.wake_at(turn.state))
 
     def wake_at(self, state: State) -> float | None:
         """When something will be due if no other input comes first."""
-        return min(
-            (t for t in (_query_due(self, state), _patience_ends(state)) if t is not None), default=None
-        )
+        times = [_query_due(self, state), _patience_ends(state)]
+        times += (hush.until for hush in state.alerting.hushes if not state.ended)
+        return min((time for time in times if time is not None), default=None)
 
 
 def _query_due(watcher: Watcher, state: State) -> float | None:
@@ -66,8 +63,8 @@ def _query_due(watcher: Watcher, state: State) -> float | None:
         return None
     if state.ended:
         return state.now
-    # These wait for no trigger: a second offer, and the last sight of a lost source.
-    if state.again or "source" in state.blind:
+    # These wait for no trigger: a second offer, and a source's last sight or its first one back.
+    if state.again or state.urgent or "source" in state.blind:
         return state.paused_until
     last_query = -math.inf if state.last_query is None else state.last_query
     due = watcher.trigger.due_at(state.unseen, last_query)
@@ -80,43 +77,75 @@ def _patience_ends(state: State) -> float | None:
     return state.heard_at + state.patience
 
 
-class _Turn:
-    """One step in the making. Every transition of a stream is here."""
+class _Watching(Turn):
+    """Every transition of a stream begins here."""
 
     def __init__(self, watcher: Watcher, state: State) -> None:
+        super().__init__(state)
         self.watcher = watcher
-        self.state = state
-        self.effects: list[Effect] = []
 
     def take(self, happened: Input) -> None:
-        state = self.state
+        state, was_over = self.state, _is_over(self.state)
         state.now = max(state.now, happened.time)
         match happened:
-            case Observed(observation=observation):
+            case inputs.Observed(observation=observation):
                 self._observe(observation)
-            case Replied(number=number) if state.in_flight and state.in_flight.number == number:
+            case inputs.Replied(number=number) if state.in_flight and state.in_flight.number == number:
                 self._reply(state.in_flight, happened.assessment)
-            case Lost(cause=cause):
-                self._go_blind("source", cause)
-            case Silence(seconds=seconds, hazard=hazard):
-                lasting = [hush for hush in state.alerting.hushes if hush.until > state.now]
-                hushes = (*lasting, Hush(until=state.now + seconds, hazard=hazard)) if seconds else ()
-                state.alerting = state.alerting.model_copy(update={"hushes": hushes})
-            case Tune(threshold=threshold):
-                state.alerting = state.alerting.model_copy(update={"threshold": threshold})
-            case End(stopped=stopped):
+            case inputs.Lost(cause=cause):
+                state.ended = False
+                self.go_blind("source", cause)
+            case inputs.Regained():
+                self.see_again("source")
+            case inputs.Unreadable(cause=cause):
+                self.effects.append(Unread(stream=state.stream, time=state.now, cause=cause))
+            case inputs.Stalled(cause=cause):
+                self.go_blind("model", cause)
+            case inputs.Behind(until=until) if state.paused_until <= state.now:
+                state.paused_until = until
+            case inputs.Restarted():
+                self._restart(happened)
+            case inputs.Silence() | inputs.Tune():
+                telling.adjust(self, happened)
+            case inputs.Dismiss() if "source" in state.blind:
+                self._stop("its source was given up")
+                state.blind = {}
+            case inputs.End(stopped=True, kept=kept):
+                self._stop("the monitor was stopped" + "; the next run will assess this" * kept, kept=kept)
+                return
+            case inputs.End():
                 state.ended = True
-                if stopped:
-                    waiting = (
-                        *(state.in_flight.fresh_observations if state.in_flight else ()),
-                        *state.unseen,
-                    )
-                    self._miss([o for o in waiting if o.frame is None], "the monitor was stopped")
-                    state.in_flight, state.unseen, state.again = None, (), ()
+        if state.alerting.hushes or state.silenced:
+            telling.end_silences(self, self.watcher.alerting)
         if (ends := _patience_ends(state)) is not None and ends <= state.now:
-            self._go_blind("source", f"nothing has arrived for {state.patience:g} s")
+            self.go_blind("source", f"nothing has arrived for {state.patience:g} s")
         if (due := _query_due(self.watcher, state)) is not None and due <= state.now:
             self._ask()
+        if _is_over(state) and not was_over:
+            state.seen, state.silenced = (), ()  # What was seen is kept no longer than it is needed.
+            self.effects.append(Ended(stream=state.stream, time=state.now))
+        if isinstance(happened, inputs.Dismiss):
+            self.effects.append(Dismissed(stream=state.stream, time=state.now))
+
+    def _stop(self, cause: str, *, kept: bool = False) -> None:
+        state = self.state
+        self.miss([o for o in state.waiting if o.frame is None], cause, kept=kept)
+        self.forget(state.waiting)
+        state.in_flight, state.ended = None, True
+
+    def _restart(self, restarted: inputs.Restarted) -> None:
+        state = self.state
+        state.unseen, state.in_flight = state.waiting, None
+        self.forget([o for o in state.unseen if o.frame is not None])
+        state.seen = tuple(o for o in state.seen if o.frame is None)
+        state.silenced = tuple(s for s in state.silenced if not any(o.frame for o in s.query.window))
+        state.stream, state.ended, state.blind = restarted.stream, False, {}
+        state.failures, state.paused_until = 0, 0.0
+        self.go_blind(
+            "source", f"the monitor was not running for {clock(restarted.down)}", down=restarted.down
+        )
+        if state.alerting.hushes or state.alerting.threshold is not None:
+            telling.announce(self)
 
     def _observe(self, observation: Observation) -> None:
         state, limits = self.state, self.watcher.queue
@@ -124,15 +153,16 @@ class _Turn:
         state.unseen = (*state.unseen, observation)
         if state.in_flight is not None or state.now < state.paused_until:
             state.busy_until = observation.index
-        self._see_again("source")
+        state.urgent |= "source" in state.blind and observation.frame is not None
+        self.see_again("source")
         if observation.frame is not None:
             frames = [o for o in state.unseen if o.frame is not None]
             if len(frames) > limits.frames:
                 self._pass_over([_dullest(frames)])
         elif len(state.unseen) > limits.events:
             cause = f"more than {limits.events} events are waiting for the model (queue.events)"
-            self._go_blind("queue", cause)
-            self._miss(state.unseen[:1], cause)
+            self.go_blind("queue", cause)
+            self.miss(state.unseen[:1], cause)
 
     def _ask(self) -> None:
         state = self.state
@@ -145,20 +175,24 @@ class _Turn:
             time=state.now,
             window=window,
             fresh=tuple(o.index for o in offered if o.index in shown),
-            open_hazards=tuple(episode.hazard.hazard for episode in state.alerting.episodes),
+            open_hazards=tuple(
+                episode.hazard.hazard for episode in state.alerting.episodes if episode.is_open(state.now)
+            ),
         )
         state.unseen = tuple(o for o in state.unseen if o.index > offered[-1].index)
         state.seen = _in_order(*state.seen, *(o for o in offered if o.index not in shown))
         state.queries += 1
-        state.last_query = state.now
+        state.last_query, state.urgent = state.now, False
         self.effects.append(state.in_flight)
         if len(state.unseen) <= self.watcher.queue.events // 2:
-            self._see_again("queue")
+            self.see_again("queue")
 
     def _cut(self) -> tuple[Sequence[Observation], tuple[Observation, ...]]:
         """The longest run of unseen observations whose log events all fit one window, and that window."""
         state = self.state
-        most = len(state.again) + 1 if isinstance(self.watcher.trigger, EveryTrigger) else MAX_FRESH_EVENTS
+        most = 1 if state.alone else MAX_FRESH_EVENTS
+        if isinstance(self.watcher.trigger, EveryTrigger):
+            most = min(most, len(state.again) + 1)
         events = [place for place, o in enumerate(state.unseen) if o.frame is None]
         count = events[most] if len(events) > most else len(state.unseen)
         while True:
@@ -173,76 +207,51 @@ class _Turn:
         state = self.state
         state.in_flight = None
         self.effects.append(Assessed(stream=state.stream, time=state.now, query=query, assessment=assessment))
-        fresh = query.fresh_observations
-        once_more = []
+        done = query.fresh_observations
         if assessment.cause is None:
             state.failures = 0
-            self._see_again("model")
-            self._tell(query, assessment.hazards)
+            self.see_again("model")
+            self.forget(done)
+            telling.tell(self, self.watcher.alerting, query, assessment.hazards)
         else:
-            self._go_blind("model", assessment.cause)
-            pause = min(2.0 ** min(state.failures, 20), self.watcher.queue.max_pause)
-            state.failures += 1
-            state.paused_until = state.now + pause
-            once_more = [o for o in fresh if o.index not in state.again and not assessment.final]
-            self._miss([o for o in fresh if o not in once_more], assessment.cause)
-        state.again = (*(i for i in state.again if i not in query.fresh), *(o.index for o in once_more))
-        state.unseen = (*once_more, *state.unseen)
-        done = [o for o in fresh if o not in once_more]
+            once_more = self._fail(done, assessment, assessment.cause)
+            self.miss(done := [o for o in done if o not in once_more], assessment.cause)
+            state.again = tuple(sorted({*state.again, *(o.index for o in once_more)}))
+            state.unseen = (*once_more, *state.unseen)
+            # An event that the model could not take would spoil later windows too.
+            done = [o for o in done if assessment.outage or o.frame is not None]
         state.seen = tuple(self.watcher.context.keep(_in_order(*state.seen, *done)))
 
-    def _tell(self, query: Query, hazards: tuple[Hazard, ...]) -> None:
-        state = self.state
-        state.alerting, decisions = self.watcher.alerting.decide(state.alerting, query, hazards, state.now)
-        for place, decision in enumerate(decisions):
-            if decision.held is None:
-                self.effects.append(_alert(state, query, decision.hazard, place))
-                continue
-            self.effects.append(
-                Suppressed(
-                    stream=state.stream,
-                    time=state.now,
-                    query=query.number,
-                    hazard=decision.hazard,
-                    why=decision.held,
-                )
-            )
+    def _fail(self, fresh: list[Observation], assessment: Assessment, cause: str) -> list[Observation]:
+        """Take in an unassessed window. Returns what is to be offered again."""
+        state, limits, pause = self.state, self.watcher.queue, 0.0
+        events = [o for o in fresh if o.frame is None]
+        if assessment.outage or not assessment.final or not events:
+            self.go_blind("model", cause)
+            pause = min(2.0 ** min(state.failures, 20), limits.max_pause)
+            state.failures += 1
+            state.paused_until = state.now + pause
+        if assessment.outage and state.outwaits and not state.ended and events:
+            # Counted, not read off the stream's time, which leaps in a backlog.
+            lost = pause + assessment.latency
+            state.waited = state.waited | {o.index: state.waited.get(o.index, 0.0) + lost for o in events}
+            # The newest never gives up: asking about it is how the stream learns that the model is back.
+            newest = None if state.unseen else events[-1]
+            return [o for o in events if state.waited[o.index] < limits.hold or o is newest]
+        if len(events) > 1 and not assessment.outage:
+            state.alone = tuple(o.index for o in events)
+            return events
+        return [o for o in fresh if o.index not in state.again and not assessment.final]
 
     def _pass_over(self, frames: Sequence[Observation]) -> None:
         """Give up frames unseen. Those that the model was too busy for are counted."""
-        self._forget(frames)
+        self.forget(frames)
         if count := sum(o.index <= self.state.busy_until for o in frames):
             self.effects.append(Skipped(stream=self.state.stream, time=self.state.now, count=count))
 
-    def _miss(self, observations: Sequence[Observation], cause: str) -> None:
-        self._forget(observations)
-        if indexes := tuple(o.index for o in observations):
-            state = self.state
-            self.effects.append(Missed(stream=state.stream, time=state.now, indexes=indexes, cause=cause))
 
-    def _forget(self, observations: Sequence[Observation]) -> None:
-        gone = {o.index for o in observations}
-        self.state.unseen = tuple(o for o in self.state.unseen if o.index not in gone)
-        self.state.again = tuple(index for index in self.state.again if index not in gone)
-
-    def _go_blind(self, kind: Blindness, cause: str) -> None:
-        state = self.state
-        if not state.blind:
-            state.blind_since = state.now
-        if state.blind.get(kind) != cause:
-            state.blind = {**state.blind, kind: cause}
-            self.effects.append(Blind(stream=state.stream, time=state.now, cause=cause))
-
-    def _see_again(self, kind: Blindness) -> None:
-        state = self.state
-        if kind not in state.blind:
-            return
-        state.blind = {other: cause for other, cause in state.blind.items() if other != kind}
-        if state.blind:  # Still blind, and whoever shows the cause must learn that it is another.
-            cause = next(iter(state.blind.values()))
-            self.effects.append(Blind(stream=state.stream, time=state.now, cause=cause))
-        else:
-            self.effects.append(Recovered(stream=state.stream, time=state.now, since=state.blind_since))
+def _is_over(state: State) -> bool:
+    return state.ended and state.in_flight is None and not state.unseen
 
 
 def _in_order(*observations: Observation) -> tuple[Observation, ...]:
@@ -255,21 +264,3 @@ def _dullest(frames: Sequence[Observation]) -> Observation:
     candidates = range(1, len(frames) - 4) or range(len(frames) - 1)
     # A still frame just before an eventful one is its lead-up.
     return frames[min(candidates, key=lambda place: max(map(interest, frames[place : place + 3])))]
-
-
-def _alert(state: State, query: Query, hazard: Hazard, place: int) -> Alert:
-    # The hazard's words are part of the id: the same file, run again with another model, may raise another
-    # hazard at the same place, and the journal must not take that for one that it already has.
-    identity = (state.stream, state.epoch, query.number, place, hazard.hazard, hazard.severity)
-    newest = query.window[-1]
-    cited = tuple(o for o in query.window if o.index in hazard.evidence)
-    return Alert(
-        id=hashlib.sha256(ascii(identity).encode()).hexdigest()[:20],
-        stream=state.stream,
-        index=newest.index,
-        observed_at=newest.time,
-        time=state.now,
-        query=query.number,
-        evidence=cited or tuple(query.fresh_observations),
-        **hazard.model_dump(exclude={"evidence", "repeats"}),
-    )

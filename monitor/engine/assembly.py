@@ -22,13 +22,13 @@ log = logging.getLogger(__name__)
 def build_sources(config: Config, specs: Sequence[str], *, follow: bool = False) -> list[Source]:
     sources = open_sources(specs, fps=config.video.fps, logs=config.logs, follow=follow)
     # Not an error, since one config may serve several machines. But a misspelt name hides nothing.
-    names = [source.name for source in sources if not _is_log(source)]
+    names = [source.name for source in sources if not is_log(source)]
     for stray in {mask.stream for mask in config.video.masks} - {None, *names} if names else ():
         log.warning("a privacy mask is for the stream %r, and so hides nothing on %r", stray, names)
     return sources
 
 
-def _is_log(source: Source) -> bool:
+def is_log(source: Source) -> bool:
     return isinstance(source, LogFile | StandardInput)
 
 
@@ -41,14 +41,6 @@ def build_assessor(
 ) -> Assessor:
     """`ledger` shares the spend cap between processes; `cache` keeps replies, apart for each `run`."""
     return build_with_fallback(config.assessor, config.model, ledger=ledger, cache=cache, run=run)
-
-
-def build_ready_assessor(config: Config, sources: Sequence[Source]) -> Assessor:
-    """An assessor that has loaded what these sources need, so that no first alert waits for a download."""
-    assessor = build_assessor(config)
-    logs = [_is_log(source) for source in sources]
-    prepare(assessor, text=any(logs), frames=not all(logs))
-    return assessor
 
 
 def build_risk_scorer(config: Config) -> RiskScorer | None:

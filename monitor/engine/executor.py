@@ -1,17 +1,19 @@
 """The one executor of the Watcher's effects, which every driver uses."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from monitor.assess.base import Assessor
-from monitor.core.batch import Batch
-from monitor.core.inputs import Input, Observed
+from monitor.core.inputs import Input, Observed, Stalled
 from monitor.core.state import State
+from monitor.core.step import Step
 from monitor.core.types import Assessment, Query
 from monitor.core.watcher import Watcher
 
-Sink = Callable[[Batch], Awaitable[None]]
+Sink = Callable[[Step], None]
 Fetch = Callable[[str], Awaitable[bytes]]
 
 log = logging.getLogger(__name__)
@@ -20,12 +22,20 @@ log = logging.getLogger(__name__)
 class Executor:
     """Steps one stream, holds its pictures, asks its assessor, and hands each step to a sink.
 
-    It knows nothing of time: a driver decides when to tick and when a reply has arrived.
+    It knows nothing of stream time: a pacing decides when to tick and when a reply has arrived.
     `fetch` gets a picture that the state refers to but that this executor was never given.
+    With `overdue`, the stream is blind once an answer has taken that long, and thrice as long as the last.
     """
 
     def __init__(
-        self, watcher: Watcher, assessor: Assessor, state: State, sink: Sink, *, fetch: Fetch | None = None
+        self,
+        watcher: Watcher,
+        assessor: Assessor,
+        state: State,
+        sink: Sink,
+        *,
+        fetch: Fetch | None = None,
+        overdue: float | None = None,
     ) -> None:
         self.state = state
         self.wake_at = watcher.wake_at(state)
@@ -33,34 +43,42 @@ class Executor:
         self._assessor = assessor
         self._sink = sink
         self._fetch = fetch
-        self._pictures: dict[str, bytes] = {}
+        self._overdue = overdue
+        self._usual = 0.0
+        self._pictures: dict[str, bytes] = {}  # Replaced, never changed, so that a step may keep it.
 
-    async def feed(self, happened: Input) -> None:
+    def feed(self, happened: Input) -> None:
         if isinstance(happened, Observed) and happened.observation.frame and happened.jpeg is not None:
-            self._pictures[happened.observation.frame] = happened.jpeg
+            self._pictures = self._pictures | {happened.observation.frame: happened.jpeg}
         step = self._watcher.step(self.state, happened)
         self.state, self.wake_at = step.state, step.wake_at
-        state = step.state
-        await self._sink(
-            Batch(state.stream, state.epoch, happened, step.effects, self._pictures, state.patience)
-        )
         if self._pictures:
-            needed = self.state.frames()
+            step, needed = replace(step, pictures=self._pictures), self.state.frames()
             self._pictures = {key: jpeg for key, jpeg in self._pictures.items() if key in needed}
+        self._sink(step)
 
     async def assess(self, query: Query) -> Assessment:
         """Whatever goes wrong, this returns: a fault must show as unassessed, not end the stream."""
-        started = time.monotonic()
+        started, alarm = time.monotonic(), None
+        if self._overdue is not None and "model" not in self.state.blind:
+            limit = max(self._overdue, 3 * self._usual)
+            stalled = Stalled(time=0, cause=f"the model has not answered for {limit:.0f} s")
+            alarm = asyncio.get_running_loop().call_later(limit, self.feed, stalled)
         try:
             pictures = {o.frame: await self._picture(o.frame) for o in query.window if o.frame}
             assessment = await self._assessor.assess(query, pictures)
         except Exception as error:
             log.debug("the assessor failed", exc_info=True)
             assessment = Assessment.unassessed(f"the assessor failed ({type(error).__name__})")
-        return assessment.model_copy(update={"latency": time.monotonic() - started})
+        finally:
+            if alarm is not None:
+                alarm.cancel()
+        latency = time.monotonic() - started
+        self._usual = latency if assessment.cause is None else self._usual
+        return assessment.model_copy(update={"latency": latency})
 
     async def _picture(self, key: str) -> bytes:
         if key not in self._pictures and self._fetch is not None:
             jpeg = await self._fetch(key)
-            self._pictures[key] = jpeg
+            self._pictures = self._pictures | {key: jpeg}
         return self._pictures[key]

@@ -1,28 +1,29 @@
 """Reads sources into the inputs of named streams."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from monitor.core.batch import Problem
 from monitor.core.errors import InputError
-from monitor.core.inputs import End, Input, Lost
-from monitor.core.readings import BadInput, Outage, Reading
+from monitor.core.inputs import End, Input, Lost, Regained, Unreadable
+from monitor.core.readings import BadInput, CaughtUp, Item, Outage, Reading
+from monitor.engine.clock import Cursor
 from monitor.engine.intake import Intake, RiskScorer
 from monitor.perception.settings import VideoSettings
-from monitor.sources.base import Source
+from monitor.sources.base import Resumable, Source
+from monitor.steady import steady
 
 MAX_STREAMS = 10_000
+LEAPT = "an event's time lies years ahead, so it was given the time of the one before"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Arrival:
-    """An input, with all that is needed to start its stream if it is the first."""
+    """All that came of one item of a source. A checkpoint holds the whole of it or none."""
 
-    stream: str
-    epoch: str
-    live: bool
-    happened: Input
+    inputs: Mapping[Intake, Input]
+    cursor: Cursor | None = None  # Just after its observation. The intake may have read on by now.
+    position: str | None = None  # The source's, likewise.
 
 
 class StreamNames:
@@ -34,8 +35,6 @@ class StreamNames:
 
     def claim(self, wanted: str) -> str:
         with self._lock:
-            if len(self._taken) >= MAX_STREAMS:
-                raise InputError(f"more than {MAX_STREAMS} streams")
             name, copy = wanted, 1
             while name in self._taken:
                 copy += 1
@@ -43,66 +42,97 @@ class StreamNames:
             self._taken.add(name)
             return name
 
+    def __len__(self) -> int:
+        return len(self._taken)
+
 
 class Feed:
-    """The streams of one source: its own, and those that its events name."""
+    """The streams of one source: its own, and those that its events name.
+
+    A source that is `reread` gives the same readings if it is watched again, as a file does.
+    """
 
     def __init__(
         self,
         name: str,
-        epoch: str,
         *,
-        live: bool,
         video: VideoSettings,
         names: StreamNames,
         risk: RiskScorer | None = None,
+        reread: bool = False,
     ) -> None:
-        self._name, self._epoch, self._live = name, epoch, live
-        self._video, self._names, self._risk = video, names, risk
+        self._name, self._video, self._names, self._risk = name, video, names, risk
+        self._start = Cursor(digest="" if reread else None)
         self._intakes: dict[str, Intake] = {}
+        self._last = name
 
-    def admit(self, reading: Reading) -> Arrival:
-        intake = self._intake(reading.stream or self._name)
-        return self._arrival(intake, intake.admit(reading))
-
-    def lose(self, cause: str) -> list[Arrival]:
-        intakes = list(self._intakes.values()) or [self._intake(self._name)]
-        return [self._arrival(intake, Lost(time=0, cause=cause)) for intake in intakes]
-
-    def end(self) -> list[Arrival]:
-        return [self._arrival(intake, End(time=0)) for intake in self._intakes.values()]
-
-    def _intake(self, wanted: str) -> Intake:
+    def intake(self, wanted: str, cursor: Cursor | None = None) -> Intake:
+        """The intake of the stream that asks for this name. A new one goes on from `cursor`."""
         if wanted not in self._intakes:
             name = self._names.claim(wanted)
-            self._intakes[wanted] = Intake(name, self._video, live=self._live, risk=self._risk)
+            self._intakes[wanted] = Intake(
+                name, self._video, risk=self._risk, cursor=cursor or self._start, wanted=wanted
+            )
         return self._intakes[wanted]
 
-    def _arrival(self, intake: Intake, happened: Input) -> Arrival:
-        return Arrival(intake.stream, self._epoch, self._live, happened)
+    def take(self, item: Item, wall: float | None = None) -> Arrival:
+        match item:
+            case Outage(cause=cause):
+                return self._to_all(Lost(time=0, cause=cause), or_own=True)
+            case CaughtUp():
+                return self._to_all(Regained(time=0), item.position)
+            case BadInput():
+                return self.unreadable(f"{item.place}: {item.cause}", item.position)
+        return self._admit(item, wall)
+
+    def unreadable(self, cause: str, position: str | None = None) -> Arrival:
+        """Nobody can say whose it was, so it counts against the stream last heard from."""
+        return Arrival({self.intake(self._last): Unreadable(time=0, cause=cause)}, position=position)
+
+    def read(self, source: Source, stop: threading.Event) -> Iterator[Arrival]:
+        """Everything that a source gives, then the end of each of its streams. Blocks as the source does."""
+        quiet, since = 0.0, steady()  # A pipe's time passes only while it has nothing to give.
+        try:
+            for item in source.read(stop):
+                quiet += steady() - since
+                yield self.take(item, steady() if source.live else quiet if source.open_ended else None)
+                since = steady()
+        except InputError as error:
+            yield self.unreadable(str(error))
+        except Exception as error:  # One source's fault must not take the others down, nor pass for its end.
+            yield self.take(Outage(f"reading failed ({type(error).__name__})"))
+        if not stop.is_set():
+            yield self._to_all(End(time=0))
+
+    def _admit(self, reading: Reading, wall: float | None) -> Arrival:
+        wanted = reading.stream or self._name
+        if wanted not in self._intakes and len(self._names) >= MAX_STREAMS:
+            return self.unreadable(
+                f"an event names one more than the {MAX_STREAMS} streams allowed", reading.position
+            )
+        intake, self._last = self.intake(wanted), wanted
+        return Arrival({intake: intake.admit(reading, wall)}, intake.cursor, reading.position)
+
+    def _to_all(self, happened: Input, position: str | None = None, *, or_own: bool = False) -> Arrival:
+        if or_own and not self._intakes:
+            self.intake(self._name)
+        return Arrival(dict.fromkeys(self._intakes.values(), happened), position=position)
 
 
-def read_source(
-    source: Source,
-    stop: threading.Event,
-    *,
-    video: VideoSettings,
-    names: StreamNames,
-    risk: RiskScorer | None = None,
-) -> Iterator[Arrival | Problem]:
-    """Everything that a source gives, then the end of each of its streams. Blocks as the source does."""
-    feed = Feed(source.name, source.epoch, live=source.live, video=video, names=names, risk=risk)
-    try:
-        for item in source.read(stop):
-            if isinstance(item, BadInput):
-                yield Problem(source.name, f"{item.place}: {item.cause}")
-            elif isinstance(item, Outage):
-                yield from feed.lose(item.cause)
-            elif isinstance(item, Reading):
-                yield feed.admit(item)
-    except InputError as error:
-        yield Problem(source.name, str(error))
-    except Exception as error:  # One source's fault must not take the others down, nor pass for its end.
-        yield from feed.lose(f"reading failed ({type(error).__name__})")
-    if not stop.is_set():
-        yield from feed.end()
+def feed_of(source: Source, video: VideoSettings, names: StreamNames, risk: RiskScorer | None = None) -> Feed:
+    reread = isinstance(source, Resumable) if source.live else not source.open_ended
+    return Feed(source.name, video=video, names=names, risk=risk, reread=reread)
+
+
+def checkpoint_key(source: Source) -> str | None:
+    """What a live source is known by in the next run. Any other is read again from its start."""
+    if not source.live:
+        return None
+    return f"log {source.key}" if isinstance(source, Resumable) else f"camera {source.name}"
+
+
+def trouble_in(arrival: Arrival, happened: Input) -> str | None:
+    """What is wrong with one of an arrival's inputs, for a command that has no Watcher to report it."""
+    if isinstance(happened, Lost | Unreadable):
+        return happened.cause
+    return LEAPT if arrival.cursor is not None and arrival.cursor.leapt else None

@@ -1,60 +1,200 @@
-"""Where every step goes: into the journal first, and then to whoever listens."""
+"""Where every step goes: into the status and the journal first, and then to whoever listens."""
 
-from collections.abc import Callable
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Protocol
 
-from monitor.core.batch import Batch, Problem
-from monitor.journal.marks import Mark, set_mark
-from monitor.journal.store import Journal, JournalError
-from monitor.status.board import Board
+from monitor.core.effects import Alert, Dismissed, Unread
+from monitor.core.errors import Problem
+from monitor.core.step import Step
+from monitor.engine.scribe import Scribe
+from monitor.journal.entries import Entry, Mark
+from monitor.journal.outbox import Outbox
+from monitor.journal.settings import JournalSettings
+from monitor.journal.store import Journal, JournalError, marking
+from monitor.notify.courier import Courier
+from monitor.notify.settings import Target
+from monitor.status.status import Status
+
+GRACE_SECONDS = 5.0  # For what is undelivered at the end.
 
 
 class Listener(Protocol):
     """Called on the event loop, so it must not block."""
 
-    def hear(self, batch: Batch) -> None: ...
+    def hear(self, step: Step) -> None: ...
 
     def problem(self, problem: Problem) -> None: ...
 
 
 class Hub:
-    def __init__(self, journal: Journal | None = None) -> None:
-        self.journal = journal
-        self.board = Board()
-        self.listeners: list[Listener] = [self.board]
+    """Publish only inside `running()`, and close it afterwards. With no journal, no target is notified.
+
+    `elsewhere` says that the streams' Watchers are in other processes.
+    """
+
+    def __init__(
+        self,
+        journal: Path | None = None,
+        settings: JournalSettings | None = None,
+        targets: Sequence[Target] = (),
+        *,
+        elsewhere: bool = False,
+    ) -> None:
+        self.status = Status()
+        self.listeners: list[Listener] = []
         self.mark_listeners: list[Callable[[str, Mark | None], None]] = []
-        self.journal_failing = False
+        self.couriers: list[Courier] = []
+        self.scribe: Scribe | None = None
+        self._unstored: dict[str, Entry] = {}  # Alerts that were told though the journal did not take them.
+        if journal is None:
+            return
+        scribe = self.scribe = Scribe(Journal(journal, settings or JournalSettings()), self._journal_fares)
+        try:
+            self.status.recall(scribe.journal, elsewhere=elsewhere)
+            for target in targets:
+                courier = Courier(
+                    target, Outbox(scribe.journal, target.key(), scribe.write), self.picture, self.warn
+                )
+                courier.adopt(scribe.tenancy.adopt(courier.key))
+                self.couriers.append(courier)
+        except BaseException:
+            self.close()
+            raise
 
-    async def publish(self, batch: Batch) -> None:
-        if self.journal is not None and batch.effects:
+    def close(self) -> None:
+        if self.scribe is not None:
+            self.scribe.close()
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Store and deliver. Leaving waits up to GRACE_SECONDS for what is undelivered."""
+        if (scribe := self.scribe) is None:
+            yield
+            return
+        if damaged := len(scribe.journal.damaged):
+            self.warn(Problem("journal", f"entries that are damaged, and were passed over: {damaged}"))
+        async with scribe.running():
+            tasks = [asyncio.create_task(courier.run()) for courier in self.couriers]
             try:
-                self.journal.commit(batch)
-                self.journal_failing = False
-            except JournalError as error:  # A full disk must not keep a warning from the person.
-                if not self.journal_failing:
-                    self.report(Problem("journal", str(error)))
-                self.journal_failing = True
-        self.tell(batch)
+                yield
+            finally:
+                stored = await scribe.settled()
+                for courier in self.couriers:
+                    courier.finish(GRACE_SECONDS)
+                done = (await asyncio.wait(tasks, timeout=GRACE_SECONDS))[0] if tasks else ()
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*(courier.aclose(stored=stored) for courier in self.couriers))
+                for task in done:
+                    task.result()
 
-    def tell(self, batch: Batch) -> None:
-        """Pass on a batch that is already in the journal."""
-        for listener in self.listeners:
-            listener.hear(batch)
+    def publish(self, step: Step, key: str | None = None) -> None:
+        """`key` is for a step that may be handed over again: `has` then knows it."""
+        entries = []
+        for entry in self.status.hear(step, key):
+            entries.append(entry)
+            blind = self.status.streams[entry.stream].blind is not None
+            for courier in self.couriers:
+                if (wait := courier.routing.wait(entry, blind=blind)) is not None:
+                    entry.owed[courier.key] = wait and entry.stored_at + wait
+            if isinstance(entry.fact, Alert):
+                keys = (seen.frame for seen in entry.fact.evidence if seen.frame)
+                entry.pictures = {key: step.pictures[key] for key in keys if key in step.pictures}
+        if self.scribe is None:
+            self._tell(step, entries, {}, stored=False)
+        else:
+            self.scribe.add(entries, lambda known, stored: self._tell(step, entries, known, stored=stored))
 
-    def report(self, problem: Problem) -> None:
+    def has(self, key: str) -> bool:
+        """Whether the journal holds the step that was published under this key."""
+        with contextlib.suppress(JournalError):
+            query = "SELECT 1 FROM entries WHERE id IN (?, ?)"  # The first may be an alert, with its own id.
+            return self.scribe is not None and bool(self.scribe.journal.rows(query, f"{key}-0", f"{key}-1"))
+        return False
+
+    async def settled(self) -> bool:
+        """Wait until all that was published has been told. Returns whether it is in the journal, too."""
+        return self.scribe is not None and await self.scribe.settled()
+
+    def report(self, problem: Problem, *, counted: bool = True) -> None:
+        self.status.problem(problem, counted=counted)
         for listener in self.listeners:
             listener.problem(problem)
 
     def warn(self, problem: Problem) -> None:
         """Tell of something that leaves the watch itself whole, and so is not counted against it."""
-        for listener in self.listeners:
-            if listener is not self.board:
-                listener.problem(problem)
+        self.report(problem, counted=False)
+
+    def dismiss(self, stream: str) -> None:
+        """For a stream that has no Watcher to tell."""
+        self.publish(Step.of(Dismissed(stream=stream, time=0), epoch=self.status.streams[stream].epoch or ""))
 
     def mark(self, alert_id: str, mark: Mark | None) -> bool:
         """Store a person's verdict on an alert, or with None take it back. False if the id is unknown."""
-        if self.journal is None or not set_mark(self.journal, alert_id, mark):
+        if (card := self.status.cards.get(alert_id)) is not None:
+            card.mark = mark
+        elif self.scribe is None or self.scribe.journal.alert(alert_id) is None:
             return False
+        if self.scribe is not None:
+            self.scribe.write(marking(alert_id, mark))
         for listener in self.mark_listeners:
             listener(alert_id, mark)
         return True
+
+    def alerts(self, count: int, stream: str | None = None) -> list[Alert]:
+        """The newest, oldest first. The cards hold what a failing journal kept out."""
+        found = {
+            key: (card.at, card.alert)
+            for key, card in self.status.cards.items()
+            if stream in (None, card.alert.stream)
+        }
+        for entry in (
+            self.scribe.journal.entries(["alert"], stream=stream, newest=count) if self.scribe else ()
+        ):
+            if isinstance(entry.fact, Alert):
+                found[entry.id] = (entry.stored_at, entry.fact)
+        return [alert for _, alert in sorted(found.values(), key=lambda pair: pair[0])[-count:]]
+
+    def picture(self, alert_id: str, key: str) -> bytes | None:
+        """One of an alert's evidence frames."""
+        if (entry := self._unstored.get(alert_id)) is not None and key in entry.pictures:
+            return entry.pictures[key]
+        with contextlib.suppress(JournalError):  # The words matter more.
+            return None if self.scribe is None else self.scribe.journal.picture(alert_id, key)
+        return None
+
+    def _tell(self, step: Step, entries: Sequence[Entry], known: dict[str, str], *, stored: bool) -> None:
+        """An entry that is `known` from before is shown again, under its first id, but not sent again."""
+        for entry in entries:
+            if isinstance(alert := entry.fact, Alert):
+                if stored:
+                    entry.pictures = {}
+                elif self.scribe is not None and entry.pictures:
+                    self._unstored[entry.id] = entry
+                if entry.id in known and self.scribe is not None:
+                    first = alert.model_copy(update={"id": known[entry.id]})
+                    step = replace(step, effects=tuple(first if e is alert else e for e in step.effects))
+                    with contextlib.suppress(JournalError):
+                        entry.mark = (self.scribe.journal.alert(first.id) or entry).mark
+                    alert = first
+                self.status.show(alert, entry)
+            for courier in self.couriers if entry.id not in known else ():
+                courier.take(entry)
+        for listener in self.listeners:
+            listener.hear(step)
+            for effect in step.effects:
+                if isinstance(effect, Unread):
+                    listener.problem(Problem(effect.stream, effect.cause))
+
+    def _journal_fares(self, error: JournalError | None) -> None:
+        if error is None:
+            for entry in self._unstored.values():
+                entry.pictures = {}
+            self._unstored.clear()
+        elif not self.status.journal_failing:
+            self.report(Problem("journal", str(error)))
+        self.status.journal_failing = error is not None

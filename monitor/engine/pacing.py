@@ -1,19 +1,30 @@
-"""The two clocks that drive an executor: the stream's own, and the wall's."""
+"""The two ways to drive an executor: on the stream's own time, and on the wall's."""
 
 import asyncio
-import time
+import math
 from collections.abc import Callable
 
-from monitor.core.inputs import End, Input, Observed, Replied, Tick
+from monitor.core.inputs import End, Input, Observed, Regained, Replied, Restarted, Silence, Tick
 from monitor.core.types import Assessment, Query
+from monitor.engine.clock import Clock
 from monitor.engine.executor import Executor
+from monitor.steady import steady
+
+
+def _due_before(executor: Executor, time: float) -> float | None:
+    """The tick, if any, that must come before an input at this time. At a tie the input goes first."""
+    state, wake = executor.state, executor.wake_at
+    if wake is None or wake >= time:
+        return None
+    # A log's leap of a month is no reason to try a failing model for each pause that would fit in it.
+    return None if state.outwaits and state.failures and time < math.inf else wake
 
 
 class SimulatedPacing:
     """Runs on stream time alone, so the result does not depend on the machine.
 
     Each reply arrives `latency(query, assessment)` seconds of stream time after its query. With no
-    latency this is `wait` pacing: time stops during a call, and no query is in flight between inputs.
+    latency, time stops during a call, and no query is in flight between inputs.
     """
 
     def __init__(
@@ -26,12 +37,22 @@ class SimulatedPacing:
     async def play(self, happened: Input) -> None:
         """Feed an input, after all that falls due before it. An End is played out to the last reply."""
         await self._run_until(happened.time)
-        await self._executor.feed(happened)
-        await self._run_until(float("inf") if isinstance(happened, End) else self._executor.state.now)
+        self._executor.feed(happened)
+        await self._run_until(math.inf if isinstance(happened, End) else self._executor.state.now)
 
-    async def run(self, inbox: "asyncio.Queue[Input]") -> None:
-        while not self._executor.state.ended:
-            await self.play(await inbox.get())
+    async def run(self, inbox: "asyncio.Queue[Input]", *, open_ended: bool = False) -> None:
+        """Play to the end. If the source is `open_ended`, as a pipe is, time passes while it is quiet."""
+        executor, loop = self._executor, asyncio.get_running_loop()
+        while not executor.state.ended:
+            now, wake, since = executor.state.now, executor.wake_at, loop.time()
+            try:
+                async with asyncio.timeout(wake - now if open_ended and wake is not None else None):
+                    happened = await inbox.get()
+            except TimeoutError:
+                happened = Tick(time=wake or now)
+            if open_ended and isinstance(happened, Silence):
+                happened = happened.model_copy(update={"time": now + loop.time() - since})
+            await self.play(happened)
 
     async def _run_until(self, until: float) -> None:
         executor = self._executor
@@ -40,54 +61,83 @@ class SimulatedPacing:
                 assessment = await executor.assess(query)
                 delay = self._latency(query, assessment) if self._latency else 0.0
                 self._reply = Replied(time=query.time + delay, number=query.number, assessment=assessment)
-            wake = float("inf") if executor.wake_at is None else executor.wake_at
-            if self._reply is not None and self._reply.time <= min(until, wake):
+            wake = _due_before(executor, until)
+            if self._reply is not None and self._reply.time <= (until if wake is None else wake):
                 reply, self._reply = self._reply, None
-                await executor.feed(reply)
-            elif wake < until:  # At a tie the input goes first, so that its window includes it.
-                await executor.feed(Tick(time=wake))
+                executor.feed(reply)
+            elif wake is not None:
+                executor.feed(Tick(time=wake))
             else:
                 return
 
 
 class LivePacing:
-    """Runs on the wall clock: observations go on arriving during a call, and a reply is dated on arrival."""
+    """Runs on the wall clock: observations go on arriving during a call, and a reply is dated on arrival.
 
-    def __init__(self, executor: Executor, clock: Callable[[], float] = time.monotonic) -> None:
-        self._executor = executor
-        self._clock = clock
-        self._offset: float | None = None  # Wall time less stream time; unknown until the first observation.
+    Calls run in `tasks`. An input that is not an observation happens now, if its time is already past.
+    """
+
+    def __init__(
+        self, executor: Executor, clock: Clock, tasks: asyncio.TaskGroup, wall: Callable[[], float] = steady
+    ) -> None:
+        self._executor, self._clock, self._tasks, self._wall = executor, clock, tasks, wall
+        self._backlog: Clock | None = None  # Stands in for the clock while a log catches up after a restart.
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_for: float | None = None
+        self._asked: int | None = None
+
+    def restart(self, stream: str, stopped_at: float, *, backlog: bool) -> None:
+        """Go on from a checkpoint whose run was last alive at that wall time.
+
+        With a `backlog`, the time since then passes only as the source shows what happened in it.
+        """
+        clock, wall = self._clock, self._wall()
+        time = max(self._executor.state.now, clock.now(stopped_at))
+        if clock.offset is not None:
+            clock.hear(time, wall)  # The system's clock may have been set back.
+        self._backlog = Clock(offset=wall - time) if backlog else None
+        self._feed(Restarted(time=time, down=max(0.0, wall - stopped_at), stream=stream))
+
+    def play(self, happened: Input) -> None:
+        wall = self._wall()
+        if isinstance(happened, Regained):
+            self._backlog = None
+        if isinstance(happened, Observed):
+            for clock in filter(None, (self._clock, self._backlog)):
+                clock.hear(happened.time, wall)
+            while (wake := _due_before(self._executor, happened.time)) is not None:
+                self._feed(Tick(time=wake))
+        else:
+            happened = happened.model_copy(update={"time": max(happened.time, self._now())})
+        self._feed(happened)
+
+    def close(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
 
     def _now(self) -> float:
-        return 0.0 if self._offset is None else round(self._clock() - self._offset, 6)
+        return (self._backlog or self._clock).now(self._wall())
 
-    async def run(self, inbox: "asyncio.Queue[Input]") -> None:
+    def _feed(self, happened: Input) -> None:
         executor = self._executor
-        asked = None
-        async with asyncio.TaskGroup() as calls:
-            while not executor.state.ended or executor.state.in_flight is not None:
-                happened = await self._next(inbox)
-                if isinstance(happened, Observed):
-                    # An observation from the future, as in a followed log's backlog, moves the clock on.
-                    offset = self._clock() - happened.time
-                    self._offset = offset if self._offset is None else min(self._offset, offset)
-                else:
-                    happened = happened.model_copy(update={"time": max(happened.time, self._now())})
-                await executor.feed(happened)
-                if (query := executor.state.in_flight) is not None and query.number != asked:
-                    asked = query.number
-                    calls.create_task(self._ask(query, inbox))
+        executor.feed(happened)
+        if (query := executor.state.in_flight) is not None and query.number != self._asked:
+            self._asked = query.number
+            asking = self._ask(query)
+            try:
+                self._tasks.create_task(asking)
+            except RuntimeError:  # The run is stopping, and will report what still waits.
+                asking.close()
+        if (wake := executor.wake_at) is None:
+            self.close()
+            self._timer_for = None
+            return
+        loop, delay = asyncio.get_running_loop(), wake - self._now()
+        # A timer for the same moment stands, unless the clock has leapt towards it.
+        if self._timer is None or wake != self._timer_for or self._timer.when() > loop.time() + delay + 0.01:
+            self.close()
+            self._timer, self._timer_for = loop.call_later(delay, self.play, Tick(time=wake)), wake
 
-    async def _next(self, inbox: "asyncio.Queue[Input]") -> Input:
-        wake = self._executor.wake_at
-        if wake is None or not inbox.empty():
-            return await inbox.get()
-        try:
-            async with asyncio.timeout(wake - self._now()):
-                return await inbox.get()
-        except TimeoutError:
-            return Tick(time=wake)
-
-    async def _ask(self, query: Query, inbox: "asyncio.Queue[Input]") -> None:
+    async def _ask(self, query: Query) -> None:
         assessment = await self._executor.assess(query)
-        await inbox.put(Replied(time=self._now(), number=query.number, assessment=assessment))
+        self.play(Replied(time=0, number=query.number, assessment=assessment))

@@ -9,7 +9,7 @@ import json
 
 from monitor.config.settings import Config
 from monitor.core.inputs import End, Input, Replied, Tick
-from monitor.core.watcher import Watcher
+from monitor.core.watcher import QueueSettings, Watcher
 from monitor.engine.executor import Executor
 from monitor.engine.pacing import SimulatedPacing
 
@@ -18,6 +18,8 @@ def cutting_of(watcher: Watcher) -> str:
     """A digest of the settings that decide where windows are cut."""
     config = Config(trigger=watcher.trigger, context=watcher.context, queue=watcher.queue)
     settings = json.loads(config.model_dump_json(include={"trigger", "context", "queue"}), parse_int=float)
+    if watcher.queue.hold == QueueSettings().hold:  # As in recordings from before there was such a key.
+        del settings["queue"]["hold"]
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -45,7 +47,7 @@ class RetracingPacing:
     async def _retrace(self, happened: Input) -> None:
         executor = self._executor
         if not isinstance(happened, Replied):
-            await executor.feed(happened)
+            executor.feed(happened)
             if isinstance(happened, End):  # No input can now come between the windows that are left.
                 self._retracing = False
                 await self._simulated.play(happened)
@@ -54,4 +56,4 @@ class RetracingPacing:
         else:
             assessment = await executor.assess(query)
             self._retracing = (assessment.cause is None) == (happened.assessment.cause is None)
-            await executor.feed(happened.model_copy(update={"assessment": assessment}))
+            executor.feed(happened.model_copy(update={"assessment": assessment}))

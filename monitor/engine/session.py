@@ -1,102 +1,207 @@
-"""The in-process driver: any number of sources and streams, independent of one another."""
+"""The streams of one process: any number of them, from any number of sources, independent of one another."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import aclosing
-from dataclasses import dataclass
+import contextlib
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from types import TracebackType
-from typing import Self
+
+from pydantic import ValidationError
 
 from monitor.assess.base import Assessor
 from monitor.config.settings import Config
-from monitor.core.batch import Problem
-from monitor.core.inputs import End, Input
+from monitor.core.errors import Problem
+from monitor.core.inputs import Control, End, Input, Lost, Observed, Regained
 from monitor.core.state import State
+from monitor.core.step import Step
 from monitor.engine.assembly import build_risk_scorer, build_watcher
+from monitor.engine.checkpoint import Checkpoint
 from monitor.engine.executor import Executor
-from monitor.engine.feeds import Arrival, Feed, StreamNames, read_source
+from monitor.engine.feeds import LEAPT, Arrival, Feed, StreamNames, checkpoint_key, feed_of
 from monitor.engine.hub import Hub
+from monitor.engine.intake import Intake
 from monitor.engine.pacing import LivePacing, SimulatedPacing
 from monitor.engine.threads import in_thread
-from monitor.sources.base import Source
+from monitor.journal.tenancy import OWN
+from monitor.sources.base import Resumable, Source
 
-INBOX = 32  # Inputs that a source may run ahead of a stream that waits.
+AHEAD = 32  # Inputs that a file may run ahead of its stream.
+BACKLOG = 256  # Events of a followed log that wait in memory for a busy model. The rest wait in the file.
+OVERDUE = 15.0  # Seconds without an answer after which a stream is blind.
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
+class Inlet:
+    """One source's way in. Hand what its feed gives to `Session.deliver`."""
+
+    feed: Feed
+    epoch: str
+    live: bool = True
+    open_ended: bool = False
+    backlog: bool = False  # It gives, after a restart, what happened meanwhile.
+    patience: float | None = None  # Seconds without an observation after which a stream of it is blind.
+    key: str | None = None  # Of its checkpoints; None if it has none.
+    saved: dict[Intake, Checkpoint] = field(default_factory=dict)  # Streams that have yet to go on.
+    stopped_at: float = 0.0
+
+
 class _Stream:
-    executor: Executor
-    inbox: "asyncio.Queue[Input]"
-    task: "asyncio.Task[None]"
+    def __init__(self, checkpoint: Checkpoint, executor: Executor, inlet: Inlet) -> None:
+        self.checkpoint, self.executor, self.inlet = checkpoint, executor, inlet
+        self.pacing: LivePacing | None = None
+        self.inbox: asyncio.Queue[Input] = asyncio.Queue(AHEAD)  # For one that has no live pacing.
+        self.stepped = asyncio.Event()
+
+    async def play(self, happened: Input) -> None:
+        if self.pacing is not None:
+            self.pacing.play(happened)
+        else:
+            await self.inbox.put(happened)
+
+    async def until(self, ready: Callable[[State], object]) -> None:
+        while not ready(self.executor.state):
+            self.stepped.clear()
+            await self.stepped.wait()
 
 
 class Session:
-    """Use it with `async with`. Leaving waits for every stream to end; cancelling stops them."""
+    """Use it inside `running()`. Leaving that waits for every source to end; cancelling stops them."""
 
     def __init__(self, config: Config, assessor: Assessor, hub: Hub) -> None:
-        self.config = config
-        self.hub = hub
+        self.config, self.hub = config, hub
+        self.stop_cause: str | None = None  # Set it if nobody asked for the stop, and targets should hear.
         self._assessor = assessor
         self._watcher = build_watcher(config)
         self._risk = build_risk_scorer(config)
         self._names = StreamNames()
         self._streams: dict[str, _Stream] = {}
         self._tasks = asyncio.TaskGroup()
+        self._stopping = False
 
-    async def __aenter__(self) -> Self:
-        await self._tasks.__aenter__()
-        return self
-
-    async def __aexit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
         try:
-            await self._tasks.__aexit__(kind, error, trace)
+            async with self._tasks:
+                yield
         finally:
+            self._stopping = True  # The checkpoints stay as they are, with what still waits in them.
             for stream in self._streams.values():
-                if not stream.executor.state.ended or stream.executor.state.in_flight:
-                    await stream.executor.feed(End(time=0, stopped=True))
+                state = stream.executor.state
+                if stream.pacing is not None:
+                    stream.pacing.close()
+                if not state.ended or state.waiting:
+                    if self.stop_cause is not None:
+                        stream.executor.feed(Lost(time=0, cause=self.stop_cause))
+                    stream.executor.feed(End(time=0, stopped=True, kept=stream.inlet.key is not None))
 
     def watch(self, sources: Sequence[Source]) -> list["asyncio.Task[None]"]:
-        """Start on each source. Its task is done once all of it has been read."""
-        return [self._tasks.create_task(self._read(source)) for source in sources]
+        """Start on each source. Its task is done once all of it has been read and assessed."""
+        tasks = []
+        for source in sources:
+            feed = feed_of(source, self.config.video, self._names, self._risk)
+            inlet = Inlet(feed, source.epoch, source.live, source.open_ended, isinstance(source, Resumable))
+            if (position := self._claim(inlet, checkpoint_key(source))) and isinstance(source, Resumable):
+                source.resume(position)
+            for intake in list(inlet.saved):
+                self._start(inlet, intake)
+            tasks.append(self._tasks.create_task(self._read(source, inlet)))
+        return tasks
 
-    def feed(self, name: str, epoch: str) -> Feed:
-        """A live feed for readings that are pushed, not read: pass what it gives to `deliver`."""
-        return Feed(name, epoch, live=True, video=self.config.video, names=self._names, risk=self._risk)
+    def pushed(self, name: str, *, patience: float | None = None) -> Inlet:
+        """An inlet for readings that are pushed, not read. With `patience`, it resumes only when used."""
+        feed = Feed(name, video=self.config.video, names=self._names, risk=self._risk)
+        inlet = Inlet(feed, str(time.time_ns()), patience=patience)
+        self._claim(inlet, f"pushed {name}")
+        for intake, checkpoint in list(inlet.saved.items()):
+            if (
+                patience is None
+                and not checkpoint.state.ended
+                and (pacing := self._start(inlet, intake).pacing)
+            ):
+                pacing.play(Regained(time=0))
+        return inlet
 
-    async def deliver(self, arrival: Arrival, *, patience: float | None = None) -> None:
-        """Hand an input to its stream. A new stream goes blind after `patience` seconds without one."""
-        if arrival.stream not in self._streams:
-            state = State(stream=arrival.stream, epoch=arrival.epoch, patience=patience)
-            executor = Executor(self._watcher, self._assessor, state, self.hub.publish)
-            inbox: asyncio.Queue[Input] = asyncio.Queue(INBOX)
-            pacing = LivePacing(executor) if arrival.live else SimulatedPacing(executor)
-            self._streams[arrival.stream] = _Stream(
-                executor, inbox, self._tasks.create_task(pacing.run(inbox))
-            )
-        await self._streams[arrival.stream].inbox.put(arrival.happened)
+    async def deliver(self, inlet: Inlet, arrival: Arrival) -> None:
+        """For a live inlet this never yields, so a commit holds the position and the steps together."""
+        for intake, happened in arrival.inputs.items():
+            stream = self._streams.get(intake.stream) or self._start(inlet, intake)
+            if arrival.cursor is not None:
+                stream.checkpoint.clock.cursor = arrival.cursor
+                if arrival.cursor.leapt:
+                    self.hub.report(Problem(intake.stream, LEAPT))
+            await stream.play(happened)
+        if (
+            (position := arrival.position) is not None
+            and inlet.key is not None
+            and self.hub.scribe is not None
+        ):
+            self.hub.scribe.save(inlet.key, OWN, lambda: position)
 
-    def states(self) -> dict[str, State]:
-        return {name: stream.executor.state for name, stream in self._streams.items()}
+    def state(self, stream: str) -> State | None:
+        return self._streams[stream].executor.state if stream in self._streams else None
 
-    async def tell(self, stream: str, happened: Input) -> None:
-        """Pass a person's silence or threshold to a stream, unless it has ended. It takes effect now."""
-        if not self._streams[stream].task.done():
-            await self._streams[stream].inbox.put(happened)
+    async def tell(self, stream: str, control: Control) -> None:
+        """Pass a person's word to a stream that has not ended. It takes effect now."""
+        await self._streams[stream].play(control)
 
-    async def _read(self, source: Source) -> None:
-        read = partial(read_source, source, video=self.config.video, names=self._names, risk=self._risk)
-        async with aclosing(in_thread(read)) as items:
-            async for item in items:
-                if isinstance(item, Problem):
-                    self.hub.report(item)
-                else:
-                    await self.deliver(item)
+    def _claim(self, inlet: Inlet, key: str | None) -> str | None:
+        """Take over what an earlier run saved of a source. Returns its position."""
+        if key is None or self.hub.scribe is None or (saved := self.hub.scribe.tenancy.claim(key)) is None:
+            return None
+        inlet.key, inlet.stopped_at = key, saved.alive_at
+        position = saved.bodies.pop(OWN, None)
+        for wanted, body in saved.bodies.items():
+            try:
+                checkpoint = Checkpoint.model_validate_json(body)
+            except ValidationError:
+                self.hub.report(
+                    Problem(wanted, "its checkpoint is damaged, so its source is watched from the start")
+                )
+                position = None
+            else:
+                inlet.saved[inlet.feed.intake(wanted, checkpoint.clock.cursor)] = checkpoint
+        return position
 
+    def _start(self, inlet: Inlet, intake: Intake) -> _Stream:
+        saved = inlet.saved.pop(intake, None)
+        outwaits = inlet.live or inlet.open_ended
+        checkpoint = saved or Checkpoint(
+            state=State(stream=intake.stream, epoch=inlet.epoch, patience=inlet.patience, outwaits=outwaits)
+        )
 
-async def watch_sources(config: Config, assessor: Assessor, hub: Hub, sources: Sequence[Source]) -> None:
-    """Watch until every source has ended and all is assessed, and then close the assessor."""
-    async with aclosing(assessor), Session(config, assessor, hub) as session:
-        session.watch(sources)
+        def sink(step: Step) -> None:
+            stream.stepped.set()
+            frame = isinstance(step.happened, Observed) and step.happened.observation.frame is not None
+            if inlet.key is not None and self.hub.scribe is not None and not self._stopping:
+                checkpoint.state = step.state
+                if step.effects or not frame:  # A restart has no use for a frame that waits.
+                    self.hub.scribe.save(inlet.key, intake.wanted, checkpoint.model_dump_json)
+            self.hub.publish(step)
+
+        executor = Executor(self._watcher, self._assessor, checkpoint.state, sink, overdue=OVERDUE)
+        stream = self._streams[intake.stream] = _Stream(checkpoint, executor, inlet)
+        if not inlet.live:
+            self._tasks.create_task(SimulatedPacing(executor).run(stream.inbox, open_ended=inlet.open_ended))
+            return stream
+        stream.pacing = LivePacing(executor, checkpoint.clock, self._tasks)
+        if saved is not None:
+            stream.pacing.restart(intake.stream, inlet.stopped_at, backlog=inlet.backlog)
+        return stream
+
+    async def _read(self, source: Source, inlet: Inlet) -> None:
+        most = min(BACKLOG, self.config.queue.events)
+
+        def has_room(state: State) -> bool:
+            return not (state.in_flight or state.failures) or len(state.waiting) < most
+
+        async with contextlib.aclosing(in_thread(partial(inlet.feed.read, source))) as arrivals:
+            async for arrival in arrivals:
+                if self.hub.scribe is not None:
+                    await self.hub.scribe.room()
+                for intake in arrival.inputs if inlet.backlog and inlet.live and arrival.cursor else ():
+                    if intake.stream in self._streams:
+                        await self._streams[intake.stream].until(has_room)
+                await self.deliver(inlet, arrival)
+        for stream in [stream for stream in self._streams.values() if stream.inlet is inlet]:
+            await stream.until(lambda state: state.ended and not state.waiting)

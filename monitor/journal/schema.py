@@ -31,7 +31,7 @@ MIGRATIONS = (
             entry INTEGER PRIMARY KEY REFERENCES entries (seq) ON DELETE CASCADE,
             mark TEXT NOT NULL CHECK (mark IN ('acknowledged', 'false_alarm'))
         )""",
-        # What each target is still owed. `due_at` is null until the entry has been routed.
+        # What each target is still owed. `due_at` is null where version 1 had not yet routed the entry.
         """CREATE TABLE outbox (
             entry INTEGER NOT NULL REFERENCES entries (seq) ON DELETE CASCADE,
             target TEXT NOT NULL,
@@ -47,6 +47,22 @@ MIGRATIONS = (
             stream TEXT NOT NULL,
             epoch TEXT NOT NULL,
             PRIMARY KEY (target, stream)
+        )""",
+    ),
+    (
+        # The digest of what an alert is about, by which a file's alerts are known when it is read again.
+        "ALTER TABLE entries ADD COLUMN about TEXT",
+        "CREATE INDEX entries_by_about ON entries (about) WHERE about IS NOT NULL",
+        # Runs that use the journal, or left something in it. Each delivers only what it owns.
+        "CREATE TABLE runs (id TEXT PRIMARY KEY, alive_at REAL NOT NULL)",
+        "ALTER TABLE outbox ADD COLUMN run TEXT",
+        # A source's own row, whose stream is empty, holds its position and says whose it is.
+        """CREATE TABLE checkpoints (
+            source TEXT NOT NULL,
+            stream TEXT NOT NULL,
+            run TEXT NOT NULL,
+            body TEXT NOT NULL,
+            PRIMARY KEY (source, stream)
         )""",
     ),
 )

@@ -1,147 +1,175 @@
 """Writing to the journal and reading it back."""
 
-import hashlib
 import json
 import sqlite3
+import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from monitor.core.batch import Batch
-from monitor.core.effects import Alert, Assessed, Effect
+from monitor.core.effects import Alert
 from monitor.core.errors import InputError
-from monitor.core.types import Query
+from monitor.core.policies.repeats import same_hazard
+from monitor.core.types import Hazard, rank
+from monitor.journal.entries import FACT, HISTORY, Entry, Mark
 from monitor.journal.schema import connect
 from monitor.journal.settings import JournalSettings
+from monitor.steady import steady
 
 DAY = 86400.0
-_HISTORY = ("assessed", "suppressed", "skipped")
+PATIENCE = 5.0  # Seconds for which a write waits for another program's, unless it says otherwise.
+_ENTRIES = "SELECT id, epoch, stored_at, body, mark{} FROM entries LEFT JOIN marks ON marks.entry = seq"
 
 
 class JournalError(InputError):
     """The journal's file can't be read or written."""
 
 
-@dataclass(frozen=True)
-class Entry:
-    seq: int  # Rises in the order of storing.
-    type: str
-    stream: str
-    epoch: str
-    stored_at: float  # Unix time.
-    body: dict[str, Any]
+class Statement(NamedTuple):
+    sql: str
+    values: tuple[object, ...]
+
+
+Write = Entry | Statement
+
+
+def marking(alert_id: str, mark: Mark | None) -> Statement:
+    if mark is None:
+        return Statement(
+            "DELETE FROM marks WHERE entry = (SELECT seq FROM entries WHERE id = ?)", (alert_id,)
+        )
+    return Statement("INSERT OR REPLACE INTO marks SELECT seq, ? FROM entries WHERE id = ?", (mark, alert_id))
 
 
 class Journal:
-    """With `settings` it is opened to be written, and forgets what is past retention; without, to be read."""
+    """With `settings` it is opened to be written, and forgets what is past retention; without, to be read.
+
+    Reads have a connection of their own, so they never wait for a write, which any thread may make.
+    """
 
     def __init__(self, path: Path, settings: JournalSettings | None = None) -> None:
         self.path = path
+        self.damaged: set[str] = set()  # Ids of the entries that were passed over as unreadable.
         self._settings = settings
-        self._db = connect(path, create=settings is not None)
-        self._purged_at = 0.0
-        self._purge(time.time())
+        self._writer, self._writing = connect(path, create=settings is not None), threading.Lock()
+        self._reader = connect(path, create=False)
+        self._reader.text_factory = lambda data: data.decode(errors="replace")
+        self._purge_at = 0.0
+        if settings is not None:
+            self.commit(())
 
     def close(self) -> None:
-        self._db.close()
+        with self._writing:
+            self._reader.close()
+            self._writer.close()
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with self._db:
-                yield self._db
-        except sqlite3.Error as error:
-            raise JournalError(f"the journal {self.path} failed: {error}") from None
-
-    def commit(self, batch: Batch, now: float | None = None) -> list[Effect]:
-        """Store an assessment and its alerts together. Returns the effects that were not stored before."""
-        now = time.time() if now is None else now
-        self._purge(now)
-        stored: list[Effect] = []
-        # An alert must outlast a power cut. Waiting for the disk on every clear frame would cost too much.
-        durable = any(isinstance(effect, Alert) for effect in batch.effects)
-        with self.transaction() as db:
+    def transaction(
+        self, patience: float = PATIENCE, *, durable: bool = False
+    ) -> Iterator[sqlite3.Connection]:
+        with self._writing, self._failures(), self._writer as db:
+            db.execute(f"PRAGMA busy_timeout = {1000 * patience:.0f}")
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            for effect in batch.effects:
-                if not isinstance(effect, Query) and _insert(db, batch, effect, now):
-                    stored.append(effect)
-        return stored
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self._failures():
+            return self._reader.execute(query, values).fetchall()
+
+    def commit(self, writes: Sequence[Write], run: str = "", patience: float = PATIENCE) -> dict[str, str]:
+        """Store all or none. Returns the earlier id of each entry that was there already, by its own."""
+        # An alert must outlast a power cut. Waiting for the disk on every clear frame would cost too much.
+        durable = any(isinstance(write, Entry) and write.type == "alert" for write in writes)
+        known = {}
+        with self.transaction(patience, durable=durable) as db:
+            for write in writes:
+                if isinstance(write, Statement):
+                    db.execute(*write)
+                elif earlier := _earlier(db, write):
+                    known[write.id] = earlier
+                else:
+                    _insert(db, write, run)
+            self._purge(db)
+        return known
+
+    def earlier(self, entry: Entry) -> str | None:
+        """The id under which this entry is stored, if it is."""
+        with self._failures():
+            return _earlier(self._reader, entry)
 
     def entries(
-        self,
-        types: Sequence[str],
-        *,
-        stream: str | None = None,
-        after: int = 0,
-        newest: int | None = None,
-    ) -> Iterator[Entry]:
-        """Entries of these types past sequence number `after`, oldest first; only the `newest` if given."""
-        query = (
-            "SELECT seq, type, stream, epoch, stored_at, body FROM entries"
-            f" WHERE type IN ({', '.join('?' * len(types))}) AND seq > ?"
-            f" {'' if stream is None else 'AND stream = ?'} ORDER BY seq DESC LIMIT ?"
-        )
-        values = (*types, after, *(() if stream is None else (stream,)), -1 if newest is None else newest)
-        with self.transaction() as db:
-            rows = db.execute(query, values).fetchall()
-        for seq, type_, name, epoch, stored_at, body in reversed(rows):
-            yield Entry(seq, type_, name, epoch, stored_at, json.loads(body))
+        self, types: Collection[str], *, stream: str | None = None, newest: int | None = None
+    ) -> list[Entry]:
+        """Entries of these types, oldest first; only the `newest` if given."""
+        where = f"WHERE type IN ({', '.join('?' * len(types))}) {'' if stream is None else 'AND stream = ?'}"
+        values = (*types, *(() if stream is None else (stream,)), -1 if newest is None else newest)
+        return [entry for entry, *_ in self.select(f"{where} ORDER BY seq DESC LIMIT ?", *values)][::-1]
+
+    def select(self, rest: str, *values: object, also: str = "") -> Iterator[tuple[Any, ...]]:
+        """The entries that the rest of a query picks, each followed by the columns named in `also`."""
+        for id_, epoch, stored_at, body, mark, *more in self.rows(f"{_ENTRIES.format(also)} {rest}", *values):
+            try:
+                yield Entry(id_, epoch, float(stored_at), FACT.validate_python(json.loads(body)), mark), *more
+            except (ValueError, TypeError):
+                self.damaged.add(id_)
+
+    def alert(self, alert_id: str) -> Entry | None:
+        return next((entry for (entry,) in self.select("WHERE id = ? AND type = 'alert'", alert_id)), None)
 
     def picture(self, alert_id: str, key: str) -> bytes | None:
         """One of an alert's evidence frames."""
         query = "SELECT jpeg FROM pictures JOIN entries ON entry = seq WHERE id = ? AND key = ?"
-        with self.transaction() as db:
-            row = db.execute(query, (alert_id, key)).fetchone()
-        return None if row is None else bytes(row[0])
+        return next((bytes(jpeg) for (jpeg,) in self.rows(query, alert_id, key)), None)
 
-    def _purge(self, now: float) -> None:
-        if self._settings is None or now - self._purged_at < 3600:
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise JournalError(f"the journal {self.path} failed: {error}") from None
+
+    def _purge(self, db: sqlite3.Connection) -> None:
+        if self._settings is None or steady() < self._purge_at:
             return
-        self._purged_at = now
-        with self.transaction() as db:
-            db.execute(
-                "DELETE FROM entries WHERE stored_at < ?", (now - self._settings.retention_days * DAY,)
-            )
-            db.execute(
-                "DELETE FROM entries WHERE type IN (?, ?, ?) AND stored_at < ?",
-                (*_HISTORY, now - self._settings.history_days * DAY),
-            )
+        self._purge_at = steady() + 3600
+        now = min(time.time(), steady())  # A clock that is set far ahead must not empty the journal.
+        oldest = now - self._settings.retention_days * DAY
+        old = "DELETE FROM entries WHERE seq NOT IN (SELECT entry FROM outbox) AND stored_at < ?"
+        db.execute(old, (oldest,))
+        db.execute(f"{old} AND type IN (?, ?, ?)", (now - self._settings.history_days * DAY, *HISTORY))
+        db.execute("DELETE FROM checkpoints WHERE run IN (SELECT id FROM runs WHERE alive_at < ?)", (oldest,))
 
 
-def _insert(db: sqlite3.Connection, batch: Batch, effect: Effect, now: float) -> bool:
-    body = json.dumps(_outline(effect) if isinstance(effect, Assessed) else effect.model_dump(mode="json"))
-    # Whatever is handed over twice, as a broker may, is stored once.
-    id_ = (
-        effect.id
-        if isinstance(effect, Alert)
-        else hashlib.sha256(ascii((batch.epoch, body)).encode()).hexdigest()
-    )
-    cursor = db.execute(
-        "INSERT OR IGNORE INTO entries (id, type, stream, epoch, stored_at, body) VALUES (?, ?, ?, ?, ?, ?)",
-        (id_, effect.type, effect.stream, batch.epoch, now, body),
-    )
-    if cursor.rowcount and isinstance(effect, Alert):
-        keys = {o.frame for o in effect.evidence if o.frame and o.frame in batch.pictures}
-        rows = [(cursor.lastrowid, key, batch.pictures[key]) for key in keys]
-        db.executemany("INSERT INTO pictures (entry, key, jpeg) VALUES (?, ?, ?)", rows)
-    return bool(cursor.rowcount)
+def _earlier(db: sqlite3.Connection, entry: Entry) -> str | None:
+    """An alert is there already if one as grave, on the same hazard, was raised by the same observation."""
+    if db.execute("SELECT 1 FROM entries WHERE id = ?", (entry.id,)).fetchone():
+        return entry.id
+    if not isinstance(alert := entry.fact, Alert) or alert.about is None:
+        return None
+    query = "SELECT id, body FROM entries INDEXED BY entries_by_about WHERE about = ? AND stream = ?"
+    for id_, body in db.execute(query, (alert.about, alert.stream)):
+        try:
+            told = Hazard.model_validate(json.loads(body) | {"evidence": ()})
+        except (ValueError, TypeError):
+            continue
+        new = Hazard.model_validate(alert.brief())
+        if rank(new.severity) <= rank(told.severity) and same_hazard(told, new):
+            return str(id_)
+    return None
 
 
-def _outline(assessed: Assessed) -> dict[str, Any]:
-    """An assessment without what was seen: only an alert's evidence is kept."""
-    query, assessment = assessed.query, assessed.assessment
-    return {
-        "type": assessed.type,
-        "stream": assessed.stream,
-        "time": assessed.time,
-        "query": query.number,
-        "asked_at": query.time,
-        "window": [o.index for o in query.window],
-        "status": assessment.status,
-        "cause": assessment.cause,
-        "latency": assessment.latency,
-        "usage": assessment.usage.model_dump(),
-    }
+def _insert(db: sqlite3.Connection, entry: Entry, run: str) -> None:
+    about = entry.fact.about if isinstance(entry.fact, Alert) else None
+    seq = db.execute(
+        "INSERT INTO entries (id, type, stream, epoch, stored_at, body, about) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (entry.id, entry.type, entry.stream, entry.epoch, entry.stored_at, json.dumps(entry.body), about),
+    ).lastrowid
+    for key, jpeg in entry.pictures.items():
+        db.execute("INSERT INTO pictures (entry, key, jpeg) VALUES (?, ?, ?)", (seq, key, jpeg))
+    for target, due_at in entry.owed.items():
+        db.execute(
+            "INSERT INTO outbox (entry, target, due_at, run) VALUES (?, ?, ?, ?)", (seq, target, due_at, run)
+        )

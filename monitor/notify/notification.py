@@ -10,14 +10,23 @@ from monitor.core.text import clock, plain
 
 LATE_SECONDS = 60.0
 
+Kind = Literal["alert", "blind", "recovered", "missed", "dismissed"]
+# A notice's title, and what it says of its stream.
+_NOTICES = {
+    "blind": ("Monitor is BLIND", "is not being watched"),
+    "recovered": ("Monitor is watching again", "is being watched again"),
+    "missed": ("Monitor MISSED some input", "had input that was not assessed"),
+    "dismissed": ("Monitor's notice was dismissed", "is no longer watched, and someone has accepted that"),
+}
+
 
 @dataclass(frozen=True)
 class Notification:
-    type: Literal["alert", "blind", "recovered"]
+    type: Kind
     id: str  # The same in every try.
     stream: str
     raised_at: float  # Unix time.
-    details: Mapping[str, Any]  # An alert's documented fields, or the cause of going blind.
+    details: Mapping[str, Any]  # An alert's documented fields, or a notice's cause.
     delay: float = 0.0  # Seconds for which it has been due.
     picture: bytes | None = None  # A JPEG.
 
@@ -35,7 +44,7 @@ class Notification:
         if self.type == "alert":
             title = f"{self.details['severity'].upper()} safety alert"
         else:
-            title = "Monitor is BLIND" if self.type == "blind" else "Monitor is watching again"
+            title = _NOTICES[self.type][0]
         return f"LATE: {title}" if self.late else title
 
     def body(self) -> str:
@@ -44,10 +53,9 @@ class Notification:
         if self.type == "alert":
             parts = ((f"{stream}: ", "hazard"), ("Do: ", "advice"), ("Why: ", "reason"))
             lines = [label + _inert(self.details[key], 280) for label, key in parts if self.details[key]]
-        elif self.type == "blind":
-            lines = [f"{stream} is not being watched: {_inert(self.details['cause'], 500)}"]
         else:
-            lines = [f"{stream} is being watched again."]
+            cause = f": {_inert(self.details['cause'], 500)}" if "cause" in self.details else "."
+            lines = [f"{stream} {_NOTICES[self.type][1]}{cause}"]
         if self.late:
             when = datetime.fromtimestamp(self.raised_at).astimezone()
             lines.insert(0, f"This happened at {when:%Y-%m-%d %H:%M:%S %Z}, and is {clock(self.delay)} late.")

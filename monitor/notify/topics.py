@@ -39,6 +39,8 @@ class Topics:
             # The picture first, so that an automation which the alert sets off finds the right one.
             picture = [Publication(f"{self._root}/picture", message.picture)] if message.picture else []
             return [*picture, Publication(f"{self._root}/alert", payload)]
+        if message.type == "missed":
+            return [Publication(f"{self._root}/missed", json.dumps(message.payload()))]
         slug = _slug(message.stream)
         topic = f"{self._root}/stream/{slug}"
         sensor = {

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from monitor.core.effects import Alert
 from monitor.core.types import Query
-from monitor.journal.marks import Mark
+from monitor.journal.entries import Mark
 from monitor.recording.scenario import Label
 
 ALLOWANCE = 5.0  # Seconds after the recorded alert at which another is still in time.
@@ -24,26 +24,30 @@ class Labelling:
     """An acknowledged alert is a hazard, a false alarm is quiet, and an unmarked one counts neither way."""
 
     def __init__(self) -> None:
+        self.first = 0  # The index of the first recorded observation. A scenario counts from it.
         self._told: dict[str, _Told] = {}
 
     def add(self, alert: Alert, query: Query) -> None:
         # Evidence that was assessed before, and passed, is what led up to the hazard and not its onset.
         onset = next((o for o in alert.evidence if o.index in query.fresh), query.window[-1])
+        if onset.index < self.first:
+            return
         label = Label(
-            onset=onset.index,
+            onset=onset.index - self.first,
             within=round(alert.time - onset.time + ALLOWANCE, 3),
             act=alert.hazard or "a hazard",
             reason=alert.reason,
             severity=alert.severity,
-            needs=tuple(o.index for o in alert.evidence if o.index < onset.index),
+            needs=tuple(o.index - self.first for o in alert.evidence if self.first <= o.index < onset.index),
         )
-        self._told[alert.id] = _Told(label, onset.index, alert.index, alert.index)
+        index = alert.index - self.first
+        self._told[alert.id] = _Told(label, onset.index - self.first, index, index)
 
     def repeat(self, hazard: str, query: Query) -> bool:
         """A hazard is still in sight: the one in these words, or else the latest. True if a label grew."""
         newest_first = list(reversed(self._told.values()))
         told = next((t for t in newest_first if t.label.act == hazard), next(iter(newest_first), None))
-        if told is None or (index := query.window[-1].index) > told.index + MAX_REPEATS:
+        if told is None or (index := query.window[-1].index - self.first) > told.index + MAX_REPEATS:
             return False
         told.until = index
         return True

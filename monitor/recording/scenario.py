@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from monitor.core.inputs import End, Lost, Silence, Tick, Tune
+from monitor.core.inputs import Dismiss, End, Lost, Regained, Silence, Tick, Tune
 from monitor.core.types import Settings, Severity
 
 # The files of a scenario's folder.
@@ -59,6 +59,7 @@ class Scenario(Settings, frozen=True):
     # The events file holds observations as the Watcher got them: replay must not shrink or measure again.
     recorded: bool = False
     patience: PositiveFloat | None = None  # As in the recorded stream's State.
+    outwaits: bool = False  # Likewise.
     cutting: str | None = None  # A digest of the settings that cut the recorded windows.
     hazards: tuple[Label, ...] = ()  # With none, the stream is harmless.
     other_hazards: tuple[NonNegativeInt, ...] = ()  # Observations at which an alert counts neither way.
@@ -115,12 +116,15 @@ Line = Annotated[
     | Annotated[Latency, Tag("latency")]
     | Annotated[Tick, Tag("tick")]
     | Annotated[Lost, Tag("lost")]
+    | Annotated[Regained, Tag("regained")]
+    | Annotated[Dismiss, Tag("dismiss")]
     | Annotated[Silence, Tag("silence")]
     | Annotated[Tune, Tag("tune")]
     | Annotated[End, Tag("end")],
     Discriminator(
         _type_of,
         custom_error_type="unknown_type",
-        custom_error_message="a line is an object of type event, latency, tick, lost, silence, tune or end",
+        custom_error_message="a line is an object of type event, latency, tick, lost, regained, dismiss,"
+        " silence, tune or end",
     ),
 ]

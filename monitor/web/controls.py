@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from monitor.core.errors import InputError
-from monitor.core.inputs import Silence, Tune
+from monitor.core.inputs import Control
 from monitor.core.readings import Image, Reading
 
 ABILITIES = ("push_event", "push_frame", "watch_file", "tell")
@@ -41,5 +41,5 @@ class Controls(Protocol):
         """Start on a dropped file, and call back once it is no longer needed. Returns its source's name."""
 
     @property
-    def tell(self) -> Callable[[str, Silence | Tune], Awaitable[None]] | None:
-        """Pass a silence or a threshold to the stream of this name. Its time is 0, which means now."""
+    def tell(self) -> Callable[[str, Control], Awaitable[None]] | None:
+        """Pass a person's word to the stream of this name. Its time is 0, which means now."""

@@ -1,11 +1,11 @@
 """Sends changes to the open pages. A page that is slow gets the newest of each thing, and holds up nobody."""
 
 import asyncio
-import contextlib
 import time
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, field
 
+from monitor.steady import wait_for_event
 from monitor.web.controls import RefusedError
 
 MAX_PAGES = 32
@@ -57,8 +57,8 @@ class Pages:
                     changes["pulse", ""], pulse_due = pulse, time.monotonic() + PULSE
                 if changes:
                     yield [(kind, render()) for (kind, _), render in changes.items()]
-                await _wait(page.urgent, REST)
-                await _wait(page.changed, pulse_due - time.monotonic())
+                await wait_for_event(page.urgent, REST)
+                await wait_for_event(page.changed, pulse_due - time.monotonic())
         finally:
             self._open.remove(page)
 
@@ -66,9 +66,3 @@ class Pages:
         self._closed = True
         for page in self._open:
             page.changed.set()
-
-
-async def _wait(event: asyncio.Event, seconds: float) -> None:
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()

@@ -2,17 +2,18 @@
 
 import asyncio
 import math
-import time
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from monitor.core.errors import InputError
-from monitor.core.inputs import Silence, Tune
+from monitor.core.inputs import Control, Dismiss, Lost, Unreadable
 from monitor.core.readings import Image, Reading
 from monitor.engine.assembly import build_sources
-from monitor.engine.feeds import Feed
-from monitor.engine.session import Session
+from monitor.engine.feeds import Arrival
+from monitor.engine.session import Inlet, Session
+from monitor.steady import steady
 from monitor.web.controls import RefusedError
 
 EVENTS = "events"  # The stream of a pushed event that names none.
@@ -21,12 +22,11 @@ PATIENCE = 5.0  # Seconds without a frame, after which a browser's camera is bli
 
 
 @dataclass
-class _Inlet:
-    """A feed that requests push into. They take turns, so that its observations keep their order."""
+class _Camera:
+    """A stream that browsers' cameras take in turn."""
 
-    feed: Feed
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-    camera: str | None = None  # The id of the browser camera that last used it.
+    name: str
+    id: str | None = None  # Of the camera that last used it.
     heard_at: float = -math.inf
 
 
@@ -34,26 +34,31 @@ class SessionControls:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._patience = max(PATIENCE, 3 / session.config.video.fps)
-        self._events = self._inlet(EVENTS)
+        self._events, self._frames = session.pushed(EVENTS), session.pushed(CAMERA, patience=self._patience)
+        # Requests take turns, so that a stream's observations keep their order.
+        self._turns: dict[str | None, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._event_streams: set[str] = set()
-        self._cameras: list[_Inlet] = []
+        self._cameras: list[_Camera] = []
         self._files = 0
 
     async def push_event(self, reading: Reading) -> str:
         if (wanted := reading.stream or EVENTS) not in self._event_streams:
             self._check_room()
             self._event_streams.add(wanted)
-        return await self._push(self._events, reading, patience=None)
+        stream = await self._push(self._events, reading, turn=None)
+        await self._session.hub.settled()  # Once it is accepted, a restart must find it.
+        return stream
 
-    async def push_frame(self, camera: str, image: Image | None) -> str:
-        inlet = next((inlet for inlet in self._cameras if inlet.camera == camera), None)
+    async def push_frame(self, camera_id: str, image: Image | None) -> str:
+        camera = next((camera for camera in self._cameras if camera.id == camera_id), None)
         if image is None:
-            if inlet is None:
+            if camera is None:
                 raise RefusedError(404, "there is no such camera")
-            return await self._turn_off(inlet)
-        inlet = inlet or self._idle_camera()
-        inlet.camera, inlet.heard_at = camera, time.monotonic()
-        return await self._push(inlet, Reading(time=inlet.heard_at, image=image), patience=self._patience)
+            return await self._turn_off(camera)
+        camera = camera or self._idle_camera()
+        camera.id, camera.heard_at = camera_id, steady()
+        reading = Reading(time=camera.heard_at, image=image, stream=camera.name)
+        return await self._push(self._frames, reading, turn=camera.name)
 
     async def watch_file(self, path: Path, done: Callable[[], None]) -> str:
         self._check_room()
@@ -63,23 +68,25 @@ class SessionControls:
         reading.add_done_callback(lambda _: done())
         return source.name
 
-    async def tell(self, stream: str, happened: Silence | Tune) -> None:
-        if (state := self._session.states().get(stream)) is None:
+    async def tell(self, stream: str, control: Control) -> None:
+        session = self._session
+        if (state := session.state(stream)) is not None and not state.ended:
+            await session.tell(stream, control)
+        elif isinstance(control, Dismiss) and stream in session.hub.status.streams:
+            session.hub.dismiss(stream)
+        elif state is None:
             raise RefusedError(404, "there is no such stream")
-        if state.ended:
+        else:
             raise InputError("this stream has ended")
-        await self._session.tell(stream, happened)
+        await session.hub.settled()
 
-    def _inlet(self, name: str) -> _Inlet:
-        return _Inlet(self._session.feed(name, epoch=str(time.time_ns())))
-
-    def _idle_camera(self) -> _Inlet:
+    def _idle_camera(self) -> _Camera:
         """A tab that is opened again takes over the stream that went blind, and so its masks too."""
-        for inlet in self._cameras:
-            if time.monotonic() - inlet.heard_at > self._patience:
-                return inlet
+        for camera in self._cameras:
+            if steady() - camera.heard_at > self._patience:
+                return camera
         self._check_room()
-        self._cameras.append(self._inlet(CAMERA))
+        self._cameras.append(_Camera(f"{CAMERA}-{len(self._cameras) + 1}" if self._cameras else CAMERA))
         return self._cameras[-1]
 
     def _check_room(self) -> None:
@@ -87,15 +94,18 @@ class SessionControls:
         if len(self._event_streams) + len(self._cameras) + self._files >= limit:
             raise RefusedError(429, f"the limit of {limit} pushed streams is reached (web.max_streams)")
 
-    async def _push(self, inlet: _Inlet, reading: Reading, *, patience: float | None) -> str:
-        async with inlet.turn:
-            arrival = await asyncio.to_thread(inlet.feed.admit, reading)
-            await self._session.deliver(arrival, patience=patience)
-        return arrival.stream
+    async def _push(self, inlet: Inlet, reading: Reading, *, turn: str | None) -> str:
+        async with self._turns[turn]:
+            arrival = await asyncio.to_thread(inlet.feed.take, reading, steady())
+            await self._session.deliver(inlet, arrival)
+        ((intake, happened),) = arrival.inputs.items()
+        if isinstance(happened, Unreadable):
+            raise RefusedError(429, happened.cause)
+        return intake.stream
 
-    async def _turn_off(self, inlet: _Inlet) -> str:
-        inlet.heard_at = -math.inf
-        async with inlet.turn:
-            (arrival,) = inlet.feed.lose("the browser's camera was turned off")
-            await self._session.deliver(arrival, patience=self._patience)
-        return arrival.stream
+    async def _turn_off(self, camera: _Camera) -> str:
+        camera.heard_at, intake = -math.inf, self._frames.feed.intake(camera.name)
+        async with self._turns[camera.name]:
+            lost = Lost(time=0, cause="the browser's camera was turned off")
+            await self._session.deliver(self._frames, Arrival({intake: lost}))
+        return intake.stream

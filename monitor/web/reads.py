@@ -12,31 +12,29 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from monitor.web.bodies import reply
 from monitor.web.controls import RefusedError
 from monitor.web.dashboard import Dashboard
-from monitor.web.metrics import BoardMetrics
+from monitor.web.metrics import StatusMetrics
 
 MAX_ALERTS = 10_000  # In one answer.
 
 
 def read_routes(dashboard: Dashboard, setup: Mapping[str, object]) -> APIRouter:
     """`setup` is what a page needs to know of the config."""
-    routes, board = APIRouter(), dashboard.hub.board
+    routes, status = APIRouter(), dashboard.hub.status
 
     @routes.api_route("/healthz", methods=["GET", "HEAD"])
     async def health() -> Response:
         # 200 even when blind: a restart mends no camera, and would drop the streams that do work.
-        blind = board.summary().blind_streams
-        status = "blind" if blind else "journal failing" if dashboard.hub.journal_failing else "ok"
-        return reply({"status": status, "streams": len(board.streams), "blind": blind})
+        return reply(status.health())
 
     @routes.get("/metrics")
     async def metrics() -> Response:
-        return Response(generate_latest(BoardMetrics(board)), media_type=CONTENT_TYPE_LATEST)
+        return Response(generate_latest(StatusMetrics(status)), media_type=CONTENT_TYPE_LATEST)
 
     @routes.get("/api/alerts")
     async def alerts(
         stream: str | None = None, last: Annotated[int, Query(ge=1, le=MAX_ALERTS)] = 1000
     ) -> Response:
-        return reply([alert.brief() for alert in dashboard.alerts.newest(last, stream)])
+        return reply([alert.brief() for alert in dashboard.hub.alerts(last, stream)])
 
     @routes.get("/api/windows/{window}")
     async def window(window: str) -> Response:

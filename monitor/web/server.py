@@ -3,7 +3,6 @@
 import asyncio
 import os
 import socket
-import sys
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -33,7 +32,7 @@ async def serving(
     *,
     model: ModelSettings | None = None,
 ) -> AsyncIterator[str]:
-    """Serve the dashboard while open. Gives its URL, which it also prints to standard error.
+    """Serve the dashboard while open. Gives its URL.
 
     Without `controls` the page can only look and mark alerts. It names `model` and shows its caps, so leave
     that out where the models run elsewhere.
@@ -56,9 +55,7 @@ async def serving(
         hub.listeners.append(dashboard)
         running = asyncio.create_task(server.serve([listener]))
         try:
-            url = _url(listener)
-            print(f"The dashboard is at {url}", file=sys.stderr, flush=True)
-            yield url
+            yield _url(listener)
         finally:
             hub.listeners.remove(dashboard)
             dashboard.pages.close()

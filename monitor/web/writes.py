@@ -7,9 +7,9 @@ from fastapi import APIRouter, Path, Request, Response
 from pydantic import Field
 
 from monitor.core.errors import InputError
-from monitor.core.inputs import Silence, Tune
+from monitor.core.inputs import Dismiss, Silence, Tune
 from monitor.core.types import Settings
-from monitor.journal.marks import Mark
+from monitor.journal.entries import Mark
 from monitor.sources.frames import decode_picture
 from monitor.sources.logs import parse_event
 from monitor.sources.logs.settings import MAX_LINE
@@ -30,6 +30,11 @@ class _Silencing(Settings, frozen=True):
     stream: str
     seconds: float = Field(ge=0, le=MAX_SILENCE)
     hazard: str | None = None
+    only: bool = False
+
+
+class _Dismissing(Settings, frozen=True):
+    stream: str
 
 
 class _Tuning(Settings, frozen=True):
@@ -76,7 +81,13 @@ def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploa
     @routes.post("/silence")
     async def silence(request: Request) -> Response:
         form = await read_form(request, _Silencing)
-        await _offered(tell)(form.stream, Silence(time=0, seconds=form.seconds, hazard=form.hazard))
+        await _offered(tell)(form.stream, Silence(time=0, **form.model_dump(exclude={"stream"})))
+        return reply({"stream": form.stream}, 202)
+
+    @routes.post("/dismiss")
+    async def dismiss(request: Request) -> Response:
+        form = await read_form(request, _Dismissing)
+        await _offered(tell)(form.stream, Dismiss(time=0))
         return reply({"stream": form.stream}, 202)
 
     @routes.post("/threshold")
@@ -90,6 +101,7 @@ def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploa
         form = await read_form(request, _Marking)
         if not dashboard.mark(alert, form.mark):
             raise RefusedError(404, "there is no such alert")
+        await dashboard.hub.settled()
         return reply({"id": alert, "mark": form.mark})
 
     return routes

@@ -16,6 +16,7 @@ from monitor.core.policies.triggers import CountTrigger, EveryTrigger, IntervalT
 from monitor.core.state import State
 from monitor.core.types import Assessment, Hazard, Observation
 from monitor.core.watcher import Watcher
+from monitor.engine.clock import Clock
 from monitor.engine.executor import Executor
 from monitor.engine.pacing import LivePacing
 from monitor.perception.settings import VideoSettings
@@ -53,14 +54,19 @@ class Scripted:
 
 
 async def live(watcher, arrivals, latencies):
-    effects, inbox, loop = [], asyncio.Queue(), asyncio.get_running_loop()
+    effects, over, loop = [], asyncio.Event(), asyncio.get_running_loop()
 
-    async def sink(batch):
-        effects.extend(batch.effects)
+    def sink(step):
+        effects.extend(step.effects)
+        if step.state.ended and not step.state.waiting:
+            over.set()
 
-    for arrival in arrivals:
-        loop.call_at(arrival.time, inbox.put_nowait, arrival)
-    await LivePacing(Executor(watcher, Scripted(latencies), State(stream=STREAM), sink), loop.time).run(inbox)
+    async with asyncio.TaskGroup() as tasks:
+        executor = Executor(watcher, Scripted(latencies), State(stream=STREAM), sink)
+        pacing = LivePacing(executor, Clock(), tasks, loop.time)
+        for arrival in arrivals:
+            loop.call_at(arrival.time, pacing.play, arrival)
+        await over.wait()
     return effects
 
 

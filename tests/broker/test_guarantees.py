@@ -2,8 +2,12 @@
 
 import json
 import signal
+import sqlite3
 import threading
 import urllib.request
+from contextlib import closing
+
+import tomli_w
 
 from monitor.broker import layout
 from tests.support.broker_faults import DIRECT, faults
@@ -11,6 +15,7 @@ from tests.support.clips import program, room, with_box, write_clip
 from tests.support.commands import write_log
 from tests.support.model_server import CLEAR, Answer, ModelServer, hazard
 from tests.support.site import free_port, kill, listens
+from tests.support.targets import Receiver
 
 QUICK = ("--set", "broker.failover=1", "--set", "broker.patience=2")
 
@@ -159,6 +164,42 @@ def test_events_wait_for_a_model_that_is_down_and_the_cap_is_shared(site, tmp_pa
         site.wait_for(lambda: len(model.requests) >= 12)
     assert len(model.requests) == 12
     assert site.bodies("blind")[-1]["cause"].endswith("model.max_calls is 12")
+
+
+def test_a_followed_log_goes_on_after_its_publisher_is_killed(site, tmp_path):
+    site.broker()
+    site.start("collect")
+    log = write_log(tmp_path / "hob.jsonl", "There is smoke.")
+    with ModelServer(on_smoke) as model:
+        site.start("worker", *model.options(), *DIRECT)
+        first = site.start("publish", log, "--follow")
+        site.wait_for(lambda: site.bodies("alert"))
+        kill(first)
+        write_log(log, "There is smoke.", "It is still there.")
+        site.start("publish", log, "--follow")
+        site.wait_for(lambda: len(site.bodies("assessed")) == 2)
+    assert [body["window"][-1] for body in site.bodies("assessed")] == [0, 1]
+    assert (len(site.bodies("alert")), len(model.requests)) == (1, 2)
+
+
+def test_targets_hear_while_the_collectors_journal_is_locked(site, tmp_path):
+    site.broker()
+    with ModelServer(on_smoke) as model, Receiver() as target:
+        (config := tmp_path / "config.toml").write_text(
+            tomli_w.dumps({"notify": [target.webhook(blind=False)]})
+        )
+        site.start("worker", *model.options(), *DIRECT)
+        site.start("collect", "--config", config)
+        site.wait_for(site.ready_workers)
+        site.send("monitor.v1.in.hall", '{"text": "Hi."}')
+        site.wait_for(lambda: site.bodies("assessed"))
+        with closing(sqlite3.connect(site.journal)) as db:
+            db.execute("BEGIN EXCLUSIVE")
+            for lane in "abc":
+                site.send(f"monitor.v1.in.{lane}", '{"text": "There is smoke."}')
+            site.wait_for(lambda: len(target.taken) == 3)
+        site.wait_for(site.drained)
+    assert sorted(alert["id"] for alert in site.bodies("alert")) == sorted(target.got())
 
 
 def test_a_busy_worker_hands_work_to_an_idle_one_and_a_slow_call_is_made_once(site, tmp_path):

@@ -5,18 +5,19 @@ from types import SimpleNamespace
 
 from monitor.broker.lane_state import LaneState
 from monitor.broker.messages import Gone, Sent, Wake
-from monitor.broker.turn import MAX_RUNS, Player, Turn
+from monitor.broker.turn import MAX_EPOCHS, Turn
 from monitor.core.inputs import End, Observed
 from monitor.core.policies.triggers import EveryTrigger
 from monitor.core.types import Assessment, Observation, Usage
 from monitor.core.watcher import Watcher
+from monitor.engine.player import Player
 
 
 class Lane:
     def __init__(self, assessment=None, hold=120.0):
         self.assessment = assessment or Assessment()
         self.queries, self.effects, self.record = [], [], LaneState()
-        self._player = Player(Watcher(trigger=EveryTrigger()), self, self.fetch, hold)
+        self._hold = hold
 
     async def assess(self, query, pictures):
         self.queries.append(query)
@@ -26,7 +27,8 @@ class Lane:
         return b"jpeg"
 
     async def take(self, message, stored_at=0.0):
-        turn = Turn(self._player, self.record, "hall", stored_at)
+        player = Player(Watcher(trigger=EveryTrigger()), self, self.fetch)
+        turn = Turn(player, self.record, "hall", stored_at, self._hold)
         await turn.take(message)
         outcome = turn.outcome()
         self.effects += [effect for step in (outcome.steps if outcome else ()) for effect in step.effects]
@@ -64,6 +66,7 @@ async def test_a_slow_model_is_always_shown_a_recent_frame(monkeypatch):
     lane, ages = Lane(), []
     clock = SimpleNamespace(now=0.0, time=lambda: clock.now)
     monkeypatch.setattr("monitor.broker.turn.time", clock)
+    monkeypatch.setattr("monitor.engine.player.time", clock)
 
     async def assess(query, pictures):
         ages.append(clock.now - query.window[-1].time)
@@ -86,7 +89,7 @@ async def test_stale_log_events_are_all_assessed():
 
 
 async def test_past_the_hold_events_are_reported_as_missed_with_growing_pauses():
-    lane = Lane(Assessment.unassessed("down"), hold=0)
+    lane = Lane(Assessment.unassessed("down", outage=True), hold=0)
     turns = [await lane.take(sent(number, gap=60)) for number in range(3)]
     turns.append(await lane.take(sent(3, End(time=0))))
     assert all(turn.done for turn in turns)
@@ -101,11 +104,11 @@ async def test_a_window_that_the_model_answers_with_nonsense_is_not_held():
 
 async def test_a_file_is_known_again_after_many_others():
     lane = Lane()
-    for epoch in [*range(3 * MAX_RUNS), 0]:
+    for epoch in [*range(3 * MAX_EPOCHS), 0]:
         await lane.take(sent(0, epoch=str(epoch)))
         await lane.take(sent(1, End(time=0), epoch=str(epoch)))
-    assert len(lane.queries) == 3 * MAX_RUNS
-    assert len(lane.record.runs) == MAX_RUNS
+    assert len(lane.queries) == 3 * MAX_EPOCHS
+    assert len(lane.record.epochs) == MAX_EPOCHS
 
 
 async def test_a_camera_is_not_blind_when_the_publisher_that_died_was_replaced():
@@ -119,5 +122,5 @@ async def test_a_camera_is_not_blind_when_the_publisher_that_died_was_replaced()
 async def test_a_gap_in_the_numbers_is_reported():
     lane = Lane()
     await lane.take(sent(0))
-    (problem,) = (await lane.take(sent(3))).problems
-    assert problem.message == "2 of its messages never reached a worker"
+    await lane.take(sent(3))
+    assert [unread.cause for unread in lane.of("unread")] == ["2 of its messages never reached a worker"]

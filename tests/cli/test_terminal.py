@@ -3,21 +3,25 @@ import io
 from rich.console import Console
 
 from monitor.cli.terminal import TerminalView
-from monitor.core.batch import Batch
-from monitor.core.inputs import Lost, Tick
+from monitor.core.inputs import Lost
+from monitor.core.state import State
+from monitor.core.step import Step
 from monitor.core.watcher import Watcher
-from monitor.status.board import Board
-from tests.support.streams import event, found, play
+from monitor.engine.hub import Hub
+from tests.support.streams import event, found, only, play
 
 
 def test_the_view_shows_blindness_and_keeps_markup_and_escapes_as_text():
-    screen, board = io.StringIO(), Board()
-    view = TerminalView(board, Console(file=screen, width=100, force_terminal=True, color_system=None))
+    screen, hub = io.StringIO(), Hub()
+    view = TerminalView(hub.status, Console(file=screen, width=100, force_terminal=True, color_system=None))
     inputs = [event(0), Lost(time=3, cause="[/] no signal")]
-    effects = play(Watcher(), inputs, lambda query: found("[link=x]Fire\x1b]0;title\x07"))
-    for listener in (board, view):
-        listener.hear(Batch("[b]hall", "e", Tick(time=0), tuple(effects)))
-    view.close(board.summary())
+    effects = play(
+        Watcher(), inputs, lambda query: found("[link=x]Fire\x1b]0;title\x07"), state=State(stream="[b]hall")
+    )
+    for notice in (*only("alert", effects), *only("blind", effects)):
+        hub.publish(Step.of(notice))
+        view.show(notice)
+    view.close(hub.status.summary())
     shown = screen.getvalue()
     assert r"[link=x]Fire\x1b]0;title\x07" in shown
     assert "BLIND: [/] no signal" in shown

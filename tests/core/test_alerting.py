@@ -1,6 +1,6 @@
 import pytest
 
-from monitor.core.inputs import Silence, Tune
+from monitor.core.inputs import Silence, Tick, Tune
 from monitor.core.policies.alerting import StandardAlerting
 from monitor.core.policies.triggers import EveryTrigger
 from monitor.core.types import Assessment, Hazard
@@ -42,7 +42,43 @@ def test_what_reaches_the_person(answers, settings, expected):
 
 
 def test_a_silence_expires_and_the_hazard_is_then_told():
-    assert outcomes([CLEAR, FIRE, FIRE], [Silence(time=1, seconds=100)]) == ["silence", "warning"]
+    assert outcomes([CLEAR, FIRE, FIRE], [Silence(time=1, seconds=100)]) == ["silence", "warning", "repeat"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        pytest.param([CLEAR, FIRE], "silence warning", id="with no further event"),
+        pytest.param([FIRE, FIRE], "warning silence warning", id="told before, and going on"),
+        pytest.param([CLEAR, FIRE, CLEAR, CLEAR], "silence", id="over by then"),
+    ],
+)
+def test_a_hazard_that_outlasts_its_silence_is_told(answers, expected):
+    for ending in (Silence(time=200, seconds=0), Tick(time=999)):
+        assert outcomes(answers, [Silence(time=1, seconds=500), ending]) == expected.split()
+
+
+def test_one_silence_can_be_lifted_or_shortened_alone():
+    both = [Silence(time=1, seconds=999, hazard=title) for title in ("Fire in the bin", "Gas leak")]
+    for change in ({"seconds": 0, "only": True}, {"seconds": 5}):
+        controls = [*both, Silence(time=2, hazard="Gas leak", **change)]
+        assert outcomes([CLEAR, FIRE, LEAK], controls) == ["silence", "warning"]
+
+
+def test_a_silence_holds_nothing_graver_than_what_was_silenced():
+    silence = Silence(time=1, seconds=999, hazard="Fire in the bin")
+    assert outcomes([FIRE, GRAVE_FIRE], [silence]) == ["warning", "critical"]
+
+
+def test_a_hazard_that_is_long_unseen_is_new_again():
+    months = [event(i, i * 30 * 86_400) for i in range(3)]
+    effects = play(Watcher(), months, lambda query: found("Water on burning oil", repeats=0))
+    assert len(only("alert", effects)) == 3
+    assert [query.open_hazards for query in only("query", effects)] == [()] * 3
+
+
+def test_the_models_word_does_not_make_another_rule_a_repeat():
+    assert outcomes([found("A", rule="a"), found("B", rule="b", repeats=0)]) == ["warning", "warning"]
 
 
 def test_silencing_one_hazard_leaves_the_others():

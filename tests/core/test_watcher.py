@@ -1,8 +1,9 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.config.policies import CombinedTrigger
-from monitor.core.inputs import Lost, Observed, Replied, Tick
+from monitor.core.inputs import End, Lost, Observed, Replied, Tick
 from monitor.core.policies.contexts import BudgetContext, KeyFrameContext, LastContext, RecentContext
 from monitor.core.policies.gate import GateTrigger
 from monitor.core.policies.memory import MemoryContext
@@ -19,6 +20,7 @@ from monitor.core.watcher import QueueSettings, Watcher
 from tests.support.streams import CLEAR, event, found, frame, only, play
 
 FAILED = Assessment.unassessed("the model is down")
+AWAY = Assessment.unassessed("the model is away", outage=True)
 TRIGGERS = [
     EveryTrigger(),
     CountTrigger(n=3),
@@ -41,7 +43,7 @@ watchers = st.builds(
     queue=st.sampled_from([QueueSettings(), QueueSettings(events=3, frames=1)]),
 )
 gaps = st.lists(st.sampled_from([0, 0.5, 1, 7, 100]), min_size=1, max_size=25)
-answers = st.lists(st.sampled_from([CLEAR, FAILED, found("Fire")]), min_size=1, max_size=6)
+answers = st.lists(st.sampled_from([CLEAR, FAILED, AWAY, found("Fire")]), min_size=1, max_size=6)
 latencies = st.sampled_from([0, 0.4, 30])
 
 
@@ -155,3 +157,50 @@ def test_an_alert_is_dated_when_the_reply_arrives():
 def test_a_fault_in_an_assessor_is_unassessed():
     effects = play(Watcher(), [event(0)], lambda query: 1 / 0)
     assert "ZeroDivisionError" in only("blind", effects)[0].cause
+
+
+def live(watcher, inputs, answer, until):
+    """A followed log on the wall's time, which is not over at `until`."""
+    ticks = [Tick(time=second) for second in range(until)]
+    stop = End(time=until, stopped=True)
+    return play(
+        watcher,
+        [*sorted([*inputs, *ticks], key=lambda i: i.time), stop],
+        answer,
+        state=State(stream="s", outwaits=True),
+    )
+
+
+def test_an_event_waits_out_an_outage_and_is_assessed_unaided():
+    effects = live(Watcher(), [event(0)], lambda q: AWAY if q.time < 60 else found("Gas leak"), until=100)
+    assert [e.type for e in effects if e.type in ("blind", "recovered", "alert", "missed")] == [
+        "blind",
+        "recovered",
+        "alert",
+    ]
+    assert only("alert", effects)[0].time == 61
+
+
+def test_past_the_hold_events_are_missed_but_the_stream_still_recovers_unaided():
+    watcher = Watcher(queue=QueueSettings(hold=20))
+    effects = live(watcher, [event(0), event(1, 5)], lambda q: AWAY if q.time < 200 else CLEAR, until=250)
+    assert [m.indexes for m in only("missed", effects)] == [(0,)]
+    assert len(only("recovered", effects)) == 1
+
+
+@pytest.mark.parametrize("final", [False, True])
+def test_an_event_that_the_model_cannot_take_spoils_no_other(final):
+    def answer(query):
+        return (
+            Assessment.unassessed("foreign", final=final) if 1 in [o.index for o in query.window] else CLEAR
+        )
+
+    effects = play(Watcher(CountTrigger(n=3)), [event(i) for i in range(6)], answer)
+    assert [m.indexes for m in only("missed", effects)] == [(1,)]
+
+
+def test_a_camera_that_comes_back_is_asked_about_at_once():
+    effects = play(
+        Watcher(), [frame(0, None), Lost(time=1, cause="no signal"), frame(1, time=3), frame(2, time=9)]
+    )
+    assert [query.time for query in only("query", effects)][:2] == [0, 3]

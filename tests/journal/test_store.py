@@ -4,18 +4,21 @@ from contextlib import closing
 
 import pytest
 
-from monitor.core.batch import Batch
 from monitor.core.errors import InputError
-from monitor.core.inputs import Tick
 from monitor.core.watcher import Watcher
+from monitor.journal.entries import Entry, fact_of
 from monitor.journal.settings import JournalSettings
 from monitor.journal.store import DAY, Journal
-from tests.support.streams import CLEAR, event, found, frame, only, play
+from tests.support.commands import objects, run
+from tests.support.streams import CLEAR, event, found, frame, play
 
 
-def batch(observations, answer):
-    effects = play(Watcher(), observations, lambda query: answer)
-    return Batch("s", "e", Tick(time=0), tuple(effects), {"f0": b"evidence picture"})
+def entries(observations, answer, age=0):
+    facts = filter(None, map(fact_of, play(Watcher(), observations, lambda query: answer)))
+    made = [Entry(getattr(fact, "id", fact.type), "e", time.time() - age * DAY, fact) for fact in facts]
+    for entry in made:
+        entry.pictures = {"f0": b"evidence picture"} if entry.type == "alert" else {}
+    return made
 
 
 def types(journal):
@@ -23,18 +26,18 @@ def types(journal):
 
 
 def test_an_alert_is_stored_once_with_its_evidence(tmp_path):
-    fire = batch([frame(0)], found("Fire"))
+    fire = entries([frame(0)], found("Fire"))
     with closing(Journal(tmp_path / "j.db", JournalSettings())) as journal:
-        assert len(journal.commit(fire)) == 2
-        assert journal.commit(fire) == []
+        assert journal.commit(fire) == {}
+        assert journal.commit(fire) == {entry.id: entry.id for entry in fire}
     with closing(Journal(tmp_path / "j.db")) as journal:
         assert types(journal) == ["assessed", "alert"]
-        assert journal.picture(only("alert", fire.effects)[0].id, "f0") == b"evidence picture"
+        assert journal.picture(fire[1].id, "f0") == b"evidence picture"
 
 
 def test_what_raised_no_alert_is_not_kept(tmp_path):
     with closing(Journal(tmp_path / "j.db", JournalSettings())) as journal:
-        journal.commit(batch([event(0, text="a private matter")], CLEAR))
+        journal.commit(entries([event(0, text="a private matter")], CLEAR))
         assert types(journal) == ["assessed"]
     assert b"private matter" not in (tmp_path / "j.db").read_bytes()
 
@@ -43,7 +46,7 @@ def test_what_raised_no_alert_is_not_kept(tmp_path):
 def test_retention(tmp_path, age, left):
     settings = JournalSettings(retention_days=10)
     with closing(Journal(tmp_path / "j.db", settings)) as journal:
-        journal.commit(batch([frame(0)], found("Fire")), now=time.time() - age * DAY)
+        journal.commit(entries([frame(0)], found("Fire"), age))
     with closing(Journal(tmp_path / "j.db", settings)) as journal:
         assert types(journal) == left
     assert (b"evidence picture" in (tmp_path / "j.db").read_bytes()) == bool(left)
@@ -68,3 +71,14 @@ def test_any_other_file_is_refused_and_left_alone(tmp_path, statement, cause):
     with pytest.raises(InputError, match=cause):
         Journal(path, JournalSettings())
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("damage", ['\'{"type": "al\'', "'{}'", "x'fffe'", "7"])
+def test_a_damaged_row_is_reported_and_the_others_are_read(tmp_path, damage):
+    with closing(Journal(tmp_path / "j.db", JournalSettings())) as journal:
+        journal.commit(entries([event(0)], found("Fire", "Gas leak")))
+        with journal.transaction() as db:
+            db.execute(f"UPDATE entries SET body = {damage} WHERE body LIKE '%Fire%'")
+    done = run("alerts", "--journal", tmp_path / "j.db", "--json")
+    assert [alert["hazard"] for alert in objects(done.stdout)] == ["Gas leak"]
+    assert (done.returncode, "damaged" in done.stderr) == (2, True)

@@ -78,5 +78,5 @@ def test_a_test_alert_with_no_target_is_an_error():
 
 
 def test_with_no_target_no_library_is_loaded():
-    code = "import sys, monitor.engine.delivery; print({'apprise', 'paho'} & set(sys.modules))"
+    code = "import sys, monitor.engine.hub; print({'apprise', 'paho'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

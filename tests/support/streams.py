@@ -39,7 +39,7 @@ def play(watcher, inputs, answer=lambda query: CLEAR, latency=0.0, state=None):
     """All the effects of a stream, to its end. Observations may be given bare."""
     effects = []
 
-    async def sink(batch):
+    def sink(batch):
         effects.extend(batch.effects)
 
     async def main():

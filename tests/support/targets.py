@@ -4,17 +4,15 @@ import asyncio
 import json
 import threading
 import time
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from monitor.core.batch import Batch
+from monitor.config.settings import Config
 from monitor.core.effects import Alert
-from monitor.core.inputs import Tick
+from monitor.core.step import Step
 from monitor.core.types import Observation
 from monitor.engine.hub import Hub
-from monitor.journal.settings import JournalSettings
-from monitor.journal.store import Journal
 
 HANG = None
 JPEG = b"\xff\xd8 the newest frame \xff\xd9"
@@ -91,14 +89,14 @@ class Told(list):
         self.append(f"{problem.source}: {problem.message}")
 
 
-@contextmanager
-def opened_hub(folder):
+@asynccontextmanager
+async def running_hub(folder, *targets):
     """A hub on the folder's journal, with what the user was told as `hub.told`."""
-    with closing(Journal(folder / "journal.db", JournalSettings())) as journal:
-        hub = Hub(journal)
+    with closing(Hub(folder / "journal.db", targets=Config(notify=targets).notify)) as hub:
         hub.told = Told()
         hub.listeners.append(hub.told)
-        yield hub
+        async with hub.running():
+            yield hub
 
 
 def alert(id_, **fields):
@@ -108,8 +106,8 @@ def alert(id_, **fields):
     return Alert(id=id_, confidence=0.9, evidence=frames, **usual | fields)
 
 
-def batch(*effects, epoch="first"):
-    return Batch(effects[0].stream, epoch, Tick(time=0), effects, {"old": b"an older frame", "new": JPEG})
+def step(*effects, epoch="first"):
+    return replace(Step.of(*effects, epoch=epoch), pictures={"old": b"an older frame", "new": JPEG})
 
 
 async def until(condition):

@@ -1,35 +1,33 @@
 """The dashboard as a listener, fed as a collector feeds it."""
 
 import asyncio
-from contextlib import aclosing, closing
+from contextlib import aclosing
+from dataclasses import replace
 
 from monitor.config.settings import Config
-from monitor.core.batch import Batch
 from monitor.core.inputs import Lost, Observed, Replied, Silence
 from monitor.core.state import State
 from monitor.core.types import Assessment, Hazard, Observation
 from monitor.core.watcher import Watcher
 from monitor.engine.hub import Hub
-from monitor.journal.settings import JournalSettings
-from monitor.journal.store import Journal
+from monitor.status.timeline import MAX_MOMENTS, Timeline
 from monitor.web import serving
 from monitor.web.dashboard import MAX_SHOWN, Dashboard
 from monitor.web.pages import MAX_BEHIND, Pages
 from monitor.web.ring import Ring
-from monitor.web.timeline import MAX_MOMENTS, Timeline
 from tests.support.browser import Client, expect, opened
 
 
-def batches(stream, *inputs):
+def steps(stream, *inputs):
     state = State(stream=stream)
     for happened in inputs:
         step = Watcher().step(state, happened)
         state = step.state
-        yield Batch(stream, "epoch", happened, step.effects, {"key": b"a picture"})
+        yield replace(step, pictures={"key": b"a picture"})
 
 
-def listening(journal=None):
-    hub = Hub(journal)
+def listening():
+    hub = Hub()
     hub.listeners.append(board := Dashboard(hub))
     return hub, board
 
@@ -49,41 +47,28 @@ async def test_a_hub_with_no_controls_is_served_and_offers_none():
                 expect(page.locator(control)).to_be_hidden()
 
     async with serving(hub, Config(), 0) as url:
-        hub.tell(list(batches("yard", seen, found))[-1])  # The observation's own batch never came.
+        hub.publish(list(steps("yard", seen, found))[-1])  # The observation's own step never came.
         await asyncio.to_thread(look, Client(url))
-    assert hub.listeners == [hub.board]
-
-
-async def test_an_alert_that_the_journal_could_not_store_is_still_listed(tmp_path):
-    seen = Observed(observation=Observation(stream="yard", index=0, time=0, text="a"))
-    with closing(Journal(tmp_path / "j.db", JournalSettings())) as journal:
-        hub, board = listening(journal)
-        for name in ("Stored", "Not stored"):
-            found = Replied(time=1, number=0, assessment=Assessment(hazards=[Hazard(hazard=name)]))
-            for batch in batches("yard", seen, found):
-                await hub.publish(batch)
-            with journal.transaction() as db:
-                db.execute("PRAGMA query_only = ON")
-        assert hub.journal_failing
-        assert [alert.hazard for alert in board.alerts.newest(5, None)] == ["Stored", "Not stored"]
+    assert hub.listeners == []
 
 
 def test_a_blind_stream_that_is_not_shown_is_still_counted():
     hub, board = listening()
     for number in range(MAX_SHOWN + 3):
-        hub.tell(*batches(f"s{number}", Lost(time=0, cause="unplugged")))
-    assert (len(board.snapshot()["streams"]), board.pulse()["unshown_blind"]) == (MAX_SHOWN, 3)
+        hub.publish(*steps(f"s{number}", Lost(time=0, cause="unplugged")))
+    assert (len(board.snapshot()["streams"]), board.pulse()["unshown"]) == (MAX_SHOWN, 3)
+    assert board.pulse()["banner"]["headline"] == f"Blind on {MAX_SHOWN + 3} streams"
 
 
 def test_a_silence_is_shown_for_as_long_as_it_lasts_in_stream_time():
     hub, board = listening()
     later = Observed(observation=Observation(stream="hall", index=0, time=61, text="a"))
     silences = []
-    for batch in batches("hall", Silence(time=0, seconds=60), Silence(time=0, seconds=5), later):
-        hub.tell(batch)
+    for step in steps("hall", Silence(time=0, seconds=60), Silence(time=0, seconds=30), later):
+        hub.publish(step)
         snapshot = board.snapshot()
         silences.append([round(s["until"] - snapshot["now"], -1) for s in snapshot["streams"][0]["silences"]])
-    assert silences == [[60], [60], []]
+    assert silences == [[60], [30], []]
 
 
 def test_an_alert_stays_on_the_timeline_while_clear_windows_fold():

@@ -21,10 +21,8 @@ import numpy as np
 from monitor.config.settings import Config
 from monitor.core.types import Assessment, Query
 from monitor.engine.assembly import build_sources
-from monitor.engine.feeds import StreamNames, read_source
-from monitor.engine.hub import Hub
-from monitor.engine.session import watch_sources
-from monitor.journal.store import Journal
+from monitor.engine.feeds import StreamNames, feed_of
+from monitor.engine.run import Run
 
 EVENTS = 5_000
 VIDEO_SECONDS = 30
@@ -59,9 +57,12 @@ def _write_video(folder: Path, scale: int) -> Path:
 def _watch(path: Path) -> tuple[float, int]:
     """Processor seconds and peak memory."""
     config = Config()
-    hub = Hub(Journal(path.with_suffix(".db"), config.journal))
+    run = Run(
+        config, build_sources(config, [str(path)]), journal=path.with_suffix(".db"), assessor=_AlwaysClear()
+    )
     started = time.process_time()
-    asyncio.run(watch_sources(config, _AlwaysClear(), hub, build_sources(config, [str(path)])))
+    asyncio.run(run.watch())
+    run.close()
     return time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
@@ -75,7 +76,7 @@ def _read(path: Path) -> None:
     """Everything up to the Watcher: decoding, sampling, measuring and encoding."""
     config = Config()
     (source,) = build_sources(config, [str(path)])
-    for _ in read_source(source, threading.Event(), video=config.video, names=StreamNames()):
+    for _ in feed_of(source, config.video, StreamNames()).read(source, threading.Event()):
         pass
 
 

@@ -1,7 +1,8 @@
 """The alerting policy: which hazards reach the person."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Protocol, runtime_checkable
+from typing import Literal, Protocol, Self, runtime_checkable
 
 from pydantic import BaseModel, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
@@ -21,6 +22,11 @@ class Episode(BaseModel, frozen=True):
     told_at: float
     seen_at: float
     absences: int = 0  # Assessed windows in a row without it.
+    lapses_at: float | None = None  # When it ends if it is not seen again, however few windows pass.
+    hushed: bool = False  # It went on under a silence, so it is news again afterwards.
+
+    def is_open(self, now: float) -> bool:
+        return self.lapses_at is None or now < self.lapses_at
 
 
 class Hush(BaseModel, frozen=True):
@@ -28,9 +34,19 @@ class Hush(BaseModel, frozen=True):
 
     until: float
     hazard: str | None = None
+    # Of the open hazard with that title, if there was one.
+    rule: str | None = None
+    severity: Severity | None = None
 
     def covers(self, hazard: Hazard, now: float) -> bool:
-        return now < self.until and (self.hazard is None or same_hazard(Hazard(hazard=self.hazard), hazard))
+        if self.hazard is None or now >= self.until:
+            return now < self.until
+        named = (
+            self.hazard.casefold() == hazard.hazard.casefold() and len({self.rule, hazard.rule} - {None}) < 2
+        )
+        if rank(hazard.severity) > rank(self.severity or ("critical" if named else "warning")):
+            return False
+        return named or same_hazard(Hazard(hazard=self.hazard, rule=self.rule), hazard)
 
 
 class AlertingState(BaseModel, frozen=True):
@@ -38,6 +54,13 @@ class AlertingState(BaseModel, frozen=True):
     hushes: tuple[Hush, ...] = ()
     told: tuple[float, ...] = ()  # Times of the alerts that count against the budget.
     threshold: float | None = None  # The person's own, set while running.
+
+    def hushed(self, title: str | None, until: float, known: Iterable[Hazard]) -> Self:
+        """With this silence in place of any of the same title. `known` may say which hazard that is."""
+        named = [hazard for hazard in known if hazard.hazard == title]
+        meant = named[-1].model_dump(include={"rule", "severity"}) if named else {}
+        others = (hush for hush in self.hushes if hush.hazard != title)
+        return self.model_copy(update={"hushes": (*others, Hush(until=until, hazard=title, **meant))})
 
 
 @dataclass(frozen=True)
@@ -51,7 +74,10 @@ class Alerting(Protocol):
     def decide(
         self, state: AlertingState, query: Query, hazards: tuple[Hazard, ...], now: float
     ) -> tuple[AlertingState, list[Decision]]:
-        """Decide on each hazard of an assessed window. Never called for an unassessed one."""
+        """Decide on each hazard of an assessed window. Never called for an unassessed one.
+
+        With no `query.fresh`, no window was assessed: other hazards are not absent for being left out.
+        """
         ...
 
 
@@ -65,13 +91,17 @@ class StandardAlerting(Settings, frozen=True):
     escalate_after: PositiveFloat | None = None  # Seconds until one that goes on is told a severity higher.
     clear_after: PositiveInt = 2  # Assessed windows in a row without a hazard that end it.
     linger: NonNegativeFloat = 10.0  # And, on a camera, seconds: two frames pass in a blink.
+    forget_after: PositiveFloat = HOUR  # Seconds unseen that end a hazard, however few windows pass.
     budget: PositiveInt | None = None  # Alerts an hour on one stream.
 
     def decide(
         self, state: AlertingState, query: Query, hazards: tuple[Hazard, ...], now: float
     ) -> tuple[AlertingState, list[Decision]]:
         threshold = self.threshold if state.threshold is None else state.threshold
-        episodes = [e.model_copy(update={"absences": e.absences + 1}) for e in state.episodes]
+        absent = 1 if query.fresh else 0
+        episodes = [
+            e.model_copy(update={"absences": e.absences + absent}) for e in state.episodes if e.is_open(now)
+        ]
         told = [time for time in state.told if now - time < HOUR]
         decisions = []
         # The worst first, so that it is what a tight budget is spent on.
@@ -79,7 +109,7 @@ class StandardAlerting(Settings, frozen=True):
             if hazard.confidence < threshold or rank(hazard.severity) < rank(self.min_severity):
                 decisions.append(Decision(hazard, "threshold"))
                 continue
-            place = _find(episodes, hazard, len(query.open_hazards))
+            place = _find(episodes, hazard, query.open_hazards)
             episode = None if place is None else episodes[place]
             hazard = self._escalated(hazard, episode, now)
             silenced = any(hush.covers(hazard, now) for hush in state.hushes)
@@ -89,12 +119,13 @@ class StandardAlerting(Settings, frozen=True):
                 told.append(now)
                 episode = Episode(hazard=hazard, told_at=now, seen_at=now)
             if episode is not None:
-                episode = episode.model_copy(update={"absences": 0, "seen_at": now})
+                seen = {"absences": 0, "seen_at": now, "lapses_at": now + self.forget_after}
+                episode = episode.model_copy(update=seen | {"hushed": episode.hushed or silenced})
                 if place is None:
                     episodes.append(episode)
                 else:
                     episodes[place] = episode
-        linger = self.linger if query.window[-1].frame else 0.0
+        linger = self.linger if query.window and query.window[-1].frame else 0.0
         still_open = [e for e in episodes if e.absences < self.clear_after or now - e.seen_at < linger]
         changes = {
             "episodes": tuple(still_open[-MAX_OPEN:]),
@@ -109,7 +140,7 @@ class StandardAlerting(Settings, frozen=True):
         return hazard.model_copy(update={"severity": SEVERITIES[max(higher, rank(hazard.severity))]})
 
     def _held(self, hazard: Hazard, episode: Episode | None, told: int, now: float) -> Why | None:
-        news = episode is None or rank(hazard.severity) > rank(episode.hazard.severity)
+        news = episode is None or episode.hushed or rank(hazard.severity) > rank(episode.hazard.severity)
         cooled = episode is None or (self.cooldown is not None and now - episode.told_at >= self.cooldown)
         if not news and not cooled:
             return "repeat"
@@ -117,8 +148,12 @@ class StandardAlerting(Settings, frozen=True):
         return "budget" if over_budget and not (news and hazard.severity == "critical") else None
 
 
-def _find(episodes: list[Episode], hazard: Hazard, shown: int) -> int | None:
-    """The place of the open hazard that this one repeats. The model was shown the first `shown` of them."""
-    if hazard.repeats is not None and 0 <= hazard.repeats < shown:
-        return hazard.repeats
+def _find(episodes: list[Episode], hazard: Hazard, shown: tuple[str, ...]) -> int | None:
+    """The place of the open hazard that this one repeats. `shown` are the titles that the model was shown."""
+    if hazard.repeats is not None and 0 <= hazard.repeats < len(shown):
+        for place, episode in enumerate(episodes):
+            # The model's word counts, unless it has itself named two different rules.
+            rules = {episode.hazard.rule, hazard.rule} - {None}
+            if episode.hazard.hazard == shown[hazard.repeats] and len(rules) < 2:
+                return place
     return next((place for place, e in enumerate(episodes) if same_hazard(e.hazard, hazard)), None)

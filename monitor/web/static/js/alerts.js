@@ -5,7 +5,7 @@ import { capital, delay, percent, timeOfDay } from "./format.js";
 import { label } from "./icons.js";
 import { observations } from "./observations.js";
 import { act } from "./server.js";
-import { can, isOpen, state } from "./state.js";
+import { can, state } from "./state.js";
 import { openAlertWindow } from "./window.js";
 
 const MAX_CARDS = 200;
@@ -52,12 +52,13 @@ function add(alert) {
     cards.set(alert.id, build(alert));
   }
   state.alerts.set(alert.id, alert);
-  if (cards.size > MAX_CARDS) remove(cards.keys().next().value);
+  const past = cards.size > MAX_CARDS && [...state.alerts.values()].find(({ open }) => !open);
+  if (past) remove(past.id);
 }
 
 /** `today` counts because an alert's time gains its date at midnight. */
 function update(card, alert, today) {
-  const open = isOpen(alert);
+  const open = alert.open;
   const silenceable = open && can("tell") && state.streams.get(alert.stream)?.ended === false;
   const look = [open, silenceable, alert.mark, today].join();
   if (card.dataset.look === look) return;
@@ -74,7 +75,7 @@ export function sortAlerts() {
   const [open, past] = [find("#open-alerts"), find("#history .grid")];
   const [older, today] = [new Map(), new Date().getDate()];
   for (const alert of state.alerts.values()) {
-    const [card, list] = [cards.get(alert.id), isOpen(alert) ? open : past];
+    const [card, list] = [cards.get(alert.id), alert.open ? open : past];
     if (card.parentNode !== list) {
       const focused = card.contains(document.activeElement);
       list.insertBefore(card, older.get(list) ?? null);
@@ -100,7 +101,7 @@ export function showAlerts(alerts) {
 }
 
 find("#acknowledge-all").onclick = async () => {
-  for (const { id } of [...state.alerts.values()].filter(isOpen)) {
+  for (const { id } of [...state.alerts.values()].filter(({ open }) => open)) {
     if (!(await mark(id, "acknowledged"))) return;
   }
 };

@@ -8,14 +8,14 @@ import { offerInputs } from "./inputs.js";
 import { line } from "./observations.js";
 import { follow } from "./server.js";
 import { announce } from "./sound.js";
-import { isOpen, now, state } from "./state.js";
+import { now, state } from "./state.js";
 import { showStatus, showUsage } from "./status.js";
 import { refreshStreams, showStream, showStreams } from "./streams.js";
 
 let greeted = false; // What was there before the page opened is not announced.
 
 function announceAlert(alert) {
-  if (!greeted || !isOpen(alert) || state.alerts.get(alert.id)?.at === alert.at) return;
+  if (!greeted || !alert.open || state.alerts.get(alert.id)?.at === alert.at) return;
   announce(`${alert.hazard}. ${alert.advice}`, alert.severity);
 }
 
@@ -34,12 +34,16 @@ const handlers = {
   snapshot(snapshot) {
     state.skew = snapshot.now - Date.now() / 1000;
     state.lostAt = null;
+    state.banner = snapshot.banner;
     snapshot.alerts.filter(({ id }) => !state.alerts.has(id)).forEach(announceAlert);
     snapshot.streams.forEach(announceBlindness);
     showStreams(snapshot.streams);
     showAlerts(snapshot.alerts);
     handlers.problems(snapshot.problems);
     greeted = true;
+  },
+  banner(banner) {
+    state.banner = banner;
   },
   stream(stream) {
     announceBlindness(stream);
@@ -56,6 +60,8 @@ const handlers = {
   },
   pulse(pulse) {
     state.pulse = pulse;
+    state.banner = pulse.banner;
+    for (const alert of state.alerts.values()) alert.open &&= pulse.open.includes(alert.id);
     state.skew = pulse.now - Date.now() / 1000;
     showUsage(pulse.hour);
     refreshStreams();

@@ -1,12 +1,11 @@
 // What the server has told this page.
 
-const OVERDUE = 15; // Seconds without an answer, after which the last "clear" no longer speaks for now.
-
 export const state = {
   setup: { abilities: [], caps: {} },
   streams: new Map(),
   alerts: new Map(),
-  pulse: { unshown: 0, unshown_blind: 0 },
+  pulse: { unshown: 0 },
+  banner: { tone: "idle", headline: "Connecting", detail: "" },
   lostAt: null,
   skew: 0, // The server's clock less this one's, in seconds.
 };
@@ -15,26 +14,10 @@ export const now = () => Date.now() / 1000 + state.skew;
 
 export const can = (ability) => state.setup.abilities.includes(ability);
 
-/** An alert that nobody has dealt with. One from an earlier run stays open for an hour, in case of a crash. */
-export const isOpen = (alert) => !alert.mark && (!alert.earlier || now() - alert.at < 3600);
-
 export const silencesOf = (stream) => (stream.ended ? [] : stream.silences.filter(({ until }) => until > now()));
 
 /** Seconds for which the model has had the stream's open query. */
-export function waited({ state: doing, timeline }) {
-  const asked = doing === "assessing" && timeline.findLast(({ kind }) => kind === "asked");
-  return asked ? now() - asked.at : 0;
-}
+export const waited = (stream) => (stream.asked_at === null ? 0 : now() - stream.asked_at);
 
-/** How a stream is doing. "clear" only ever means that the model looked and saw nothing to tell. */
-export function condition(stream) {
-  if (stream.state === "earlier") return "earlier";
-  if (state.lostAt) return "unknown";
-  if (stream.blind !== null) return "blind";
-  if (stream.state === "ended") return stream.missed ? "incomplete" : "ended";
-  const found = stream.last_look?.kind;
-  if (found === "alert" || found === "suppressed") return "hazard";
-  if (waited(stream) > OVERDUE) return "waiting";
-  if (found === "clear" || found === "doubtful") return "clear";
-  return stream.frame || stream.tail.length ? "waiting" : "idle";
-}
+/** The server says how a stream is doing. All that the page adds is that it has lost the server. */
+export const standing = (stream) => (state.lostAt && stream.state !== "earlier" ? "unknown" : stream.state);

@@ -3,9 +3,8 @@
 import { element, find, plain, write } from "./dom.js";
 import { plural, timeOfDay } from "./format.js";
 import { label } from "./icons.js";
-import { condition, isOpen, silencesOf, state } from "./state.js";
+import { state } from "./state.js";
 
-const SEVERITIES = ["advisory", "warning", "critical"];
 const COMPACT = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 });
 const MONEY = new Intl.NumberFormat(undefined, { minimumFractionDigits: 2, maximumFractionDigits: 4 });
 
@@ -14,30 +13,10 @@ function summarise() {
     const detail = `Since ${timeOfDay(state.lostAt)}. No warning can reach this page. It keeps trying.`;
     return ["lost", "No connection to the monitor", detail];
   }
-  const streams = [...state.streams.values()];
-  const that = (wanted) => streams.filter((stream) => condition(stream) === wanted);
-  const names = (some) => some.map(({ name }) => name).join(", ");
-  const blind = that("blind").length + state.pulse.unshown_blind;
-  const silenced = streams.filter((stream) => silencesOf(stream).length);
-  const notes = [
-    silenced.length && `Silenced: ${names(silenced)}.`,
-    that("incomplete").length && `Not fully assessed: ${names(that("incomplete"))}.`,
-    state.pulse.unshown && `${plural(state.pulse.unshown, "more stream")} not shown.`,
-  ];
-  const say = (tone, headline, ...details) => [tone, headline, [...details, ...notes].filter(Boolean).join(" ")];
-
-  const open = [...state.alerts.values()].filter(isOpen);
-  if (open.length) {
-    const rank = ({ severity }) => SEVERITIES.indexOf(severity);
-    const worst = open.reduce((one, newer) => (rank(newer) >= rank(one) ? newer : one));
-    const headline = `${plural(open.length, "open alert")}${blind ? `, and blind on ${plural(blind, "stream")}` : ""}`;
-    return say(worst.severity, headline, `${worst.stream}: ${worst.hazard.replace(/\.?$/, ".")}`);
-  }
-  if (blind) return say("blind", `Blind on ${plural(blind, "stream")}`, "A hazard there would go unseen.");
-  if (that("hazard").length) return say("warning", "A hazard at the last look", `On ${names(that("hazard"))}.`);
-  if (that("waiting").length) return say("idle", "Waiting for the model", `On ${names(that("waiting"))}.`);
-  if (that("clear").length) return say("clear", "No hazard seen", `Watching ${plural(that("clear").length, "stream")}.`);
-  return say("idle", "Nothing is being watched", !find("#inputs").hidden && "Add a source below.");
+  const { tone, headline, detail } = state.banner;
+  const unshown = state.pulse.unshown && `${plural(state.pulse.unshown, "more stream")} not shown.`;
+  const hint = headline === "Nothing is being watched" && !find("#inputs").hidden && "Add a source below.";
+  return [tone, headline, [detail, unshown, hint].filter(Boolean).join(" ")];
 }
 
 export function showStatus() {

@@ -5,17 +5,18 @@ import { duration, percent, plural, timeOfDay } from "./format.js";
 import { label } from "./icons.js";
 import { eventLine } from "./observations.js";
 import { act, frameUrl } from "./server.js";
-import { can, condition, now, silencesOf, state, waited } from "./state.js";
+import { can, now, silencesOf, standing, state, waited } from "./state.js";
 import { showTimeline } from "./timeline.js";
 
 const SLOW = 3; // Seconds of waiting for the model that are worth a word.
 const STALE = 5; // Seconds, after which a picture no longer passes for live.
-// A condition's tone, icon and word.
+// A standing's tone, icon and word.
 const BADGES = {
   clear: ["clear", "clear", "Clear"],
   hazard: ["warning", "warning", "Hazard"],
   blind: ["blind", "blind", "Blind"],
-  incomplete: ["blind", "blind", "Ended, with gaps"],
+  missed: ["blind", "blind", "Missed input"],
+  silenced: ["idle", "idle", "Silenced"],
   waiting: ["idle", "idle", "Waiting"],
   idle: ["idle", "idle", "Idle"],
   ended: ["idle", "ended", "Ended"],
@@ -33,6 +34,7 @@ function build(name) {
   const silence = (seconds) => act("/api/silence", { stream: name, seconds });
   for (const button of findAll("[data-seconds]", card)) button.onclick = () => silence(+button.dataset.seconds);
   find(".lift", card).onclick = () => silence(0);
+  find(".dismiss", card).onclick = () => act("/api/dismiss", { stream: name });
   const slider = find("input", card);
   const tune = async (threshold) => {
     if (!(await act("/api/threshold", { stream: name, threshold }))) showThreshold(card, state.streams.get(name));
@@ -75,8 +77,8 @@ function showTail(card, { tail }, before) {
 }
 
 function describeLook(stream) {
-  const { last_look: look, missed } = stream;
-  const words = [missed && `${plural(missed, "observation")} never assessed`];
+  const { last_look: look } = stream;
+  const words = [];
   if (waited(stream) > SLOW) words.push(`Waiting ${duration(waited(stream))} for the model`);
   else if (look && look.kind !== "unassessed") {
     words.push(now() - look.until < SLOW ? "Looked just now" : `Looked ${duration(now() - look.until)} ago`);
@@ -86,7 +88,7 @@ function describeLook(stream) {
 
 /** The parts that change with time alone. */
 function refresh(card, stream) {
-  const [tone, icon, word] = BADGES[condition(stream)];
+  const [tone, icon, word] = BADGES[standing(stream)];
   card.dataset.tone = tone;
   label(find(".badge", card), icon, word);
   const stale = now() - stream.frame_at > Math.max(STALE, 3 / state.setup.video.fps);
@@ -112,8 +114,13 @@ function update(stream) {
   const card = cards.get(stream.name);
   const list = find(stream.state === "earlier" ? "#earlier .grid" : "#streams");
   if (card.parentNode !== list) list.append(card);
-  find(".cause", card).hidden = !stream.blind;
-  write(find(".cause", card), stream.blind && `Can't look: ${stream.blind}`);
+  const causes = [
+    stream.blind && `Can't look: ${stream.blind}`,
+    stream.missed && `${plural(stream.missed, "input")} never assessed: ${stream.missed_cause}`,
+  ].filter(Boolean);
+  find(".cause", card).hidden = !causes.length;
+  write(find(".cause", card), causes.join("\n"));
+  find(".dismiss", card).hidden = !causes.length || !can("tell");
   find(".adjust", card).hidden = stream.ended || !can("tell");
   find(".lift", card).hidden = !can("tell");
   write(find(".from", card), stream.timeline.length ? `From ${timeOfDay(stream.timeline[0].at)}` : "");

@@ -14,8 +14,8 @@ _FOLDING = ("clear", "doubtful", "suppressed", "unassessed")
 _WEIGHT = ("clear", "doubtful", "suppressed", "alert")
 
 
-def window_id(stream: str, epoch: str, number: int) -> str:
-    return hashlib.sha256(ascii((stream, epoch, number)).encode()).hexdigest()[:20]
+def window_id(run: str, stream: str, epoch: str, number: int) -> str:
+    return hashlib.sha256(ascii((run, stream, epoch, number)).encode()).hexdigest()[:20]
 
 
 @dataclass

@@ -4,75 +4,79 @@ import itertools
 import json
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 
-from monitor.config.export import config_table
-from monitor.config.settings import Config
-from monitor.core.batch import Batch, Problem
 from monitor.core.effects import Alert, Assessed, Suppressed
-from monitor.core.errors import InputError
-from monitor.core.inputs import Observed, Replied, Tick
-from monitor.engine.assembly import build_watcher
-from monitor.engine.hub import Hub
-from monitor.engine.retracing import cutting_of
-from monitor.journal.marks import Mark
+from monitor.core.errors import InputError, Problem
+from monitor.core.inputs import (
+    Dismiss,
+    End,
+    Lost,
+    Observed,
+    Regained,
+    Replied,
+    Restarted,
+    Silence,
+    Tick,
+    Tune,
+)
+from monitor.core.step import Step
+from monitor.journal.entries import Mark
 from monitor.recording.labelling import Labelling
 from monitor.recording.scenario import CONFIG, EVENTS, METADATA, EventLine, Latency, Line, Scenario
 
 _FRAMES = "frames"
 
 
-@contextmanager
-def recording(hub: Hub, config: Config, folder: Path | None) -> Iterator[None]:
-    """Record the streams that start inside this block; with no folder, nothing.
+class Recorder:
+    """A listener of the hub. A folder that can't be written raises InputError; later trouble is reported.
 
-    A folder that can't be written raises InputError on entry. Later trouble is reported to the hub.
+    `config` is the table to keep beside each stream, and `cutting` a digest of what cuts its windows.
     """
-    if folder is None:
-        yield
-        return
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"can't record to {folder}: {error.strerror}") from None
-    recorder = _Recorder(hub, config, folder)
-    hub.listeners.append(recorder)
-    hub.mark_listeners.append(recorder.mark)
-    try:
-        yield
-    finally:
-        hub.listeners.remove(recorder)
-        hub.mark_listeners.remove(recorder.mark)
 
-
-class _Recorder:
-    def __init__(self, hub: Hub, config: Config, folder: Path) -> None:
-        self._hub, self._folder = hub, folder
-        self._cutting = cutting_of(build_watcher(config))
-        table = config_table(config)
-        if config.assessor.rules_file is not None:  # A relative path would be taken from the recording.
-            table["assessor"]["rules_file"] = str(config.assessor.rules_file.absolute())
-        self._config = tomli_w.dumps(table)
+    def __init__(
+        self, folder: Path, config: dict[str, Any], cutting: str, report: Callable[[Problem], None]
+    ) -> None:
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise InputError(f"can't record to {folder}: {error.strerror}") from None
+        self._folder, self._cutting, self._tell = folder, cutting, report
+        if rules := config["assessor"].get(
+            "rules_file"
+        ):  # A relative path would be taken from the recording.
+            config["assessor"]["rules_file"] = str(Path(rules).absolute())
+        self._config = tomli_w.dumps(config)
         self._tapes: dict[tuple[str, str], _Tape] = {}
 
-    def hear(self, batch: Batch) -> None:
-        if (tape := self._tapes.get((batch.stream, batch.epoch))) is None:
+    def hear(self, step: Step) -> None:
+        if (tape := self._tapes.get((step.state.stream, step.state.epoch))) is None:
+            state = step.state
+            # A stream that goes on from a checkpoint has a past that a replay lacks, so can't be retraced.
+            cutting = None if isinstance(step.happened, Restarted) else self._cutting
             scenario = Scenario(
-                title=batch.stream, recorded=True, patience=batch.patience, cutting=self._cutting
+                title=state.stream,
+                recorded=True,
+                patience=state.patience,
+                outwaits=state.outwaits,
+                cutting=cutting,
             )
-            tape = self._tapes[batch.stream, batch.epoch] = _Tape(self._folder, scenario, self._config)
+            tape = self._tapes[step.state.stream, step.state.epoch] = _Tape(
+                self._folder, scenario, self._config
+            )
         if tape.stopped:
             return
         try:
-            tape.add(batch)
+            tape.add(step)
         except OSError as error:
             tape.stopped = True  # What follows a gap would replay as something that never happened.
-            self._report(f"{batch.stream} is watched but no longer recorded", error)
+            self._report(f"{step.state.stream} is watched but no longer recorded", error)
 
     def problem(self, problem: Problem) -> None:
         """A bad line never became an observation, so a replay has no use for it."""
@@ -86,7 +90,7 @@ class _Recorder:
                     self._report("a mark was not recorded", error)
 
     def _report(self, words: str, error: OSError) -> None:
-        self._hub.report(Problem(f"recording {self._folder}", f"{words}: {error.strerror}"))
+        self._tell(Problem(f"recording {self._folder}", f"{words}: {error.strerror}"))
 
 
 class _Tape:
@@ -97,25 +101,32 @@ class _Tape:
         self.stopped = False
         self._parent, self._scenario, self._config = parent, scenario, config
         self._folder: Path | None = None
+        self._first_query = 0
         self._lines: list[Line] = []  # A scenario needs an event, so these wait for the first.
 
-    def add(self, batch: Batch) -> None:
-        assessed = next((effect for effect in batch.effects if isinstance(effect, Assessed)), None)
-        self._lines.append(line := _line(batch, assessed))
+    def add(self, step: Step) -> None:
+        if isinstance(step.happened, Restarted):
+            self._first_query = step.state.queries - (step.state.in_flight is not None)
+            for seen in step.state.waiting:
+                self.add(replace(step, happened=Observed(observation=seen), effects=()))
+            return
+        assessed = next((effect for effect in step.effects if isinstance(effect, Assessed)), None)
+        self._lines.append(line := _line(step, assessed, self._first_query))
         changed = False
         if self._folder is None:
-            if not isinstance(line, EventLine):
+            if not isinstance(step.happened, Observed):
                 return
+            self.labelling.first = step.happened.observation.index
             self._folder, changed = _new_folder(self._parent, self._scenario.title), True
             _replace(self._folder / CONFIG, self._config)
         if isinstance(line, EventLine) and line.frame and not (picture := self._folder / line.frame).exists():
             picture.parent.mkdir(exist_ok=True)
-            picture.write_bytes(batch.pictures[picture.stem])
+            picture.write_bytes(step.pictures[picture.stem])
         with (self._folder / EVENTS).open("a", encoding="utf-8") as file:
             for waiting in self._lines:
                 file.write(json.dumps(waiting.model_dump(exclude_none=isinstance(waiting, EventLine))) + "\n")
         self._lines.clear()
-        if (assessed is not None and self._label(batch, assessed)) or changed:
+        if (assessed is not None and self._label(step, assessed)) or changed:
             self.save_labels()
 
     def save_labels(self) -> None:
@@ -124,9 +135,9 @@ class _Tape:
         if self._folder is not None:
             _replace(self._folder / METADATA, tomli_w.dumps({"version": self._scenario.version, **table}))
 
-    def _label(self, batch: Batch, assessed: Assessed) -> bool:
+    def _label(self, step: Step, assessed: Assessed) -> bool:
         changed = False
-        for effect in batch.effects:
+        for effect in step.effects:
             if isinstance(effect, Alert):
                 self.labelling.add(effect, assessed.query)
                 changed = True
@@ -135,20 +146,20 @@ class _Tape:
         return changed
 
 
-def _line(batch: Batch, assessed: Assessed | None) -> Line:
-    match happened := batch.happened:
+def _line(step: Step, assessed: Assessed | None, first_query: int) -> Line:
+    match happened := step.happened:
         case Observed(observation=seen):
             frame = seen.frame and f"{_FRAMES}/{seen.frame}.jpg"
-            return EventLine(frame=frame, **seen.model_dump(exclude={"stream", "index", "frame"}))
+            return EventLine(frame=frame, **seen.model_dump(exclude={"stream", "index", "frame", "digest"}))
         case Replied(assessment=assessment) if assessed is not None:
             # Stream time stops during a file's call, and may leap during a followed log's.
             seconds = round(min(assessed.time - assessed.query.time, assessment.latency), 6)
-            failed = assessment.cause is not None
-            return Latency(query=happened.number, seconds=seconds, time=happened.time, failed=failed)
-        case Replied():
-            return Tick(time=happened.time)
-        case _:
+            number, failed = happened.number - first_query, assessment.cause is not None
+            return Latency(query=number, seconds=seconds, time=happened.time, failed=failed)
+        case Lost() | Regained() | Dismiss() | Silence() | Tune() | End():
             return happened
+        case _:
+            return Tick(time=happened.time)
 
 
 def _new_folder(parent: Path, stream: str) -> Path:

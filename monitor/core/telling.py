@@ -1,0 +1,73 @@
+"""The Watcher's last part: hazards become alerts or suppressions, and silences begin and end."""
+
+from collections.abc import Sequence
+
+from monitor.core.effects import Adjusted, Suppressed
+from monitor.core.inputs import Silence, Tune
+from monitor.core.policies.alerting import MAX_OPEN, Alerting
+from monitor.core.policies.repeats import same_hazard
+from monitor.core.state import Silenced
+from monitor.core.turn import Turn
+from monitor.core.types import Hazard, Query
+
+_CLEAR_AFTER = 2  # For a user's policy that has no such setting.
+
+
+def tell(turn: Turn, alerting: Alerting, query: Query, hazards: Sequence[Hazard]) -> None:
+    """Put hazards to the alerting policy. `query.fresh` is empty if they come from no assessed window."""
+    state = turn.state
+    if query.fresh:
+        most = getattr(alerting, "clear_after", _CLEAR_AFTER)
+        aged = (s.model_copy(update={"absences": s.absences + 1}) for s in state.silenced)
+        state.silenced = tuple(s for s in aged if s.absences < most)
+    state.alerting, decisions = alerting.decide(state.alerting, query, tuple(hazards), state.now)
+    for place, decision in enumerate(decisions):
+        hazard = decision.hazard
+        if decision.held in (None, "silence"):
+            state.silenced = tuple(s for s in state.silenced if not same_hazard(s.hazard, hazard))
+        if decision.held is None:
+            turn.alert(query, hazard, place if query.fresh else (place, state.now))
+            continue
+        if decision.held == "silence":
+            state.silenced = (*state.silenced, Silenced(hazard=hazard, query=query))[-MAX_OPEN:]
+        turn.effects.append(
+            Suppressed(
+                stream=state.stream, time=state.now, query=query.number, hazard=hazard, why=decision.held
+            )
+        )
+
+
+def adjust(turn: Turn, control: Silence | Tune) -> None:
+    state, before = turn.state, turn.state.alerting
+    if isinstance(control, Tune):
+        state.alerting = before.model_copy(update={"threshold": control.threshold})
+    elif control.seconds:
+        known = [*(s.hazard for s in state.silenced), *(e.hazard for e in before.episodes)]
+        state.alerting = before.hushed(control.hazard, state.now + control.seconds, known)
+    else:
+        others = tuple(hush for hush in before.hushes if control.only and hush.hazard != control.hazard)
+        state.alerting = before.model_copy(update={"hushes": others})
+    announce(turn)
+
+
+def announce(turn: Turn) -> None:
+    state, held = turn.state, turn.state.alerting
+    turn.effects.append(
+        Adjusted(stream=state.stream, time=state.now, hushes=held.hushes, threshold=held.threshold)
+    )
+
+
+def end_silences(turn: Turn, alerting: Alerting) -> None:
+    """Drop the silences that are over, and tell what they held that is still going on."""
+    state = turn.state
+    hushes = tuple(hush for hush in state.alerting.hushes if hush.until > state.now)
+    if hushes != state.alerting.hushes:
+        state.alerting = state.alerting.model_copy(update={"hushes": hushes})
+        announce(turn)
+    freed = [s for s in state.silenced if not any(hush.covers(s.hazard, state.now) for hush in hushes)]
+    state.silenced = tuple(s for s in state.silenced if s not in freed)
+    for silenced in freed:
+        cited = silenced.hazard.model_copy(
+            update={"evidence": silenced.hazard.evidence or silenced.query.fresh}
+        )
+        tell(turn, alerting, silenced.query.model_copy(update={"fresh": ()}), [cited])

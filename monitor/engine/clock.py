@@ -1,0 +1,74 @@
+"""A stream's time: where each reading falls, and how far the stream has got while nothing arrives."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from monitor.core.readings import Reading
+
+DAY = 86_400.0
+MAX_LEAP = 5 * 365 * DAY  # A longer step forward is taken for a typo, until the next line bears it out.
+_LATE = 3600.0  # A step back of up to this is a late line.
+_DATED = 3e8  # Smaller times count from something other than 1970, and so tell no two files apart.
+
+
+@dataclass(frozen=True, slots=True)
+class Cursor:
+    """Where a stream's newest reading fell."""
+
+    count: int = 0  # Readings so far.
+    time: float = 0.0
+    arrived: float = 0.0  # By the wall.
+    origin: float | None = None  # The readings' own time less stream time.
+    doubted: float | None = None  # Its own time, if that was too far off to be believed.
+    digest: str | None = None  # See Observation. Start with "" to have one.
+
+    @property
+    def leapt(self) -> bool:
+        """Whether the reading lay absurdly far ahead, and so took the time of the one before."""
+        return self.doubted is not None and self.doubted > (self.origin or 0.0) + self.time
+
+    def after(self, reading: Reading, wall: float | None = None) -> "Cursor":
+        """With `wall`, a reading that has no time falls when it came. It is at least 1 s after the last."""
+        gap = 1.0 if wall is None else max(1.0, wall - self.arrived)
+        own, origin, doubted = self.time + gap if self.count else 0.0, self.origin, None
+        if (given := reading.time) is not None:
+            origin = given - own if origin is None else origin
+            latest = origin + self.time
+            if reading.clock and abs(given) < _DATED and given < latest - _LATE:  # A clock with no date.
+                given += DAY * math.ceil((latest - _LATE - given) / DAY)
+            if not -DAY <= given - latest <= MAX_LEAP:
+                if self.doubted is None or not -_LATE <= given - self.doubted <= MAX_LEAP:
+                    doubted, given = given, latest
+                elif given < latest:  # Two lines agree, so it was the earlier time that was wrong.
+                    origin = self.doubted - self.time
+            own = given - origin
+        own = max(self.time, round(own, 6))
+        return Cursor(self.count + 1, own, wall or 0.0, origin, doubted, self._digest(reading, own))
+
+    def _digest(self, reading: Reading, own: float) -> str | None:
+        """A reading with a date of its own is known by itself, and any other by all that came before it."""
+        if self.digest is None:
+            return None
+        dated = (reading.time or 0.0) > _DATED and own > self.time
+        given = None if reading.time is None else float(reading.time)
+        content = ascii(("" if dated else self.digest, given, reading.text, reading.location)).encode()
+        sample = b"" if reading.image is None else reading.image[::8, ::8].tobytes()
+        return hashlib.sha256(content + sample).hexdigest()[:20]
+
+
+class Clock(BaseModel):
+    """One stream's place in time. Wall times are Unix seconds, so it holds across processes."""
+
+    cursor: Cursor = Cursor()
+    offset: float | None = None  # Wall time less stream time; unknown until the first observation.
+
+    def hear(self, observed_at: float, wall: float) -> None:
+        """An observation from the future, as in a followed log's backlog, moves the clock on."""
+        offset = wall - observed_at
+        self.offset = offset if self.offset is None else min(self.offset, offset)
+
+    def now(self, wall: float) -> float:
+        return 0.0 if self.offset is None else round(wall - self.offset, 6)

@@ -1,0 +1,81 @@
+"""The one place that assembles a run in this process, for the command, the API and the dashboard alike."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from monitor.assess.base import Assessor
+from monitor.config.export import config_table
+from monitor.config.settings import Config
+from monitor.engine.assembly import build_assessor, build_watcher, is_log, prepare
+from monitor.engine.checkpoint import saved_ledger
+from monitor.engine.hub import Hub
+from monitor.engine.retracing import cutting_of
+from monitor.engine.session import Session
+from monitor.recording.recorder import Recorder
+from monitor.sources.base import Source
+
+
+class Run:
+    """Making one raises InputError for whatever is wrong, and loads the models. Close it afterwards.
+
+    `pushed` says that readings will also be pushed into its session. An `assessor` replaces the config's.
+
+        with closing(Run(config, sources, journal=path)) as run:
+            run.hub.listeners.append(view)
+            asyncio.run(run.watch())
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        sources: Sequence[Source],
+        *,
+        journal: Path | None = None,
+        record: Path | None = None,
+        pushed: bool = False,
+        assessor: Assessor | None = None,
+    ) -> None:
+        self._sources = sources
+        # Stopping is how a live source ends. A file that is stopped has a rest that nobody looked at.
+        self.unfinished = {source.name for source in sources if not source.live}
+        hub = self.hub = Hub(journal, config.journal, config.notify)
+        try:
+            if record is not None:
+                recorder = Recorder(
+                    record, config_table(config), cutting_of(build_watcher(config)), hub.report
+                )
+                hub.listeners.append(recorder)
+                hub.mark_listeners.append(recorder.mark)
+            live = pushed or any(source.live for source in sources)
+            self._assessor = assessor or build_assessor(
+                config, ledger=saved_ledger(hub.scribe, config.model, live=live)
+            )
+            logs = [is_log(source) for source in sources]
+            # Now, so that no first alert waits for a download. With no source, either kind may be pushed.
+            prepare(self._assessor, text=any(logs) or not sources, frames=not all(logs) or not sources)
+            self.session = Session(config, self._assessor, hub)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.hub.close()
+
+    @contextlib.asynccontextmanager
+    async def watching(self) -> AsyncIterator[None]:
+        """Watch the sources. Leaving waits until all of them is assessed; cancelling stops them."""
+        async with contextlib.aclosing(self._assessor), self.hub.running(), self.session.running():
+            for source, task in zip(self._sources, self.session.watch(self._sources), strict=True):
+                task.add_done_callback(partial(self._finish, source.name))
+            yield
+
+    async def watch(self) -> None:
+        async with self.watching():
+            pass
+
+    def _finish(self, source: str, task: "asyncio.Task[None]") -> None:
+        if not task.cancelled():
+            self.unfinished.discard(source)

@@ -1,0 +1,37 @@
+"""The alerts in view: this run's, after the newest from the journal."""
+
+import time
+from dataclasses import dataclass
+
+from monitor.core.effects import Alert
+from monitor.core.types import rank
+from monitor.journal.entries import Mark
+
+MAX_CARDS = 200
+_OPEN_SECONDS = 3600.0
+
+
+@dataclass
+class Card:
+    alert: Alert
+    at: float  # Unix time.
+    window: str
+    mark: Mark | None = None
+    earlier: bool = False  # From a run before this one.
+
+    @property
+    def open(self) -> bool:
+        """Whether it wants attention. An earlier run's lapses after an hour, unless critical."""
+        lasts = not self.earlier or self.alert.severity == "critical" or time.time() - self.at < _OPEN_SECONDS
+        return lasts and self.mark is None
+
+
+class Cards(dict[str, Card]):
+    """By the alert's id, oldest first."""
+
+    def add(self, card: Card) -> None:
+        """When there are too many, those that are dealt with go first, and then the least grave."""
+        self.pop(card.alert.id, None)  # A file that is watched again is told again.
+        if len(self) >= MAX_CARDS:
+            del self[min(self, key=lambda key: rank(self[key].alert.severity) if self[key].open else -1)]
+        self[card.alert.id] = card

@@ -1,0 +1,64 @@
+"""The status in two lines: the worst thing that is true, and what else a person should know."""
+
+from typing import NamedTuple
+
+from monitor.core.types import rank
+from monitor.status.status import Status
+from monitor.status.stream import Standing
+
+_NAMED = 5  # Streams, in one sentence.
+
+
+class Banner(NamedTuple):
+    tone: str  # A severity, "blind", "idle", or "clear", which alone is green.
+    headline: str
+    detail: str
+
+
+def banner(status: Status) -> Banner:
+    standings = status.standings()
+
+    def that(standing: Standing) -> list[str]:
+        return [name for name, own in standings.items() if own == standing]
+
+    blind = that("blind")
+    missed = [name for name, stream in status.streams.items() if stream.missed]
+    silenced = [name for name, stream in status.running().items() if stream.is_silenced and not stream.ended]
+    notes = [
+        silenced and f"Silenced: {_listed(silenced)}.",
+        missed and f"Not fully assessed: {_listed(missed)}.",
+        status.journal_failing and "The journal can't be written.",
+    ]
+
+    def say(tone: str, headline: str, detail: str = "") -> Banner:
+        return Banner(tone, headline, " ".join(str(part) for part in (detail, *notes) if part))
+
+    if cards := [card for card in status.cards.values() if card.open]:
+        worst = max(reversed(cards), key=lambda card: rank(card.alert.severity)).alert
+        headline = _count(len(cards), "open alert") + (
+            f", and blind on {_count(len(blind))}" if blind else ""
+        )
+        return say(worst.severity, headline, f"{worst.stream}: {worst.hazard.removesuffix('.')}.")
+    if blind:
+        return say("blind", f"Blind on {_count(len(blind))}", "A hazard there would go unseen.")
+    if hazard := that("hazard"):
+        return say("warning", "A hazard at the last look", f"On {_listed(hazard)}.")
+    if missed:
+        return say("blind", "Some input was never assessed")
+    if status.journal_failing:
+        return say("warning", "Nothing is being stored")
+    if silenced:
+        return say("idle", "Alerts are held back")
+    if waiting := that("waiting"):
+        return say("idle", "Waiting for the model", f"On {_listed(waiting)}.")
+    if clear := that("clear"):
+        return say("clear", "No hazard seen", f"Watching {_count(len(clear))}.")
+    return say("idle", "Waiting for input" if that("idle") else "Nothing is being watched")
+
+
+def _count(number: int, noun: str = "stream") -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")

@@ -1,0 +1,167 @@
+"""The one status: every stream's, and that of the monitor as a whole."""
+
+import time
+import uuid
+from collections import Counter, deque
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel
+
+from monitor.core.effects import Alert, Blind, Dismissed, Unread
+from monitor.core.errors import Problem
+from monitor.core.inputs import Restarted
+from monitor.core.step import Step
+from monitor.core.types import Query, Usage
+from monitor.journal.entries import HISTORY, Entry, Look, fact_of
+from monitor.journal.store import Journal
+from monitor.status.alerts import MAX_CARDS, Card, Cards
+from monitor.status.stream import Counts, Standing, StreamStatus
+from monitor.steady import steady
+
+_RECALLED_HISTORY = 5000
+_PROBLEMS = 20
+_EARLIER = "earlier"  # In place of a run's name. Its windows are gone.
+
+
+class Summary(BaseModel, frozen=True):
+    """The counts of a whole run."""
+
+    type: Literal["summary"] = "summary"
+    observations: int
+    queries: int
+    alerts: int
+    suppressed: int
+    unassessed: int  # Windows that came back unassessed. Their observations are offered once more.
+    missed: int  # Observations that stayed unassessed.
+    skipped: int  # Frames that gave way to newer ones while the model was busy.
+    blind_streams: int  # At the end.
+    problems: int  # Bad lines, unreadable pictures, a failing journal.
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float
+
+
+class Status:
+    def __init__(self) -> None:
+        self.run = uuid.uuid4().hex
+        self.streams: dict[str, StreamStatus] = {}
+        self.cards = Cards()
+        self.problems: deque[tuple[float, Problem]] = deque(maxlen=_PROBLEMS)  # The newest, with their times.
+        self.problem_count = 0
+        self.journal_failing = False
+        self._usage: dict[int, Usage] = {}  # By minute.
+        self._count = 0
+
+    def recall(self, journal: Journal, *, elsewhere: bool = False) -> None:
+        """Take in what earlier runs left. Streams that are watched `elsewhere` have gone on meanwhile."""
+        recent = "seq > (SELECT coalesce(max(seq), 0) FROM entries) - ?"
+        picked = journal.select(
+            f"WHERE type NOT IN (?, ?, ?) OR {recent} ORDER BY seq", *HISTORY, _RECALLED_HISTORY
+        )
+        alerts = []
+        for (entry,) in picked:
+            stream = self._stream(entry.stream)
+            if entry.epoch != stream.epoch or (isinstance(entry.fact, Blind) and entry.fact.down is not None):
+                stream.begin(entry.epoch, entry.stored_at)
+            self._apply(stream, entry, _EARLIER)
+            if isinstance(alert := entry.fact, Alert):
+                window = stream.window(_EARLIER, alert.query)
+                alerts.append(Card(alert, entry.stored_at, window, entry.mark, earlier=True))
+        for place, card in enumerate(alerts):
+            if card.open or place >= len(alerts) - MAX_CARDS:
+                self.cards.add(card)
+        for stream in self.streams.values():
+            stream.counts, stream.delay = Counts(), None
+            # The others show themselves when they are next heard from. These may never say so again.
+            notable = stream.blind or stream.silences or stream.threshold is not None
+            stream.running = bool(elsewhere and notable and not stream.ended)
+
+    def hear(self, step: Step, key: str | None = None) -> Iterator[Entry]:
+        """Take in a step, and give each of its entries once the status shows it. `key` makes their ids."""
+        at, state = time.time(), step.state
+        stream, facts = (
+            self._stream(state.stream),
+            [fact for effect in step.effects if (fact := fact_of(effect))],
+        )
+        if not stream.running and len(facts) == 1 and isinstance(facts[0], Dismissed):
+            epoch = stream.epoch or ""
+        else:
+            epoch = state.epoch
+            if not stream.running and stream.missed and not isinstance(step.happened, Restarted):
+                facts.insert(0, Dismissed(stream=stream.name, time=0))  # It is watched again from its start.
+            if not stream.running or epoch != stream.epoch:
+                stream.begin(epoch, at)
+            stream.running = True
+            stream.hear(step, at, steady())
+        for place, fact in enumerate(facts):
+            self._count += 1
+            own = f"{key}-{place}" if key else f"{self.run[:12]}-{self._count}"
+            entry = Entry(fact.id if isinstance(fact, Alert) else own, epoch, at, fact)
+            self._apply(stream, entry, self.run)
+            if isinstance(fact, Unread):
+                self.problem(Problem(fact.stream, fact.cause))
+            yield entry
+        if step.effects and isinstance(query := step.effects[-1], Query):
+            stream.timeline.ask(stream.window(self.run, query.number), at)
+
+    def show(self, alert: Alert, entry: Entry) -> None:
+        """Put an alert in view, once it is committed."""
+        window = self.streams[alert.stream].window(self.run, alert.query)
+        self.cards.add(Card(alert, entry.stored_at, window, entry.mark))
+
+    def problem(self, problem: Problem, *, counted: bool = True) -> None:
+        self.problem_count += counted
+        self.problems.append((time.time(), problem))
+
+    def standings(self) -> dict[str, Standing]:
+        now = steady()
+        return {name: stream.standing(now) for name, stream in self.streams.items()}
+
+    def health(self) -> dict[str, object]:
+        """Whether the monitor is doing its job, in the documented form of /healthz."""
+        counts, running = Counter(self.standings().values()), self.running()
+        troubles = {
+            "blind": counts["blind"],
+            "journal failing": self.journal_failing,
+            "missed": counts["missed"],
+            "silenced": sum(stream.is_silenced and not stream.ended for stream in running.values()),
+            "waiting": counts["waiting"],
+        }
+        worst = next((name for name, count in troubles.items() if count), "ok")
+        more = {name: troubles[name] for name in ("missed", "silenced", "waiting") if troubles[name]}
+        return {"status": worst, "streams": len(running), "blind": counts["blind"], **more}
+
+    def running(self) -> dict[str, StreamStatus]:
+        # From a copy, since the terminal draws in a thread of its own.
+        return {name: stream for name, stream in self.streams.copy().items() if stream.running}
+
+    def last_hour(self) -> Usage:
+        first = time.time() // 60 - 60
+        return sum((usage for minute, usage in self._usage.items() if minute >= first), Usage())
+
+    def summary(self) -> Summary:
+        streams = list(self.running().values())
+        counts = [stream.counts for stream in streams]
+        names = ("observations", "queries", "suppressed", "unassessed", "missed", "skipped")
+        return Summary(
+            **{name: sum(getattr(count, name) for count in counts) for name in names},
+            **sum((count.usage for count in counts), Usage()).model_dump(),
+            alerts=sum(sum(count.alerts.values()) for count in counts),
+            blind_streams=sum(stream.blind is not None for stream in streams),
+            problems=self.problem_count,
+        )
+
+    def _stream(self, name: str) -> StreamStatus:
+        if name not in self.streams:
+            self.streams[name] = StreamStatus(name)
+        return self.streams[name]
+
+    def _apply(self, stream: StreamStatus, entry: Entry, run: str) -> None:
+        stream.apply(entry, run)
+        if isinstance(entry.fact, Look):
+            minute = int(entry.stored_at // 60)
+            self._usage[minute] = self._usage.get(minute, Usage()) + entry.fact.usage
+            if len(self._usage) > 61:
+                del self._usage[min(self._usage)]

@@ -1,0 +1,167 @@
+"""What is true of one stream."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from monitor.core import effects, inputs
+from monitor.core.step import Step
+from monitor.core.types import SEVERITIES, Query, Severity, Usage
+from monitor.journal.entries import Entry, Look
+from monitor.status.timeline import Timeline, window_id
+
+GRACE = 2.0  # Seconds for which input may wait before the last "clear" stops speaking for the stream.
+DEAF = 0.9  # A person's threshold from which hardly any alert gets through.
+
+# The worst first. Only "clear" is green.
+Standing = Literal["blind", "missed", "earlier", "ended", "hazard", "silenced", "waiting", "clear", "idle"]
+
+
+@dataclass
+class Counts:
+    """Of this run alone."""
+
+    observations: int = 0
+    queries: int = 0
+    alerts: dict[Severity, int] = field(default_factory=lambda: dict.fromkeys(SEVERITIES, 0))
+    suppressed: int = 0
+    unassessed: int = 0
+    missed: int = 0
+    skipped: int = 0
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass
+class StreamStatus:
+    """Entries make it, whether they come live or from the journal. Steps add only what a restart ends."""
+
+    name: str
+    running: bool = False  # In this run. Otherwise it is known from the journal alone.
+    epoch: str | None = None
+    ended: bool = False
+    blind: str | None = None  # The cause.
+    missed: int = 0  # Observations and unreadable parts that nobody has dismissed.
+    missed_cause: str | None = None
+    kept: int = 0  # Those of them that a restart will assess.
+    threshold: float | None = None
+    silences: dict[str | None, float] = field(default_factory=dict)  # When each ends, by hazard.
+    timeline: Timeline = field(default_factory=Timeline)
+    heard_at: float = 0.0
+    delay: float | None = None  # Seconds that the last assessment took.
+    counts: Counts = field(default_factory=Counts)
+    asked_at: float | None = None  # Of the query in flight, by the steady clock.
+    _unlooked: dict[int, float] = field(default_factory=dict)  # When each waiting log event came, likewise.
+    _stale: bool = False  # Something has come, and no look at the stream as it now is.
+    _ending: bool = False
+
+    @property
+    def is_silenced(self) -> bool:
+        return bool(self.silences) or (self.threshold or 0.0) >= DEAF
+
+    def standing(self, now: float) -> Standing:
+        """Clear means: all that arrived was looked at, nothing was found, and alerts are on."""
+        if self.blind is not None and self.running and not self.ended:
+            return "blind"
+        if self.missed:
+            return "missed"
+        if not self.running or self.ended:
+            return "ended" if self.running else "earlier"
+        found = self.timeline.last_look and self.timeline.last_look.kind
+        if found in ("alert", "suppressed"):
+            return "hazard"
+        if self.is_silenced:
+            return "silenced"
+        since = min(self.asked_at or now, next(iter(self._unlooked.values()), now))
+        if self._stale or now - since > GRACE:
+            return "waiting"
+        return "clear" if found in ("clear", "doubtful") else "idle"
+
+    def begin(self, epoch: str, at: float) -> None:
+        """Another run of the stream starts, or the same one after a restart."""
+        if self.epoch is not None:
+            self.timeline.interrupt(self.heard_at, at)
+        self.epoch, self.ended, self.blind, self.threshold, self.silences = epoch, False, None, None, {}
+        self.asked_at, self._unlooked, self._ending = None, {}, False
+
+    def hear(self, step: Step, at: float, now: float) -> None:
+        """Take in what no entry records. It comes before the step's entries."""
+        self.heard_at = at
+        match step.happened:
+            case inputs.Observed(observation=seen):
+                self.counts.observations += 1
+                self.ended = self._ending = False
+                self._stale |= self.timeline.last_look is None or bool(seen.frame and self.blind)
+                if seen.frame is None:
+                    self._unlooked[seen.index] = now
+            case inputs.Lost():
+                self.ended = self._ending = False
+            case inputs.End(stopped=stopped):
+                self._ending = True
+                self.asked_at = None if stopped else self.asked_at
+        for effect in step.effects:
+            match effect:
+                case Query():
+                    self.counts.queries += 1
+                    self.asked_at = now
+                case effects.Assessed(query=query, assessment=assessment):
+                    self.asked_at = None
+                    if assessment.cause is None:
+                        self._stale = False
+                        self._settle(query.fresh)
+                case effects.Missed(indexes=indexes):
+                    self._settle(indexes)
+        # A worker that is older than this collector reports no Ended.
+        self.ended |= self._ending and self.asked_at is None
+
+    def apply(self, entry: Entry, run: str) -> None:
+        """`run` tells apart windows that two runs of one file number alike."""
+        at, counts, timeline = entry.stored_at, self.counts, self.timeline
+        self.heard_at = at
+        match fact := entry.fact:
+            case Look():
+                counts.unassessed += fact.cause is not None
+                counts.usage += fact.usage
+                self.delay = fact.latency
+                timeline.answer(self.window(run, fact.query), fact.cause, at)
+            case effects.Alert():
+                counts.alerts[fact.severity] += 1
+                timeline.find(self.window(run, fact.query), fact.hazard, None)
+            case effects.Suppressed():
+                counts.suppressed += 1
+                timeline.find(self.window(run, fact.query), fact.hazard.hazard, fact.why)
+            case effects.Skipped():
+                counts.skipped += fact.count
+            case effects.Blind():
+                if fact.down is not None:
+                    self.missed, self.kept = max(0, self.missed - self.kept), 0
+                self.blind, self.ended = fact.cause, self.ended and self._ending
+                timeline.go_blind(fact.cause, at)
+            case effects.Recovered():
+                self.blind = None
+                timeline.recover(at)
+            case effects.Missed():
+                counts.missed += len(fact.indexes)
+                self.kept += len(fact.indexes) if fact.kept else 0
+                self._miss(len(fact.indexes), fact.cause)
+            case effects.Unread():
+                self._miss(1, fact.cause)
+            case effects.Adjusted():
+                self.threshold = fact.threshold
+                self.silences = {hush.hazard: at + hush.until - fact.time for hush in fact.hushes}
+            case effects.Ended():
+                self.ended = True
+                timeline.recover(at)
+                if self.blind is not None and not self.missed:  # Its source broke off.
+                    self._miss(1, self.blind)
+            case effects.Dismissed():
+                self.missed, self.kept, self.missed_cause = 0, 0, None
+                self.blind = self.blind if self.running and not self.ended else None
+
+    def window(self, run: str, number: int) -> str:
+        return window_id(run, self.name, self.epoch or "", number)
+
+    def _miss(self, count: int, cause: str) -> None:
+        self.missed, self.missed_cause = self.missed + count, cause
+
+    def _settle(self, indexes: tuple[int, ...]) -> None:
+        for index in indexes:
+            self._unlooked.pop(index, None)
