@@ -29,6 +29,7 @@ class Reading:
     entity: str | None = None
     state: str | None = None
     device_class: str | None = None  # What the source says that the entity is, such as "smoke".
+    entity_name: str | None = None  # What people call the entity, where the source says.
     position: str | None = field(default=None, compare=False)  # See `Resumable`, in sources/base.py.
 
 

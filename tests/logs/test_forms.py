@@ -63,7 +63,7 @@ def test_every_form_gives_the_same_events(text):
 def test_an_event_keeps_its_stream_location_and_clock():
     raw = b'{"time": "1970-01-02T07:15:00+01:00", "text": "Smoke", "stream": "flat", "location": "hall"}'
     assert parse_event(raw) == Reading(
-        time=108900, text="Smoke", stream="flat", location="hall", clock="07:15"
+        time=108900, text="Smoke", stream="flat", location="hall", clock="07:15", utc=True
     )
 
 

@@ -5,45 +5,42 @@ from itertools import pairwise
 
 from monitor.sources.logs import diary_marks as marks
 from monitor.sources.logs.diary import Diary
-from monitor.sources.logs.form import Line
-from monitor.sources.logs.json_events import JsonLines, JsonObjects
-from monitor.sources.logs.lines import split_stamp
+from monitor.sources.logs.json_events import Json
+from monitor.sources.logs.lines import is_event, split_stamp
 from monitor.sources.logs.settings import MAX_TITLE_LINES
-from monitor.sources.logs.table import Table, match_header, match_lone_header
+from monitor.sources.logs.table import Table, match_header
 from monitor.sources.logs.times import Calendar
 
 HEAD_LINES = 50  # Lines with content, after which the form is settled.
 HEAD_WIDTH = 10_000  # How much of each is looked at.
 
+_PROSE = ("environment", "behaviour")
 _OBJECT = re.compile(r"\s*+\{\s*+(?:[\"'}]|\w++\s*+:|$)")
-_ARRAY = re.compile(r"\s*+\[\s*+(?:\{|\]?\s*+$)")
+_ARRAY = re.compile(r"\[[\[\s]*+(?:\{|\]?\s*+$)")
 
 
-def detect(head: list[Line], calendar: Calendar) -> Table | JsonLines | JsonObjects | Diary | None:
+def detect(head: list[str], calendar: Calendar) -> Table | Json | Diary | None:
     """The reader for a log that starts so, or None while it looks like plain lines."""
-    texts = [line.text.strip() for line in head]
-    mostly_json = sum(bool(_OBJECT.match(text)) for text in texts) >= len(texts) / 2
-    uncommented = next((text for text in texts if not text.startswith(("#", "//"))), "")
-    if _ARRAY.match(uncommented) or uncommented == "{":
-        return JsonObjects(calendar)
-    if _OBJECT.match(uncommented) or mostly_json:
-        return JsonLines(calendar)
-    if header := match_lone_header(head[0]):
-        return Table(calendar, header)
-    for at, line in enumerate(head[: MAX_TITLE_LINES + 1]):
+    texts = [text.strip() for text in head]
+    if any(map(calendar.settings.match, texts)):
+        return None
+    first = next((text for text in texts if not text.startswith(("#", "//"))), "")
+    if _ARRAY.match(first) or first == "{":
+        return Json(calendar, one_a_line=False)
+    if _OBJECT.match(first) or sum(bool(_OBJECT.match(text)) for text in texts) >= len(texts) / 2:
+        return Json(calendar, one_a_line=True)
+    if texts[0].strip('"').lower() in ("text", "message"):
+        return Table(calendar, ",", [texts[0].strip('"')])
+    for at, (text, under) in enumerate(pairwise([*head, None])):
         label = marks.match_label(texts[at])
-        if marks.is_marker(texts[at]) or (label and label[0] in ("environment", "behaviour")):
+        if at > MAX_TITLE_LINES or marks.is_marker(texts[at]) or (label and label[0] in _PROSE):
             break  # A diary's prose is full of commas.
-        following = head[at + 1] if at + 1 < len(head) else None
-        if not _is_event(texts[at]) and (header := match_header(line, following)):
-            return Table(calendar, header)
-        if at and _is_event(texts[at - 1]) and _is_event(texts[at]):
+        if not split_stamp(texts[at]):
+            if header := match_header(text or "", under, in_prose=any(map(is_event, texts[:at]))):
+                return Table(calendar, *header)
+        elif at and split_stamp(texts[at - 1]):
             break  # A title may hold a date, but two such lines are the log itself.
     return Diary(calendar) if _is_diary(texts) else None
-
-
-def _is_event(text: str) -> bool:
-    return split_stamp(text) is not None
 
 
 def _is_diary(texts: list[str]) -> bool:
@@ -55,7 +52,7 @@ def _is_diary(texts: list[str]) -> bool:
     for piece, heading in zip(pieces[: MAX_TITLE_LINES + 4], headings, strict=False):
         if label := marks.match_label(piece):
             name, value = label
-            if name in ("environment", "behaviour") or not value:
+            if name in _PROSE or not (value or (name == "location" and is_event(pieces[0]) and not times)):
                 return True
             if name == "time" and (timed := marks.match_heading(value)) and not timed.is_prose:
                 return True

@@ -8,7 +8,7 @@ from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.sources.logs import diary_marks as marks
 from monitor.sources.logs.diary_marks import Field, Heading
-from monitor.sources.logs.form import Form, Line, Parsed, bad_line
+from monitor.sources.logs.form import Form, Found, Line, Title, bad_line
 from monitor.sources.logs.settings import MAX_LINE, MAX_TITLE_LINES
 
 
@@ -50,7 +50,7 @@ class Diary(Form):
     entry: _Entry | None = None
     title_lines: int = 0
 
-    def feed(self, line: Line) -> Iterator[Parsed]:
+    def feed(self, line: Line) -> Iterator[Found]:
         for piece in marks.pieces(line.text):
             if marks.is_marker(piece):
                 yield from self.end()
@@ -62,11 +62,14 @@ class Diary(Form):
             else:
                 yield from self._value(line.number, piece)
 
-    def rest(self) -> Iterator[Parsed]:
+    def rest(self) -> Iterator[Found]:
         """Give the entry so far. Any more of it makes another reading with the same time and place."""
         entry = self.entry
         if entry is None:
             return
+        if entry.heading and entry.location and entry.heading.rest not in entry.location:
+            entry.environment.insert(0, entry.heading.rest)  # So it was no place.
+            entry.heading = replace(entry.heading, rest="")
         text = "\n".join(" ".join(lines) for lines in (entry.environment, entry.behaviour) if lines)
         location = entry.place
         if entry.heading and entry.section in (None, "time") and not (text or entry.given):
@@ -74,9 +77,10 @@ class Diary(Form):
         if text:
             clock = entry.heading.stamp.time_of_day() if entry.heading and entry.time is not None else None
             entry.environment, entry.behaviour, entry.size, entry.given = [], [], 0, True
-            yield Reading(time=entry.time, text=text, location=location, clock=clock)
+            utc = bool(clock and entry.heading and entry.heading.stamp.is_instant())
+            yield Reading(time=entry.time, text=text, location=location, clock=clock, utc=utc)
 
-    def end(self) -> Iterator[Parsed]:
+    def end(self) -> Iterator[Found]:
         entry = self.entry
         if entry and entry.location and not entry.has_text:
             entry.environment.append(entry.location)  # It was cut off, but still says where the person is.
@@ -113,7 +117,7 @@ class Diary(Form):
             heading.parted and heading.dress not in ("-", "*", "•")
         )
 
-    def _entry_for(self, number: int, name: Field) -> Generator[Parsed, None, _Entry]:
+    def _entry_for(self, number: int, name: Field) -> Generator[Found, None, _Entry]:
         """The entry to which a field belongs, after ending the one that it can't belong to."""
         if entry := self.entry:
             over = {
@@ -128,13 +132,13 @@ class Diary(Form):
         self.entry = _Entry(number)
         return self.entry
 
-    def _label(self, number: int, name: Field, value: str) -> Iterator[Parsed]:
+    def _label(self, number: int, name: Field, value: str) -> Iterator[Found]:
         entry = yield from self._entry_for(number, name)
         entry.section, entry.awaited = name, True
         if value:
             yield from self._value(number, value)
 
-    def _set_time(self, entry: _Entry, number: int, heading: Heading) -> Iterator[Parsed]:
+    def _set_time(self, entry: _Entry, number: int, heading: Heading) -> Iterator[Found]:
         entry.timed, entry.heading, entry.awaited = True, heading, False
         if heading.is_prose:
             entry.heading = replace(heading, rest="")
@@ -145,12 +149,14 @@ class Diary(Form):
         except InputError as error:
             yield bad_line(number, f"{error}; the entry is read without its time")
 
-    def _value(self, number: int, text: str) -> Iterator[Parsed]:
+    def _value(self, number: int, text: str) -> Iterator[Found]:
         entry = self.entry
         if entry is None:
             self.title_lines += 1
             if self.title_lines > MAX_TITLE_LINES:
                 yield bad_line(number, "stands outside any entry")
+            else:
+                yield Title(number, text)
             return
         self.title_lines = MAX_TITLE_LINES  # Only what precedes the first entry is a title.
         awaited, entry.awaited = entry.awaited, False
@@ -160,7 +166,7 @@ class Diary(Form):
             else:
                 entry.timed = True
                 yield bad_line(number, f"{text[:40]!r} is not a time; the entry is read without one")
-        elif awaited and entry.section == "location":
+        elif awaited and entry.section == "location" and not entry.location:
             entry.location = marks.place(text)
         elif entry.heading and entry.lacks_place and marks.may_be_place(text):
             entry.heading = replace(entry.heading, rest=marks.place(text))

@@ -48,9 +48,9 @@ _LATER_DAY = re.compile(
     re.I,
 )
 _CLOCK_LAST = re.compile(r"(?:\s[-–—|@]\s|,\s|\s?[(\[])(?=\d\d?:\d\d)")
-_WORDS = re.compile(r"^\D+")
+_WORDS = re.compile(r"\W*(?:about|around|approx\w*|at)?\W*(\D*)(.*)", re.I)
 _SPAN = re.compile(r"\s?(?:[-–—~]|to)\s?(?=\d)")
-_STOPS = (".", "。", "!", "?")
+STOPS = (".", "。", "!", "?")
 _TRIM = " \t*_#[]【】<>|:：,;@·•/~=-–—"
 
 
@@ -66,7 +66,7 @@ class Heading:
 
     @property
     def is_prose(self) -> bool:
-        return len(self.rest) > _MAX_HEADING or self.rest.endswith(_STOPS)
+        return len(self.rest) > _MAX_HEADING or self.rest.endswith(STOPS)
 
     @property
     def stands_out(self) -> bool:
@@ -140,12 +140,13 @@ def match_heading(text: str) -> Heading | None:
 
 def match_time(text: str) -> Heading | None:
     """The time under a time label, where words such as "about" may come first."""
-    return match_heading(text) or match_heading(_WORDS.sub("", text))
+    words, time = _WORDS.findall(text)[0]
+    return match_heading(text) or (match_heading(time) and match_heading(f"{time} {words}"))
 
 
 def may_be_place(text: str) -> bool:
     """Whether a line is short and no sentence."""
-    return len(text) <= _MAX_HEADING / 2 and not place(text).endswith(_STOPS)
+    return len(text) <= _MAX_HEADING / 2 and not place(text).endswith(STOPS)
 
 
 def plain(text: str) -> str:

@@ -16,8 +16,17 @@ class Line(NamedTuple):
     text: str  # Without its ending.
 
 
-def bad_line(number: int, cause: object) -> BadInput:
-    return BadInput(f"line {number}", str(cause))
+class Title(Line):
+    """A line above the first event that only names the log."""
+
+
+Found = Parsed | Title
+
+
+def bad_line(number: int, cause: object, text: str = "") -> BadInput:
+    """Blame a line, or all the lines of a text that starts on it."""
+    more = text.rstrip().count("\n")
+    return BadInput(f"lines {number} to {number + more}" if more else f"line {number}", str(cause))
 
 
 @dataclass(slots=True)
@@ -27,13 +36,13 @@ class Form:
     patience: ClassVar[float] = PATIENCE
     calendar: Calendar
 
-    def feed(self, line: Line) -> Iterator[Parsed]:
+    def feed(self, line: Line) -> Iterator[Found]:
         raise NotImplementedError
 
-    def rest(self) -> Iterator[Parsed]:
+    def rest(self) -> Iterator[Found]:
         """The log has gone quiet."""
         return self.end()
 
-    def end(self) -> Iterator[Parsed]:
+    def end(self) -> Iterator[Found]:
         """The file has ended: give or report all that is held."""
         return iter(())

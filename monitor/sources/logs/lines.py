@@ -7,9 +7,13 @@ from typing import Literal
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
-from monitor.sources.logs.diary_marks import is_marker
-from monitor.sources.logs.form import Form, Line, Parsed, bad_line
+from monitor.sources.logs.diary_marks import STOPS, is_marker
+from monitor.sources.logs.form import Form, Found, Line, Title, bad_line
+from monitor.sources.logs.json_events import load_object
 from monitor.sources.logs.stamps import Stamp, match_stamp
+from monitor.sources.logs.times import Calendar
+from monitor.sources.signals.hubs import device_values
+from monitor.sources.signals.states import signal, split_signal
 
 _LEVEL = r"(?:DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|CRITICAL|FATAL)"
 # What may stand before the time: a syslog priority, a level, a bullet, a bracket or a quote.
@@ -42,27 +46,42 @@ def _rest(text: str, start: int) -> str:
     return rest
 
 
+def is_event(text: str) -> bool:
+    """Whether a line can't be a mere title: it has a time, is a sentence, or is a signal."""
+    return bool(split_stamp(text) or split_signal(text)) or text.rstrip('"').endswith(STOPS)
+
+
+def read_title(line: Line, calendar: Calendar) -> Iterator[Found]:
+    return read_line(line, calendar) if is_event(line.text.strip()) else iter([Title(*line)])
+
+
+def read_line(line: Line, calendar: Calendar) -> Iterator[Found]:
+    text = _COLOUR.sub("", line.text).strip()
+    if _RULE.fullmatch(text) or is_marker(text):
+        return
+    try:
+        found = calendar.settings.match(text)
+        when, rest = (found["time"], text) if found.get("time") else split_stamp(text) or (None, text)
+        if not rest:
+            raise InputError("has a time but no text")
+        time, clock, utc = (None, None, False) if when is None else calendar.read(when)
+        at = Reading(time, rest, clock=clock, utc=utc)
+        if found.get("values"):
+            yield from [*device_values(at, found["entity"], load_object(found["values"]))] or [at]
+        elif found.get("state"):
+            yield signal(at, found["entity"], found["state"], found.get("device_class"))
+        else:
+            named = split_signal(rest)
+            yield signal(at, *named) if named else at
+    except InputError as error:
+        yield bad_line(line.number, error)
+
+
 @dataclass(slots=True)
 class Lines(Form):
     """A line with no time is an event too: dropping it as a title or a comment could hide a hazard."""
 
     kind: Literal["lines"] = "lines"
 
-    def feed(self, line: Line) -> Iterator[Parsed]:
-        text = _COLOUR.sub("", line.text).strip()
-        if _RULE.fullmatch(text) or is_marker(text):
-            return
-        try:
-            yield self._reading(text)
-        except InputError as error:
-            yield bad_line(line.number, error)
-
-    def _reading(self, text: str) -> Reading:
-        if not (split := split_stamp(text)):
-            return Reading(text=text)
-        when, rest = split
-        if not rest:
-            raise InputError("has a time but no text")
-        if isinstance(when, Stamp):
-            return Reading(time=self.calendar.place(when), text=rest, clock=when.time_of_day())
-        return Reading(time=self.calendar.read(when)[0], text=rest)
+    def feed(self, line: Line) -> Iterator[Found]:
+        return read_line(line, self.calendar)

@@ -1,5 +1,6 @@
 """Reads a log's bytes in whichever form they turn out to have, and knows where it stands."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
@@ -12,14 +13,16 @@ from pydantic import Discriminator, TypeAdapter
 from monitor.core.readings import Reading
 from monitor.sources.logs.detection import HEAD_LINES, HEAD_WIDTH, detect
 from monitor.sources.logs.diary import Diary
-from monitor.sources.logs.form import PATIENCE, Line, Parsed, bad_line
-from monitor.sources.logs.json_events import JsonLines, JsonObjects
+from monitor.sources.logs.form import PATIENCE, Found, Line, Parsed, Title, bad_line
+from monitor.sources.logs.json_events import Json
 from monitor.sources.logs.lines import Lines
 from monitor.sources.logs.rotation import Seen
 from monitor.sources.logs.settings import LogSettings
 from monitor.sources.logs.splitting import Cursor, Splitter
 from monitor.sources.logs.table import Table
 from monitor.sources.logs.times import Calendar
+
+log = logging.getLogger(__name__)
 
 _FENCE = re.compile(r"```\w*\s*")  # Around a log that was copied from a chat or a README.
 
@@ -28,7 +31,7 @@ _FENCE = re.compile(r"```\w*\s*")  # Around a log that was copied from a chat or
 class Position:
     """All that reading needs to go on. The form outlives each file, which may not have the header."""
 
-    form: Annotated[Lines | Table | JsonLines | JsonObjects | Diary, Discriminator("kind")]
+    form: Annotated[Lines | Table | Json | Diary, Discriminator("kind")]
     settled: bool = False  # The form can change no more.
     first_time: tuple[float, bool] | None = None  # For events above it, lest the log start decades early.
     cursor: Cursor = field(default_factory=Cursor)
@@ -44,13 +47,13 @@ _POSITION = TypeAdapter(Position)
 class Parser:
     """Judges the form by the lines at hand and never waits for more, so a live event is not delayed."""
 
-    def __init__(self, settings: LogSettings, position: str | None = None) -> None:
-        """Raises ValueError for a position that is none."""
+    def __init__(self, settings: LogSettings, name: object = None, position: str | None = None) -> None:
+        """Tells of the titles of a log that has a name. Raises ValueError for a position that is none."""
         self.at = _POSITION.validate_json(position) if position else Position(Lines(Calendar()))
         self.at.form.calendar.configure(settings)
-        self.settings = settings
+        self.settings, self.name = settings, name
         self._splitter = Splitter(self.at.cursor, settings.encoding)
-        self._head: list[Line] = []
+        self._head: list[str] = []
         self._skip, self._flush, self.at.skip, self.at.flush = self.at.skip, self.at.flush, 0, None
         self._anchor = ""
 
@@ -64,7 +67,7 @@ class Parser:
         splitter = Splitter(Cursor(), self.settings.encoding)
         lines = [] if self.at.settled else splitter.split(start, last=False)
         self._head = []
-        self._add_to_head([splitter.text(line, lines) for line in lines], 0)
+        self._add_to_head([splitter.text(line, lines) for line in lines])
         self.position()
         if self._flush:
             yield from self._flushed(self._flush)
@@ -105,7 +108,7 @@ class Parser:
         """Forget the bytes past the cursor, which will be fed again."""
         self._splitter = Splitter(self.at.cursor, self.settings.encoding)
 
-    def _read(self, number: int, text: str | Exception) -> Iterable[Parsed]:
+    def _read(self, number: int, text: str | Exception) -> Iterable[Found]:
         if not isinstance(text, str):
             return [bad_line(number, text)]
         return () if _FENCE.fullmatch(text) else self.at.form.feed(Line(number, text))
@@ -116,8 +119,13 @@ class Parser:
         self._flush = None
         return self._give(getattr(self.at.form, step)(), step)
 
-    def _give(self, step: Iterable[Parsed], flush: str | None = None) -> Iterator[Parsed]:
-        items = [self._timed(item) for item in step]
+    def _give(self, step: Iterable[Found], flush: str | None = None) -> Iterator[Parsed]:
+        items = []
+        for found in step:
+            if not isinstance(found, Title):
+                items.append(self._timed(found))
+            elif self.name:
+                log.warning("%s, line %d is taken as a title and not assessed: %r", self.name, *found)
         skip, self._skip = self._skip, 0 if items else self._skip
         for count, item in enumerate(items[skip:], skip + 1):
             if self.at.file:
@@ -137,10 +145,10 @@ class Parser:
             self.at.first_time = None
         return item
 
-    def _add_to_head(self, texts: Sequence[str | Exception], after: int) -> bool:
+    def _add_to_head(self, texts: Sequence[str | Exception]) -> bool:
         lines = (
-            Line(number, text[:HEAD_WIDTH])
-            for number, text in enumerate(texts, after + 1)
+            text[:HEAD_WIDTH]
+            for text in texts
             if isinstance(text, str) and text.strip(' \t,;|"-=:') and not _FENCE.fullmatch(text)
         )
         self._head += (fresh := list(islice(lines, HEAD_LINES - len(self._head))))
@@ -148,7 +156,7 @@ class Parser:
 
     def _look_at(self, texts: Sequence[str | Exception]) -> None:
         at = self.at
-        if at.settled or not self._add_to_head(texts, at.cursor.line):
+        if at.settled or not self._add_to_head(texts):
             return
         lines = [Line(0, text) for text in texts if isinstance(text, str)]
         for line in lines:

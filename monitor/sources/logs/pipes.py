@@ -15,7 +15,7 @@ from monitor.sources.logs.splitting import check_not_binary
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
-def read_pipe(opener: Opener, parser: Parser, stop: threading.Event, name: object) -> Iterator[Parsed]:
+def read_pipe(opener: Opener, parser: Parser, stop: threading.Event) -> Iterator[Parsed]:
     """The events of an unbuffered pipe, until its writer closes it or `stop` is set."""
     # Opening and reading both block, and can't be polled on every platform, so a thread does them.
     queue: Queue[bytes | OSError] = Queue(maxsize=2)
@@ -29,8 +29,8 @@ def read_pipe(opener: Opener, parser: Parser, stop: threading.Event, name: objec
             continue
         if isinstance(data, OSError):
             raise data
-        if name and last_data is None:
-            check_not_binary(data, parser.settings.encoding, name)
+        if last_data is None and not parser.at.settled:
+            check_not_binary(data, parser.settings.encoding, parser.name)
         yield from parser.feed(data, last=not data)
         if not data:
             return

@@ -1,6 +1,7 @@
 """What a user can set about logs, and the limits that nobody can."""
 
 import codecs
+import re
 from typing import Literal
 
 from pydantic import field_validator
@@ -24,6 +25,27 @@ class LogSettings(Settings, frozen=True):
     date_order: DateOrder | None = None  # How to read 01/02/2026.
     time_unit: Literal["seconds", "days"] | None = None  # Of a bare number. Spreadsheets count days.
     encoding: str | None = None  # For logs with no byte-order mark.
+    patterns: tuple[str, ...] = ()  # Regular expressions that find signals in lines.
+
+    def match(self, line: str) -> dict[str, str]:
+        """The named groups of the first pattern that finds an entity in a line."""
+        found = (re.search(pattern, line) for pattern in self.patterns)
+        return next((one.groupdict() for one in found if one and one["entity"]), {})
+
+    @field_validator("patterns")
+    @classmethod
+    def _usable(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        for pattern in patterns:
+            try:
+                groups = set(re.compile(pattern).groupindex)
+            except (re.error, OverflowError, RecursionError) as error:
+                raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+            if groups - {"time", "device_class"} not in ({"entity", "state"}, {"entity", "values"}):
+                raise ValueError(
+                    f"{pattern!r} needs the groups (?P<entity>…) and either (?P<state>…) or (?P<values>…),"
+                    " and may have only time and device_class besides"
+                )
+        return patterns
 
     @field_validator("encoding")
     @classmethod

@@ -16,6 +16,7 @@ from monitor.core.errors import InputError
 from monitor.core.readings import BadInput, CaughtUp, Item, Reading
 from monitor.sources.logs.following import Follower
 from monitor.sources.logs.form import Parsed
+from monitor.sources.logs.ordering import in_order, is_out_of_order
 from monitor.sources.logs.parser import Parser
 from monitor.sources.logs.pipes import read_pipe
 from monitor.sources.logs.settings import CHUNK, POLL, LogSettings
@@ -54,21 +55,21 @@ class LogFile:
 
     def _items(self, stop: threading.Event) -> Iterator[Item]:
         try:
-            parser = Parser(self._settings, self._position)
+            parser = Parser(self._settings, self._path, self._position)
         except ValueError:
-            parser = Parser(self._settings)
+            parser = Parser(self._settings, self._path)
             yield BadInput("its start", "the saved position can't be read, so lines may be lost or repeated")
         if self._is_pipe and self.live:
             yield CaughtUp()
             while not stop.wait(POLL):  # One writer after another.
-                yield from read_pipe(lambda: self._path.open("rb", buffering=0), parser, stop, None)
+                yield from read_pipe(lambda: self._path.open("rb", buffering=0), parser, stop)
         elif self._is_pipe:
-            yield from read_pipe(lambda: self._path.open("rb", buffering=0), parser, stop, self._path)
+            yield from read_pipe(lambda: self._path.open("rb", buffering=0), parser, stop)
         elif self.live:
             yield from Follower(self._path, parser, stop).read()
         else:
             with self._path.open("rb") as file:
-                yield from _read_all(file, self._settings)
+                yield from _sorted(file, parser)
 
 
 class StandardInput:
@@ -83,18 +84,34 @@ class StandardInput:
 
     def read(self, stop: threading.Event) -> Iterator[Item]:
         # Unbuffered, since a thread left waiting in the buffer would hold its lock while Python exits.
-        pipe, name = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer), "standard input"
-        return _checked(read_pipe(lambda: nullcontext(pipe), Parser(self._settings), stop, name), name, stop)
+        file, parser = (
+            getattr(sys.stdin.buffer, "raw", sys.stdin.buffer),
+            Parser(self._settings, "standard input"),
+        )
+        items = (
+            read_pipe(lambda: nullcontext(file), parser, stop) if self.open_ended else _sorted(file, parser)
+        )
+        return _checked(items, parser.name, stop)
 
 
 def parse_text(text: str, settings: LogSettings | None = None) -> Iterator[Parsed]:
     """Read a log that is held in memory. Raises InputError if none of it can be read."""
     file = io.BytesIO(text.encode("utf-8-sig", "surrogatepass"))
-    return _checked(_read_all(file, settings or LogSettings()), "the log", threading.Event())
+    return _checked(_sorted(file, Parser(settings or LogSettings())), "the log", threading.Event())
 
 
-def _read_all(file: IO[bytes], settings: LogSettings) -> Iterator[Parsed]:
-    parser, data = Parser(settings), file.read(CHUNK)
+def _sorted(file: IO[bytes], parser: Parser) -> Iterator[Parsed]:
+    """Reads the file twice, so that one that is in order needs no memory."""
+    start = file.tell()
+    out_of_order = is_out_of_order(_read_all(file, Parser(parser.settings)))
+    file.seek(start)
+    yield from in_order(_read_all(file, parser)) if out_of_order else _read_all(file, parser)
+
+
+def _read_all(file: IO[bytes], parser: Parser) -> Iterator[Parsed]:
+    data = file.read(CHUNK)
+    if parser.name:
+        check_not_binary(data, parser.settings.encoding, parser.name)
     while data:
         following = file.read(CHUNK)
         yield from parser.feed(data, last=not following)

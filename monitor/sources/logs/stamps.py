@@ -63,7 +63,7 @@ class Stamp:
     text: str  # As it was written.
     date: Date | None
     clock: tuple[int, int, float] | None
-    offset: int = 0  # Seconds east of UTC.
+    offset: int | None = None  # Seconds east of UTC.
 
     def seconds(self) -> float:
         """Seconds since midnight."""
@@ -71,6 +71,9 @@ class Stamp:
         if minute > 59 or second >= 61 or (hour, minute, second) > (24, 0, 0):
             raise InputError(f"{self.text!r} is not a time of day")
         return hour * 3600 + minute * 60 + second
+
+    def is_instant(self) -> bool:
+        return self.offset is not None and self.date is not None and len(self.date.numbers) == 3
 
     def time_of_day(self) -> str | None:
         return f"{self.clock[0] % 24:02}:{self.clock[1]:02}" if self.clock else None
@@ -82,7 +85,7 @@ def match_stamp(text: str) -> Stamp | None:
     found = _first(_DATED_CLOCKS, text, _after_join(text, end)) if date else _first(_CLOCKS, text, 0)
     if not found:
         return Stamp(text[:end], date, None) if date else None
-    end, offset = found.end(), 0
+    end, offset = found.end(), None
     # After a bare "07:15", "-07:30" is the end of a span, not a zone.
     if (zone := _ZONE.match(text, end)) and (date or zone["name"] or found.groupdict().get("second")):
         end, offset = zone.end(), _offset(zone)

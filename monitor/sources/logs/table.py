@@ -2,177 +2,132 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from monitor.core.errors import InputError
-from monitor.sources.logs.fields import INEXACT, MAX_NAME, Layout, layout_of, role_of
-from monitor.sources.logs.form import Form, Line, Parsed, bad_line
-from monitor.sources.logs.settings import MAX_ROW_LINES
+from monitor.sources.logs.form import Form, Found, Line, Title, bad_line
+from monitor.sources.logs.lines import read_line, read_title
+from monitor.sources.logs.records import INEXACT, MAX_NAME, read_record, role_of, roles_in
+from monitor.sources.logs.settings import MAX_LINE, MAX_ROW_LINES
 from monitor.sources.logs.stamps import whole_stamp
 
-_SEPARATORS = ",;\t|"
-_NO_CONTENT = re.compile(r"[-=:|,;\"\s]*")  # Blank rows, and the rule under a Markdown header.
+_NO_CONTENT = re.compile(r"[-=:|,;\"\s]*|sep=.")  # Blank rows, Markdown's rule, and Excel's hint.
+csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
 
 
-@dataclass(frozen=True, slots=True)
-class Header:
-    number: int  # Of its line.
-    separator: str
-    names: tuple[str, ...]
-
-
-def match_header(line: Line, following: Line | None) -> Header | None:
-    """The header that a line is, judged by its names or else by the row under it."""
-    for separator in sorted(_SEPARATORS, key=line.text.count, reverse=True):
-        names = _cells(line.text.lstrip("# "), separator)
-        if _is_header(names, _cells(following.text, separator) if following else None):
-            return Header(line.number, separator, tuple(names))
+def match_header(text: str, under: str | None, *, in_prose: bool) -> tuple[str, list[str]] | None:
+    """The separator and the names of a header, judged by those names or else by the row under it."""
+    for separator in sorted(",;\t|", key=text.count, reverse=True):
+        names, row = _cells(text.lstrip("# "), separator), _cells(under or "", separator)
+        filled = [name for name in names if name]
+        if len(filled) < 2 or any(whole_stamp(name) or name.endswith((":", "!")) for name in filled):
+            continue
+        known = [role for name in filled if (role := role_of(name))]
+        roles = {role for role, _ in known}
+        if roles & {"time", "date"} and roles & {"text", "detail", "state"}:
+            return separator, names
+        # Anything less could be a sentence with a comma, such as "Dinner time, living room".
+        if any(len(name) > MAX_NAME or len(name.split()) > 4 or name[0].isdigit() for name in filled):
+            continue
+        if any(role in ("time", "text", "entity") and rank < INEXACT for role, rank in known):
+            fits = under is None or len(row) > 1 or len(roles) > 1
+        else:
+            timed = any(map(whole_stamp, row[:1] if ", " in text else row))
+            counted = "time" in roles and any(cell[:1].isdigit() for cell in row)
+            fits = len(row) == len(names) and (counted or (timed and not in_prose))
+        if fits:
+            return separator, names
     return None
-
-
-def _is_header(names: list[str], row: list[str] | None) -> bool:
-    filled = [name for name in names if name]
-    if len(filled) < 2 or any(whole_stamp(name) or name.endswith((":", "!")) for name in filled):
-        return False
-    known = [role for name in filled if (role := role_of(name))]
-    roles = {role for role, _ in known}
-    if roles & {"time", "date"} and roles & {"text", "detail"}:
-        return True
-    # Anything less could be a sentence with a comma, such as "Dinner time, living room".
-    if any(len(name) > MAX_NAME or len(name.split()) > 4 or name[0].isdigit() for name in filled):
-        return False
-    if any(role in ("time", "text") and rank < INEXACT for role, rank in known):
-        return row is None or len(row) > 1 or len(roles) > 1
-    if row is None or len(row) != len(names):
-        return False
-    return any(map(whole_stamp, row)) or ("time" in roles and any(cell[:1].isdigit() for cell in row))
-
-
-def match_lone_header(line: Line) -> Header | None:
-    """The header of a table whose only column is the text."""
-    name = line.text.strip(' "')
-    return Header(line.number, ",", (name,)) if name.lower() in ("text", "message") else None
 
 
 @dataclass(slots=True)
 class Table(Form):
-    """One event a row. What stands above the header is a title."""
+    """One event a row."""
 
-    header: Header
-    names: list[str] = field(default_factory=list)
-    layout: Layout = field(default_factory=lambda: Layout(()))
-    kind: Literal["table"] = "table"
+    separator: str
+    names: list[str]
+    above: bool = True  # The header is yet to come.
+    roles: dict[str, str] = field(default_factory=dict)
     held: list[Line] = field(default_factory=list)  # A row whose quoted cell is still open.
-    above_header: bool = True
+    kind: Literal["table"] = "table"
 
-    def __post_init__(self) -> None:
-        if not self.names:
-            self._name_columns(self.header.names)
-
-    def feed(self, line: Line) -> Iterator[Parsed]:
-        if self.above_header and line.number <= self.header.number:
-            self.above_header = line.number < self.header.number
+    def feed(self, line: Line) -> Iterator[Found]:
+        if not self.held and _NO_CONTENT.fullmatch(line.text):
             return
-        self.above_header = False
-        yield from self._take(deque([line]))
+        if self.above:
+            self.above = _cells(line.text[:10_000].lstrip("# "), self.separator) != self.names
+            if self.above:
+                yield from read_title(line._replace(text=line.text.rstrip(self.separator)), self.calendar)
+            elif not any(map(role_of, self.names)):
+                yield Title(*line)
+            return
+        self.held.append(line)
+        if len(self.held) > 1 and (len(self.held) > MAX_ROW_LINES or self._starts_row(line.text)):
+            yield from self._give_up()
+            return
+        try:
+            cells = _cells("\n".join(held.text for held in self.held), self.separator, strict=True)
+        except csv.Error as error:
+            if "end of data" in str(error):
+                return
+            if len(self.held) > 1:
+                yield from self._give_up()
+                return
+            cells = line.text.split(self.separator)  # Its quotes are only part of the text.
+        first, self.held = self.held[0], []
+        try:
+            yield from self._row(first, cells)
+        except InputError as error:
+            yield bad_line(first.number, error, "".join(cells) + ".")
 
-    def end(self) -> Iterator[Parsed]:
+    def end(self) -> Iterator[Found]:
         while self.held:
-            waiting: deque[Line] = deque()
-            yield self._give_up(waiting)
-            yield from self._take(waiting)
+            yield from self._give_up()
 
-    def _name_columns(self, names: tuple[str, ...]) -> None:
-        self.names = [name if name not in names[:at] else f"{name} {at + 1}" for at, name in enumerate(names)]
-        self.layout = layout_of(self.names)
-
-    def _take(self, waiting: deque[Line]) -> Iterator[Parsed]:
-        separator = self.header.separator
-        while waiting:
-            line = waiting.popleft()
-            if not self.held and _NO_CONTENT.fullmatch(line.text):
-                continue
-            self.held.append(line)
-            if len(self.held) > 1 and (len(self.held) > MAX_ROW_LINES or self._starts_row(line)):
-                yield self._give_up(waiting)
-                continue
-            try:
-                cells = _split([held.text for held in self.held], separator, strict=True)
-            except csv.Error as error:
-                if "end of data" in str(error):
-                    continue
-                if len(self.held) > 1:
-                    yield self._give_up(waiting)
-                    continue
-                cells = line.text.split(separator)  # Its quotes are only part of the text.
-            number, self.held = self.held[0].number, []
-            try:
-                yield from self._row(cells)
-            except InputError as error:
-                yield bad_line(number, error)
-
-    def _starts_row(self, line: Line) -> bool:
+    def _starts_row(self, text: str) -> bool:
         """Whether a line is plainly a row of its own, and so not the rest of a quoted cell."""
-        cells = _cells(line.text, self.header.separator)
-        dated = dict(zip(self.names, cells, strict=False)).get(self.layout.time or "", "")
-        return len(cells) == len(self.names) > 1 and bool(whole_stamp(dated)) and '"' not in line.text
+        cells = text.split(self.separator)
+        return len(cells) == len(self.names) > 1 and '"' not in text and any(map(whole_stamp, cells))
 
-    def _give_up(self, waiting: deque[Line]) -> Parsed:
-        """Blame the first held line, and put the others back to be read as rows."""
-        first, *others = self.held
-        self.held = []
-        waiting.extendleft(reversed(others))
-        return bad_line(first.number, "a quoted cell is never closed")
+    def _give_up(self) -> Iterator[Found]:
+        """Blame the first held line, and read the others as rows."""
+        (first, *others), self.held = self.held, []
+        yield bad_line(first.number, "a quoted cell is never closed")
+        for line in others:
+            yield from self.feed(line)
 
-    def _row(self, cells: list[str]) -> Iterator[Parsed]:
+    def _row(self, line: Line, cells: list[str]) -> Iterator[Found]:
         width = len(self.names)
         while len(cells) > width and not cells[-1].strip():
             cells.pop()
-        if {cell.strip() for cell in cells} == set(self.header.names):
-            self._name_columns(tuple(cell.strip() for cell in cells))  # Joined or rotated files repeat it.
+        if {cell.strip() for cell in cells} == set(self.names):  # Joined or rotated files repeat the header.
+            self.names = [cell.strip() for cell in cells]
             return
-        if cells[0].startswith("#") and len([cell for cell in cells if cell]) == 1 < width:
+        if line.text.startswith("#") and sum(map(bool, cells)) == 1 < width:
+            yield from read_line(line._replace(text=max(cells).strip()), self.calendar)
             return
         if len(cells) > width:
-            if self.names[-1] not in self.layout.texts:
+            if (role_of(self.names[-1]) or ("",))[0] not in ("text", "detail"):
                 raise InputError(f"has {len(cells)} cells, but the header has {width}")
-            cells[width - 1 :] = [self.header.separator.join(cells[width - 1 :])]  # Typed without quotes.
-        record = {name: cell.strip() for name, cell in zip(self.names, cells, strict=False)}
-        if not self.layout.time:
-            self._find_time(record)
-        text = self.layout.text(record) if self.layout.texts else self._other_cells(record)
-        yield self.layout.reading(record, text, self.calendar, decimal_comma=self.header.separator == ";")
-
-    def _find_time(self, record: dict[str, str]) -> None:
-        """Know columns of times and dates by their content, whatever they are called."""
-        for name, cell in record.items():
-            if name not in self.layout.texts and (stamp := whole_stamp(cell)):
-                if stamp.clock:
-                    self.layout = replace(self.layout, time=self.layout.time or name)
-                else:
-                    self.layout = replace(self.layout, date=self.layout.date or name)
-
-    def _other_cells(self, record: dict[str, str]) -> str:
-        """The text of a table with no column for it, such as a sensor's."""
-        used = (self.layout.time, self.layout.date, self.layout.stream, self.layout.location)
-        names = [name for name in self.names if name and name not in used]
-        if len(names) == 1 and any(letter.isalpha() for letter in record.get(names[0], "")):
-            return record[names[0]]
-        return "; ".join(f"{name}: {record[name]}" for name in names if record.get(name))
+            cells[width - 1 :] = [self.separator.join(cells[width - 1 :])]  # Typed without quotes.
+        record = dict.fromkeys(self.names, "")
+        for at, (name, cell) in enumerate(zip(self.names, cells, strict=False)):
+            record[f"{name} {at + 1}" if record[name] else name] = cell.strip()
+        self.roles = self.roles or roles_in(record)
+        if "time" not in self.roles:  # Columns of times and dates are also known by their content.
+            for name, cell in record.items():
+                if name not in (self.roles.get("text"), self.roles.get("detail")) and (
+                    at_ := whole_stamp(cell)
+                ):
+                    self.roles.setdefault("time" if at_.clock else "date", name)
+        yield from read_record(record, self.calendar, self.roles, comma=self.separator == ";")
 
 
-def _split(lines: list[str], separator: str, *, strict: bool) -> list[str]:
-    text = "\n".join(lines)
-    if '"' not in text:
-        return text.split(separator)
-    return next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=strict))
-
-
-def _cells(text: str, separator: str) -> list[str]:
-    try:
-        return [cell.strip() for cell in _split([text], separator, strict=False)]
-    except csv.Error:  # A cell past the library's limit.
-        return []
+def _cells(text: str, separator: str, *, strict: bool = False) -> list[str]:
+    """Strictly, they are as written, and bad quotes raise csv.Error."""
+    cells = text.split(separator)
+    if '"' in text:
+        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=strict))
+    return cells if strict else [cell.strip() for cell in cells]

@@ -69,19 +69,19 @@ class Calendar:
             self.latest = max(local, self.latest or 0)
         if self.first is None:
             self.first = local
-        return local - stamp.offset
+        return local - (stamp.offset or 0)
 
-    def read(self, value: object, *, decimal_comma: bool = False) -> tuple[float, str | None]:
-        """The seconds and the time of day in a field, which holds a stamp or a number."""
+    def read(self, value: object, *, decimal_comma: bool = False) -> tuple[float, str | None, bool]:
+        """The seconds of a stamp or a number, its time of day, and whether it is a true instant."""
         if isinstance(value, str):
             value = " ".join(unicodedata.normalize("NFKC", value).split())
-            if stamp := whole_stamp(value):
-                return self.place(stamp), stamp.time_of_day()
-            value = self._checked_number(value, decimal_comma)
+            value = whole_stamp(value) or self._checked_number(value, decimal_comma)
+        if isinstance(value, Stamp):
+            return self.place(value), value.time_of_day(), value.is_instant()
         if isinstance(value, int | float) and not isinstance(value, bool):
             for unit in (1, 10**3, 10**6, 10**9):
                 if abs(value) < _MAX_SECONDS * unit:  # Never true of NaN.
-                    return _from_serial(value) if self.unit == "days" else (value / unit, None)
+                    return _from_serial(value) if self.unit == "days" else (value / unit, None, value >= 1e8)
         raise InputError("the time is neither a date and time nor a finite number of seconds")
 
     def _checked_number(self, text: str, decimal_comma: bool) -> float:
@@ -150,9 +150,9 @@ def _days(year: int, month: int, day: int) -> int | None:
         return None
 
 
-def _from_serial(days: float) -> tuple[float, str]:
+def _from_serial(days: float) -> tuple[float, str, bool]:
     seconds = round((days - _SERIAL_EPOCH) * DAY)
-    return seconds, f"{seconds % DAY // 3600:02}:{seconds % 3600 // 60:02}"
+    return seconds, f"{seconds % DAY // 3600:02}:{seconds % 3600 // 60:02}", False
 
 
 def _number(text: str, decimal_comma: bool) -> float:

@@ -1,0 +1,64 @@
+"""What Home Assistant, Frigate and Zigbee2MQTT mean by their records."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from monitor.core.readings import Reading
+from monitor.sources.signals.states import is_state, signal
+
+# What stands beside a signal for the hub's own use. It is no news, so it must not cost a model's look.
+BOOKKEEPING = re.compile(r"id|attributes|context(_\w+)?|domain|icon|last_(changed|updated|reported)")
+_LOGBOOK = re.compile(r"(?:turned|was|became|changed to) (\S+)")
+_PHRASES = {"is away": "not_home", "is at home": "home", "was opened": "open"}
+_CLASSES = {"water_leak": "moisture", "contact": "opening", "presence": "occupancy", "action": None}
+
+
+def stated(message: str) -> str | None:
+    """The state, if a message says no more than that, as those of Home Assistant's logbook do."""
+    if re.fullmatch(r"detected \w+|cleared \(no \w+ detected\)", message):
+        return "on" if message.startswith("detected") else "off"
+    state = _PHRASES.get(message) or (found[1] if (found := _LOGBOOK.fullmatch(message)) else message)
+    return state if is_state(state) else None
+
+
+def frigate(record: Mapping[str, Any]) -> list[dict[str, object]]:
+    """A Frigate event as plain records: CAMERA.LABEL and ZONE.LABEL are on while the object is there."""
+    now, before = record.get("after", record), record.get("before")
+    if not (isinstance(now, dict) and {"camera", "label", "start_time"} <= now.keys()):
+        return []
+    places = [now["camera"], *_zones(now)]
+    if now is record:  # From its HTTP API, which tells of a whole visit.
+        steps = [(now["start_time"], places, True), (now.get("end_time"), places, False)]
+    else:
+        time, over = now.get("end_time") or now.get("frame_time"), record.get("type") == "end"
+        left = [zone for zone in _zones(before) if zone not in places]
+        steps = [(time or now["start_time"], left, False), (time or now["start_time"], places, not over)]
+    return [
+        {"time": time, "entity": f"{place}.{now['label']}", "state": state, "device_class": "occupancy"}
+        for time, places, state in steps
+        for place in places
+        if time is not None
+    ]
+
+
+def _zones(sighting: object) -> list[object]:
+    zones = sighting.get("current_zones", sighting.get("zones")) if isinstance(sighting, dict) else None
+    return zones if isinstance(zones, list) else []
+
+
+def device_values(at: Reading, device: str, values: Mapping[str, object]) -> Iterator[Reading]:
+    """A signal DEVICE.KEY for each value. The key is its class, so a smoke alarm's battery is no smoke."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from device_values(at, f"{device}.{key}", value)
+        elif isinstance(value, str) and len(value.split()) > 1 and not is_state(value):
+            yield replace(at, text=f"{device} {key}: {value}")
+        elif key == "contact" and isinstance(value, bool):
+            yield signal(at, f"{device}.{key}", "closed" if value else "open", _CLASSES[key])
+        elif value not in (None, ""):
+            own = key == "state"
+            yield signal(
+                at, device if own else f"{device}.{key}", value, None if own else _CLASSES.get(key, key)
+            )

@@ -1,0 +1,47 @@
+"""Tells an entity and its state from prose. In doubt it is prose, which a model reads."""
+
+import re
+from dataclasses import replace
+
+from monitor.core.readings import Reading, signal_text
+
+# Home Assistant's kinds of entity. Whatever single word follows such an entity is its state.
+_DOMAINS = """alarm_control_panel automation binary_sensor button calendar camera climate counter cover
+    device_tracker event fan humidifier input_boolean input_button input_datetime input_number input_select
+    input_text lawn_mower light lock media_player number person remote scene script select sensor siren sun
+    switch timer todo update vacuum valve water_heater weather zone"""
+DOMAINS = frozenset(_DOMAINS.split())
+_WORDS = (
+    "on|off|true|false|open|opened|opening|closed|closing|locked|unlocked|home|not_home|away|wet|dry|detected"
+    "|clear|cleared|pressed|released|triggered|active|inactive|idle|running|occupied|unoccupied|vacant"
+    "|present|absent|online|offline|unavailable|unknown"
+)
+_UNIT = (
+    r"%|°\s?[cf]?|[cfwvalsmh]|k?wh|kw|m[avlsm]|pp[mb]|lux|lx|[hk]?pa|m?bar|dbm?|bpm|kg|cm|min|\S{1,3}/\S{1,3}"
+)
+_STATE = re.compile(rf"{_WORDS}|[-+]?\d+(?:[.,]\d+)?\s?(?:{_UNIT})?", re.I)
+_LINE = re.compile(r"([^\W\d_][\w-]*+(?:[./]\w[\w-]*+)*+)[\s=:,;|]++(\S.{0,40})")
+_DEVICE = re.compile(r"(?:stove|oven|hob|cooker|iron|tap|shower|heater|door|motion) (?:on|off|open|closed)")
+
+
+def signal(at: Reading, entity: str, state: object, device_class: str | None = None) -> Reading:
+    """A reading that says only this, at another's time and place."""
+    word = ("off", "on")[state] if isinstance(state, bool) else str(state).strip()
+    return replace(at, text=signal_text(entity, word), entity=entity, state=word, device_class=device_class)
+
+
+def is_state(value: object) -> bool:
+    return isinstance(value, int | float) or (isinstance(value, str) and bool(_STATE.fullmatch(value)))
+
+
+def split_signal(text: str) -> tuple[str, str] | None:
+    """The entity and the state of a line such as "switch.stove on"."""
+    if not (found := _LINE.fullmatch(text)):
+        return None
+    entity, state = found.groups()
+    domain, dot, _ = entity.partition(".")
+    if dot and domain in DOMAINS and re.fullmatch(r"[\w:.+-]*\w", state):
+        return entity, state
+    # "Mr.Lee home" and "carry on" are prose.
+    is_name = "_" in entity or (dot and domain.islower()) or _DEVICE.fullmatch(text)
+    return (entity, state) if is_name and is_state(state) else None
