@@ -10,6 +10,7 @@ COMMANDS = {
     "doctor": "try the config, the sources and the model, and name what is wrong",
     "events": "print the observations of a source as they are understood",
     "alerts": "print the alerts in the journal",
+    "summary": "sum up the week's alerts, marks and blind hours",
     "dismiss": "take missed input out of view",
     "notify": "send a test alert to the config's notification targets",
     "rules": "search the rule base",

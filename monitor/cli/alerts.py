@@ -2,8 +2,8 @@
 
 import argparse
 import sys
+import time
 from contextlib import closing
-from datetime import datetime
 from pathlib import Path
 
 from rich.console import Console
@@ -12,16 +12,18 @@ from monitor.cli import options
 from monitor.cli.dispatch import BAD_INPUT
 from monitor.cli.lines import print_json, print_problem
 from monitor.cli.terminal import alert_panel
-from monitor.cli.wording import describe
+from monitor.cli.wording import describe, describe_blindness, local_time
 from monitor.core.effects import Alert
 from monitor.core.errors import InputError, Problem
 from monitor.journal.store import Journal
+from monitor.status.period import period
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_journal_option(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.add_argument("--stream", metavar="NAME", help="only this stream's")
+    options.add_since_option(parser)
     parser.add_argument("--last", type=int, metavar="N", help="only the newest N")
     parser.add_argument("--evidence", type=Path, metavar="DIR", help="save their frames and lines here")
 
@@ -31,17 +33,21 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--last takes a number from 1 up")
     console, found = Console(), False
     with closing(Journal(args.journal)) as journal:
-        for entry in journal.entries(["alert"], stream=args.stream, newest=args.last):
+        past = None if args.since is None else period(journal, args.since, time.time(), args.stream)
+        entries = past.alerts if past else journal.entries(["alert"], stream=args.stream, newest=args.last)
+        for entry in entries[-(args.last or 0) :]:
             if not isinstance(alert := entry.fact, Alert):
                 continue
             found = True
-            when = f"{datetime.fromtimestamp(entry.stored_at):%Y-%m-%d %H:%M:%S}"
+            when, mark = local_time(entry.stored_at), entry.mark and entry.mark.replace("_", " ")
             if args.json:
-                print_json(alert.brief())
+                print_json(
+                    alert.brief() | ({"mark": entry.mark, "stored_at": entry.stored_at} if past else {})
+                )
             elif sys.stdout.isatty():
-                console.print(alert_panel(alert, when))
+                console.print(alert_panel(alert, f"{when} · {mark}" if mark else when))
             else:
-                print(when, describe(alert))
+                print(when, describe(alert) + (f" | {mark}" if mark else ""))
             if args.evidence:
                 _save_evidence(journal, alert, args.evidence)
         if journal.damaged:
@@ -51,6 +57,8 @@ def run(args: argparse.Namespace) -> int:
             return BAD_INPUT
     if not found and not args.json:
         print("No alerts.")
+    if past and not args.json:
+        print(*describe_blindness(past), sep="\n")
     return 0
 
 

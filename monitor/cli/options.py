@@ -1,12 +1,16 @@
 """Options that several commands share."""
 
 import argparse
+import re
+import time
+from datetime import datetime
 from pathlib import Path
 
 from monitor.config.settings import Config, load_config, parse_overrides
 from monitor.journal.settings import default_path
 
 SOURCE_HELP = "a camera number, an rtsp:// or http:// URL, a video, an image, a folder of images, a log, or -"
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 def add_config_options(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +35,24 @@ def add_journal_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--journal", type=Path, default=default_path(), metavar="FILE", help="default: in your data folder"
     )
+
+
+def add_since_option(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    """Adds `args.since`, in Unix time."""
+    about = "a span back from now, such as 90m, 12h or 7d, or a time, such as '2026-03-01 07:00'"
+    about += f"; default: {default}" if default else ""
+    parser.add_argument("--since", type=_moment, default=default, metavar="WHEN", help=about)
+
+
+def _moment(text: str) -> float:
+    if span := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhdw])", text.strip().lower()):
+        return max(0.0, time.time() - float(span[1]) * _SECONDS[span[2]])
+    try:
+        return max(0.0, datetime.fromisoformat(text.strip()).timestamp())
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(
+            "give a span, such as 12h or 7d, or a date, such as 2026-03-01"
+        ) from None
 
 
 def config_from(args: argparse.Namespace) -> Config:

@@ -1,7 +1,10 @@
 """Words for what happened, safe to put on a terminal."""
 
+from datetime import datetime
+
 from monitor.core.effects import Alert, Blind, Missed, Recovered
 from monitor.core.text import clock, plain
+from monitor.status.period import Period
 from monitor.status.status import Summary
 
 Notice = Alert | Blind | Recovered | Missed  # The effects that a person must hear of.
@@ -39,3 +42,19 @@ def describe_summary(summary: Summary) -> str:
         "cost": round(summary.cost, 4),
     }
     return ", ".join(counts + [f"{name}: {value}" for name, value in unusual.items() if value])
+
+
+def local_time(unix: float) -> str:
+    return f"{datetime.fromtimestamp(unix):%Y-%m-%d %H:%M:%S}"
+
+
+def describe_blindness(past: Period, most: int = 20) -> list[str]:
+    """The hours, and the longest stretches in their order."""
+    longest = sorted(past.blind, key=lambda stretch: stretch.since - stretch.until)[:most]
+    lines = [f"Blind: {past.blind_hours():.2f} hours" if past.blind else "Blind: never"]
+    for stretch in sorted(longest, key=lambda stretch: stretch.since):
+        span = f"{local_time(stretch.since)} for {clock(stretch.until - stretch.since)}"
+        lines.append(plain(f"  {span} {stretch.stream}: {stretch.cause}"))
+    if len(past.blind) > most:
+        lines.append(f"  and {len(past.blind) - most} shorter stretches")
+    return [*lines, f"Inputs never assessed: {past.missed}"] if past.missed else lines

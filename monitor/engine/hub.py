@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import secrets
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -47,6 +48,8 @@ class Hub:
         self.status = Status()
         self.listeners: list[Listener] = []
         self.mark_listeners: list[Callable[[str, Mark | None], None]] = []
+        self.link: Callable[[str], str] | None = None  # Set while a page is served.
+        self.link_key = secrets.token_bytes(32)
         self.couriers: list[Courier] = []
         self.scribe: Scribe | None = None
         self._unstored: dict[str, Entry] = {}  # Alerts that were told though the journal did not take them.
@@ -54,11 +57,10 @@ class Hub:
             return
         scribe = self.scribe = Scribe(Journal(journal, settings or JournalSettings()), self._journal_fares)
         try:
+            ((self.link_key,),) = scribe.journal.rows("SELECT key FROM link_key")
             self.status.recall(scribe.journal, elsewhere=elsewhere)
             for target in targets:
-                courier = Courier(
-                    target, Outbox(scribe.journal, target.key(), scribe.write), self.picture, self.warn
-                )
+                courier = Courier(target, Outbox(scribe.journal, target.key(), scribe.write), self)
                 courier.adopt(scribe.tenancy.adopt(courier.key))
                 self.couriers.append(courier)
         except BaseException:
@@ -137,13 +139,27 @@ class Hub:
         """Store a person's verdict on an alert, or with None take it back. False if the id is unknown."""
         if (card := self.status.cards.get(alert_id)) is not None:
             card.mark = mark
-        elif self.scribe is None or self.scribe.journal.alert(alert_id) is None:
+        elif self._stored(alert_id) is None:
             return False
         if self.scribe is not None:
             self.scribe.write(marking(alert_id, mark))
         for listener in self.mark_listeners:
             listener(alert_id, mark)
         return True
+
+    def acknowledge(self, alert_id: str) -> None:
+        """An answer from a phone. It never replaces a mark."""
+        if self.mark_of(alert_id) is None:
+            self.mark(alert_id, "acknowledged")
+
+    def mark_of(self, alert_id: str) -> Mark | None:
+        found = self.status.cards.get(alert_id) or self._stored(alert_id)
+        return None if found is None else found.mark
+
+    def alert(self, alert_id: str) -> Alert | None:
+        if (card := self.status.cards.get(alert_id)) is not None:
+            return card.alert
+        return entry.fact if (entry := self._stored(alert_id)) and isinstance(entry.fact, Alert) else None
 
     def alerts(self, count: int, stream: str | None = None) -> list[Alert]:
         """The newest, oldest first. The cards hold what a failing journal kept out."""
@@ -167,6 +183,11 @@ class Hub:
             return None if self.scribe is None else self.scribe.journal.picture(alert_id, key)
         return None
 
+    def _stored(self, alert_id: str) -> Entry | None:
+        with contextlib.suppress(JournalError):
+            return None if self.scribe is None else self.scribe.journal.alert(alert_id)
+        return None
+
     def _tell(self, step: Step, entries: Sequence[Entry], known: dict[str, str], *, stored: bool) -> None:
         """An entry that is `known` from before is shown again, under its first id, but not sent again."""
         for entry in entries:
@@ -175,11 +196,10 @@ class Hub:
                     entry.pictures = {}
                 elif self.scribe is not None and entry.pictures:
                     self._unstored[entry.id] = entry
-                if entry.id in known and self.scribe is not None:
+                if entry.id in known:
                     first = alert.model_copy(update={"id": known[entry.id]})
                     step = replace(step, effects=tuple(first if e is alert else e for e in step.effects))
-                    with contextlib.suppress(JournalError):
-                        entry.mark = (self.scribe.journal.alert(first.id) or entry).mark
+                    entry.mark = self.mark_of(first.id)
                     alert = first
                 self.status.show(alert, entry)
             for courier in self.couriers if entry.id not in known else ():

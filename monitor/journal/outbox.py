@@ -35,6 +35,11 @@ class Outbox:
     def note_try(self, entry_id: str) -> None:
         self._run(f"UPDATE outbox SET tries = tries + 1 WHERE {_ROW}", entry_id)
 
+    def note_reminder(self, entry_id: str, due_at: float) -> None:
+        """It was delivered, and is to be sent again unless someone answers."""
+        sql = f"UPDATE outbox SET due_at = ?, tries = 0, reminders = reminders + 1 WHERE {_ROW}"
+        self._write(Statement(sql, (due_at, self._target, entry_id)))
+
     def settle(self, entry_id: str) -> None:
         """It was delivered, or never will be."""
         self._run(f"DELETE FROM outbox WHERE {_ROW}", entry_id)

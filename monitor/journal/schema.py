@@ -56,6 +56,8 @@ MIGRATIONS = (
         # Runs that use the journal, or left something in it. Each delivers only what it owns.
         "CREATE TABLE runs (id TEXT PRIMARY KEY, alive_at REAL NOT NULL)",
         "ALTER TABLE outbox ADD COLUMN run TEXT",
+        "ALTER TABLE outbox ADD COLUMN reminders INTEGER NOT NULL DEFAULT 0",
+        "CREATE TABLE link_key AS SELECT randomblob(32) AS key",  # Signs the links that acknowledge alerts.
         # A source's own row, whose stream is empty, holds its position and says whose it is.
         """CREATE TABLE checkpoints (
             source TEXT NOT NULL,

@@ -63,8 +63,8 @@ class Tenancy:
             "INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?)", (source, stream, self.run, body)
         )
 
-    def adopt(self, target: str) -> list[tuple[Entry, float | None, int]]:
-        """Take over what a target is still owed: each entry, when it is due, and how often it was tried."""
+    def adopt(self, target: str) -> list[tuple[Entry, float | None, int, int]]:
+        """Take over what a target is still owed: each entry, when it is due, its tries and reminders."""
         with self._journal.transaction() as db:
             owners = db.execute("SELECT DISTINCT run FROM outbox WHERE target = ?", (target,)).fetchall()
             for (run,) in owners:
@@ -73,7 +73,7 @@ class Tenancy:
                         "UPDATE outbox SET run = ? WHERE target = ? AND run IS ?", (self.run, target, run)
                     )
         rest = "JOIN outbox ON outbox.entry = seq WHERE target = ? AND run = ? ORDER BY seq"
-        return list(self._journal.select(rest, target, self.run, also=", due_at, tries"))
+        return list(self._journal.select(rest, target, self.run, also=", due_at, tries, reminders"))
 
     def _lock_of(self, run: str) -> FileLock:
         return FileLock(

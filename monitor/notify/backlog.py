@@ -1,7 +1,9 @@
 """The order in which one target is sent what it is owed."""
 
+import heapq
 import math
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from monitor.journal.entries import Entry
@@ -15,6 +17,7 @@ class Owed:
     raised_at: float  # By the steady clock.
     wait: float = 0.0  # Seconds for which it is to be held back.
     tries: int = 0
+    reminders: int = 0  # How often it has been delivered already.
 
     @property
     def due_at(self) -> float:
@@ -33,11 +36,15 @@ class Backlog:
         self._failed: deque[Owed] = deque()
         self._notices: dict[str, deque[Owed]] = {}  # By stream. Only the first of each is anywhere else too.
         self._settling: dict[str, Owed] = {}
+        self._unless_answered: list[tuple[float, int, Owed]] = []  # A heap.
 
     def add(self, owed: Owed) -> None:
         self.count += 1
         if owed.entry.type in _UNORDERED:
-            self._new.append(owed)
+            if owed.wait:
+                heapq.heappush(self._unless_answered, (owed.due_at, id(owed), owed))
+            else:
+                self._new.append(owed)
             return
         notices = self._notices.setdefault(owed.entry.stream, deque())
         notices.append(owed)
@@ -61,6 +68,8 @@ class Backlog:
 
         In a `hurry`, no recovery has to last.
         """
+        while self._unless_answered and self._unless_answered[0][0] <= now:
+            self._new.append(heapq.heappop(self._unless_answered)[-1])
         if not self._new:
             for stream in [name for name, owed in self._settling.items() if hurry or owed.due_at <= now]:
                 self._new.append(self._settling.pop(stream))
@@ -68,9 +77,15 @@ class Backlog:
             return self._new.popleft()
         if self._failed and retry_at <= now:
             return self._failed.popleft()
-        return min(
-            [retry_at if self._failed else math.inf, *(owed.due_at for owed in self._settling.values())]
-        )
+        held = [*self._settling.values(), *(owed for *_, owed in self._unless_answered[:1])]
+        return min([retry_at if self._failed else math.inf, *(owed.due_at for owed in held)])
+
+    def drop_answered(self, answered: Callable[[str], bool]) -> list[Owed]:
+        """Give up the alerts that were only to be sent if nobody answered them."""
+        dropped = [owed for *_, owed in self._unless_answered if answered(owed.entry.id)]
+        self._unless_answered = sorted(item for item in self._unless_answered if item[-1] not in dropped)
+        self.count -= len(dropped)
+        return dropped
 
     def failed(self, owed: Owed) -> None:
         self._failed.append(owed)

@@ -1,8 +1,9 @@
 """What every sender offers, and how one fails."""
 
 import ssl
+from collections.abc import Callable
 from http.client import responses
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 from urllib.parse import SplitResult, urlsplit
 
 from monitor.core.errors import InputError
@@ -25,6 +26,13 @@ class Sender(Protocol):
         ...
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Answerable(Protocol):
+    """A sender that hears acknowledgements. It calls `on_answer` with an alert's id, in any thread."""
+
+    on_answer: Callable[[str], object]
 
 
 def http_failure(status: int) -> Undelivered:

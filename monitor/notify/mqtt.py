@@ -2,8 +2,10 @@
 
 import contextlib
 import logging
+import re
+from collections.abc import Callable
 
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, MQTTMessage
 
 from monitor.notify.base import TIMEOUT, Refused, Undelivered, split_url
 from monitor.notify.notification import Notification
@@ -23,10 +25,14 @@ class MqttSender(Connection):
         self._topics = Topics(target)
         self._watching = watching
         self._denied: set[str] = set()
+        self.on_answer: Callable[[str], object] = lambda alert_id: None
         will = self._topics.status(online=False) if watching else None
         super().__init__(parse_address(f"{parts.scheme}://{parts.netloc}", PORTS), will=will)
 
     def connected(self, client: Client) -> None:
+        if self._watching:
+            client.on_message = self._answered
+            client.subscribe(self._topics.answers, qos=1)
         for publication in self._topics.greeting() if self._watching else ():
             client.publish(publication.topic, publication.payload, qos=1, retain=publication.retain)
 
@@ -45,6 +51,15 @@ class MqttSender(Connection):
             # A denied alert is kept until the access list is mended. Nothing else may hold alerts up.
             lost = isinstance(error, Denied) and message.type != "alert"
             raise (Refused if lost else Undelivered)(str(error)) from None
+
+    def _answered(self, client: Client, _data: object, message: MQTTMessage) -> None:
+        """The payload is an alert's id, or JSON that has one. A retained one is of unknown age."""
+        client.ack(message.mid, message.qos)
+        text = message.payload.decode(errors="replace")
+        found = re.search(r'"id"\s*:\s*"([\w-]+)"', text) or re.fullmatch(r'\s*"?([\w-]+)"?\s*', text)
+        if found and not message.retain:
+            with contextlib.suppress(RuntimeError):  # The run is over.
+                self.on_answer(found[1])
 
     def close(self) -> None:
         if self._watching:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from monitor.core.text import clock, plain
 
 LATE_SECONDS = 60.0
+MAX_BODY = 1020  # Pushover takes no more than 1024.
 
 Kind = Literal["alert", "blind", "recovered", "missed", "dismissed"]
 # A notice's title, and what it says of its stream.
@@ -34,6 +35,11 @@ class Notification:
     def late(self) -> bool:
         return self.delay > LATE_SECONDS
 
+    @property
+    def delivery_id(self) -> str:
+        """Another for each reminder, which a receiver must not drop as a repeated request."""
+        return f"{self.id}-{self.details['reminder']}" if "reminder" in self.details else self.id
+
     def payload(self) -> dict[str, Any]:
         raised_at = datetime.fromtimestamp(self.raised_at, UTC).isoformat(timespec="milliseconds")
         own = {"type": self.type, "id": self.id, "stream": self.stream}
@@ -43,23 +49,33 @@ class Notification:
         """Our own words only, since some services don't escape a title."""
         if self.type == "alert":
             title = f"{self.details['severity'].upper()} safety alert"
+            title = f"UNANSWERED: {title}" if "unanswered" in self.details else title
         else:
             title = _NOTICES[self.type][0]
         return f"LATE: {title}" if self.late else title
 
     def body(self) -> str:
-        """Under 1024 characters, which is all that Pushover takes."""
-        stream = _inert(self.stream, 60)
-        if self.type == "alert":
-            parts = ((f"{stream}: ", "hazard"), ("Do: ", "advice"), ("Why: ", "reason"))
-            lines = [label + _inert(self.details[key], 280) for label, key in parts if self.details[key]]
-        else:
-            cause = f": {_inert(self.details['cause'], 500)}" if "cause" in self.details else "."
-            lines = [f"{stream} {_NOTICES[self.type][1]}{cause}"]
-        if self.late:
-            when = datetime.fromtimestamp(self.raised_at).astimezone()
-            lines.insert(0, f"This happened at {when:%Y-%m-%d %H:%M:%S %Z}, and is {clock(self.delay)} late.")
-        return "\n".join(lines)
+        """At most MAX_BODY characters. What to do comes before why, which gives way if there is no room."""
+        stream, details = _inert(self.stream, 60), self.details
+        when = f"{datetime.fromtimestamp(self.raised_at).astimezone():%Y-%m-%d %H:%M:%S %Z}"
+        late = [f"This happened at {when}, and is {clock(self.delay)} late."] if self.late else []
+        if self.type != "alert":
+            cause = f": {_inert(details['cause'], 500)}" if "cause" in details else "."
+            return "\n".join([*late, f"{stream} {_NOTICES[self.type][1]}{cause}"])
+        link = [f"Acknowledge: {details['acknowledge']}"] if "acknowledge" in details else []
+        lines, last = [*late], [*([] if late else [f"At: {when}"]), *link]
+        seen = details.get("seen", [""])[-1]
+        parts = (
+            (stream, details["hazard"]),
+            ("Do", details["advice"]),
+            ("Seen", seen),
+            ("Why", details["reason"]),
+        )
+        for label, words in parts:
+            room = MAX_BODY - len("\n".join([*lines, f"{label}: ", *last]))
+            if words and room > 20:
+                lines.append(f"{label}: {_inert(words, min(280, room))}")
+        return "\n".join([*lines, *last])
 
 
 def _inert(text: str, most: int) -> str:

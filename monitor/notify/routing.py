@@ -26,6 +26,8 @@ class Routing:
     def wait(self, entry: Entry, *, blind: bool) -> float | None:
         """Seconds until the target is to hear of this, or None. `blind` is the stream's status after it."""
         fact, stream, now = entry.fact, entry.stream, steady()
+        if self._target.after is not None:
+            return self._target.after if isinstance(fact, Alert) and fact.severity == "critical" else None
         if isinstance(fact, Alert):
             return 0.0 if fact.severity in self._target.severities else None
         if not self._target.blind:

@@ -11,6 +11,7 @@ from monitor.core.errors import InputError
 from monitor.core.types import SEVERITIES, Settings, Severity, rank
 
 Name = Annotated[str, Field(pattern=r"^[\w .-]{1,40}$")]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Topic = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$", max_length=100)]
 
 
@@ -31,6 +32,11 @@ class _Target(Settings, frozen=True, hide_input_in_errors=True):
     min_severity: Severity = "advisory"
     blind: bool = True  # Also tell when a stream goes blind, and when it recovers.
     picture: bool = True  # Send the alert's newest evidence frame.
+    seen: bool = True  # Quote the log events that are its evidence.
+    # For a critical alert that nobody has answered. A target with `after` hears of nothing else.
+    after: Seconds | None = None  # Until this target is told.
+    repeat_after: Seconds | None = None  # Until it is told again.
+    repeats: int = Field(default=1, ge=1, le=1000)  # How often.
 
     @property
     def severities(self) -> tuple[Severity, ...]:

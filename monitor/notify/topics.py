@@ -18,6 +18,7 @@ class Topics:
     def __init__(self, target: MqttTarget) -> None:
         self._root = target.topic
         self._discovery = target.discovery
+        self.answers = f"{self._root}/acknowledge"
 
     def status(self, *, online: bool) -> Publication:
         return Publication(f"{self._root}/status", "online" if online else "offline", retain=True)

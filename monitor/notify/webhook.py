@@ -32,10 +32,12 @@ class WebhookSender:
     def send(self, message: Notification) -> None:
         if message.picture:
             try:
-                return self._post(message.id, message.payload() | {"picture": _base64(message.picture)})
+                return self._post(
+                    message.delivery_id, message.payload() | {"picture": _base64(message.picture)}
+                )
             except Refused:
                 pass  # Perhaps for its size. The words matter more.
-        return self._post(message.id, message.payload())
+        return self._post(message.delivery_id, message.payload())
 
     def close(self) -> None:
         """Nothing stays open between messages."""

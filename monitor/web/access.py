@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Hashable
+from urllib.parse import urlsplit
 
 from monitor.config.web import WebSettings
 from monitor.core.errors import InputError
@@ -22,7 +23,9 @@ class Access:
 
     def __init__(self, settings: WebSettings) -> None:
         token = settings.token.get_secret_value() if settings.token else os.environ.get(TOKEN_VARIABLE, "")
-        if not token and (settings.names or not _is_loopback(settings.host)):
+        reached = urlsplit(settings.url or "").hostname
+        names = [*settings.names, *([reached] if reached and not _is_loopback(reached) else [])]
+        if not token and (names or not _is_loopback(settings.host)):
             raise InputError(
                 f"a dashboard that other machines can reach needs a token: set {TOKEN_VARIABLE} or web.token"
             )
@@ -31,7 +34,7 @@ class Access:
                 "the dashboard's token needs at least 16 characters, in ASCII and with no spaces"
             )
         self._token = token
-        self._names = {name.lower() for name in (settings.host, *settings.names)}
+        self._names = {name.lower() for name in (settings.host, *names)}
         # A browser sends its cookie to every port of a host, so the cookie is not the token itself.
         self.cookie = hmac.new(token.encode(), b"dashboard cookie", "sha256").hexdigest()
 

@@ -21,6 +21,7 @@ from monitor.core.errors import InputError
 from monitor.journal.store import JournalError
 from monitor.models.settings import ModelSettings
 from monitor.web.access import Access, RateLimit
+from monitor.web.answering import answering_routes
 from monitor.web.bodies import MAX_FORM, read_body, refusal
 from monitor.web.controls import ABILITIES, Controls, RefusedError
 from monitor.web.dashboard import Dashboard
@@ -88,6 +89,7 @@ def build_app(
     app.include_router(_page_routes(access))
     app.include_router(read_routes(dashboard, setup))
     app.include_router(write_routes(dashboard, controls, uploads))
+    app.include_router(answering_routes(dashboard.hub))
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (InputError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)

@@ -68,11 +68,8 @@ class Dashboard:
     def problem(self, problem: Problem) -> None:
         self.pages.send("problems", "", self._render_problems)
 
-    def mark(self, alert_id: str, mark: Mark | None) -> bool:
-        """Returns whether there is such an alert."""
-        known = self.hub.mark(alert_id, mark)
+    def marked(self, alert_id: str, mark: Mark | None) -> None:
         self._send_card(alert_id)
-        return known
 
     def picture(self, key: str, alert_id: str | None) -> bytes | None:
         """A frame, masked as the model got it. Only an alert's evidence outlasts the ring."""

@@ -5,6 +5,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from monitor.web import answering
 from monitor.web.access import Access, RateLimit
 from monitor.web.bodies import refusal
 
@@ -54,7 +55,7 @@ class Guard:
             return refusal(429, message, {"Retry-After": "1"})
         scheme, _, token = headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
-        public = path in _PUBLIC or path.startswith("/static/")
+        public = path in _PUBLIC or path.startswith(("/static/", answering.PREFIX))
         if public or self._access.admits(token, request.cookies.get(COOKIE, "")):
             return None
         if path == "/":

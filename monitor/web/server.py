@@ -40,6 +40,7 @@ async def serving(
         async with serving(hub, config, 8000, SessionControls(session), model=config.model):
             await asyncio.Event().wait()
     """
+    from monitor.web.answering import path_to
     from monitor.web.app import GuestServer, build_app
     from monitor.web.dashboard import Dashboard
     from monitor.web.uploads import Uploads
@@ -53,11 +54,15 @@ async def serving(
         dashboard = Dashboard(hub, reword=uploads.without_folder)
         server = GuestServer(build_app(dashboard, controls, access, config, model, uploads))
         hub.listeners.append(dashboard)
+        hub.mark_listeners.append(dashboard.marked)
+        root = (config.web.url or _url(listener, anywhere=next(iter(config.web.names), None))).rstrip("/")
+        hub.link = lambda alert_id: root + path_to(hub, alert_id)
         running = asyncio.create_task(server.serve([listener]))
         try:
             yield _url(listener)
         finally:
             hub.listeners.remove(dashboard)
+            hub.mark_listeners.remove(dashboard.marked)
             dashboard.pages.close()
             server.should_exit = True
             await running
@@ -78,7 +83,8 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _url(listener: socket.socket) -> str:
+def _url(listener: socket.socket, anywhere: str | None = None) -> str:
+    """`anywhere` is the host to give for a listener on every address."""
     host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    host = {"0.0.0.0": anywhere or "127.0.0.1", "::": anywhere or "::1"}.get(host, host)
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

@@ -99,7 +99,7 @@ def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploa
     @routes.post("/alerts/{alert}/mark")
     async def mark(alert: str, request: Request) -> Response:
         form = await read_form(request, _Marking)
-        if not dashboard.mark(alert, form.mark):
+        if not dashboard.hub.mark(alert, form.mark):
             raise RefusedError(404, "there is no such alert")
         await dashboard.hub.settled()
         return reply({"id": alert, "mark": form.mark})

@@ -1,0 +1,77 @@
+"""What the journal says of a past period: its alerts, their marks, and when the monitor was blind."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from monitor.core.effects import Alert, Blind, Missed, Unread
+from monitor.journal.entries import Entry
+from monitor.journal.store import Journal
+
+_SILENT = 30.0  # Seconds without a sign of life, after which a run counts as stopped.
+_CHANGES = """WHERE type IN ('blind', 'recovered', 'ended', 'dismissed') OR seq IN (
+    SELECT min(seq) FROM entries WHERE type IN ('assessed', 'alert') GROUP BY stream, epoch
+) ORDER BY seq"""
+_STOPPED = """SELECT json_extract(body, '$.state.stream'), alive_at FROM checkpoints JOIN runs ON run = id
+    WHERE stream != '' AND json_valid(body) AND NOT json_extract(body, '$.state.ended')
+    AND alive_at BETWEEN ? AND ?"""
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A time in which a stream was blind, in Unix seconds."""
+
+    stream: str
+    since: float
+    until: float
+    cause: str
+
+
+@dataclass(frozen=True)
+class Period:
+    alerts: list[Entry]
+    blind: list[Stretch]
+    missed: int  # Observations and unreadable parts.
+
+    def severities(self) -> Counter[str]:
+        return Counter(entry.fact.severity for entry in self.alerts if isinstance(entry.fact, Alert))
+
+    def marks(self) -> Counter[str]:
+        return Counter(entry.mark or "unanswered" for entry in self.alerts)
+
+    def blind_hours(self) -> float:
+        """In which at least one stream was blind."""
+        seconds = reached = 0.0
+        for stretch in self.blind:
+            seconds += max(0.0, stretch.until - max(stretch.since, reached))
+            reached = max(reached, stretch.until)
+        return seconds / 3600
+
+
+def period(journal: Journal, since: float, now: float, stream: str | None = None) -> Period:
+    rest = "WHERE type IN ('alert', 'missed', 'unread') AND stored_at >= ? ORDER BY seq"
+    entries = [entry for (entry,) in journal.select(rest, since) if stream in (None, entry.stream)]
+    stretches = (s for s in _stretches(journal, since, now) if s.until > since and stream in (None, s.stream))
+    facts = [entry.fact for entry in entries]
+    return Period(
+        alerts=[entry for entry in entries if entry.type == "alert"],
+        blind=sorted((replace(s, since=max(s.since, since)) for s in stretches), key=lambda s: s.since),
+        missed=sum(
+            len(f.indexes) if isinstance(f, Missed) and not f.kept else isinstance(f, Unread) for f in facts
+        ),
+    )
+
+
+def _stretches(journal: Journal, since: float, now: float) -> Iterator[Stretch]:
+    open_: dict[str, tuple[str, Stretch]] = {}  # With its epoch.
+    for (entry,) in journal.select(_CHANGES):
+        fact, name, at = entry.fact, entry.stream, entry.stored_at
+        if isinstance(fact, Blind):
+            open_.setdefault(name, (entry.epoch, Stretch(name, at - (fact.down or 0.0), now, fact.cause)))
+        elif name in open_ and (fact.type in ("recovered", "ended") or entry.epoch != open_[name][0]):
+            yield replace(open_.pop(name)[1], until=at)
+    yield from (stretch for _, stretch in open_.values())
+    # A monitor that has stopped and not come back has written nothing about that.
+    for name, alive_at in journal.rows(_STOPPED, since, now - _SILENT):
+        if name not in open_:
+            yield Stretch(name, alive_at, now, "the monitor has not run since")
