@@ -7,6 +7,7 @@ from contextlib import aclosing, closing
 from functools import partial
 from pathlib import Path
 
+from monitor.assess.proof import prove
 from monitor.cli import options
 from monitor.cli.dispatch import BAD_INPUT, UNASSESSED
 from monitor.config.settings import Config
@@ -15,16 +16,20 @@ from monitor.core.inputs import Observed
 from monitor.core.secrets import mask_urls
 from monitor.core.text import plain
 from monitor.core.types import Observation, Query
-from monitor.engine.assembly import build_assessor, build_sources
+from monitor.engine.assembly import build_assessor, build_sources, prepare
 from monitor.engine.feeds import StreamNames, feed_of, trouble_in
 from monitor.engine.threads import in_thread
 from monitor.journal.store import Journal
+from monitor.models.build import build_model
 from monitor.rules import load_rules
 
 SOURCE_SECONDS = 20
-_PROBE = Observed(
-    observation=Observation(stream="doctor", index=0, time=0, text="Someone sits down and opens a book.")
+_STREAM_LENGTH = 1000
+_EVENT = (
+    "Someone sits down at the kitchen table, opens a book and reads a few pages. Then they get up, rinse a"
+    " cup at the sink, put it on the rack to dry, and look out of the window at the garden for a while."
 )
+_PROBE = Observed(observation=Observation(stream="doctor", index=0, time=0, text=_EVENT))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,9 +52,11 @@ def run(args: argparse.Namespace) -> int:
         sound &= _check(f"source {mask_urls(spec)}", partial(_try_source, config, spec, sightings))
     if not args.sources:  # Many users have no camera and need none. Nor is it shown to a model unasked.
         _check("camera 0", partial(_try_source, config, "0", []), failure="note")
-    probe = next((s for s in sightings if s.jpeg), _PROBE)
-    answers = _check(f"model {config.model.name}", lambda: asyncio.run(_try_model(config, probe)))
-    return BAD_INPUT if not sound else 0 if answers else UNASSESSED
+    # A window of frames and a window of events can each fail where the other does not.
+    probes = {bool(sighting.jpeg): sighting for sighting in sightings} or {False: _PROBE}
+    part = f"model {config.assessed_by}"
+    answers = [_check(part, partial(_try_model, config, probe)) for probe in probes.values()]
+    return BAD_INPUT if not sound else 0 if all(answers) else UNASSESSED
 
 
 def _say(verdict: str, part: str, detail: str) -> None:
@@ -94,18 +101,40 @@ async def _first_sighting(config: Config, spec: str) -> Observed:
     raise InputError("it is empty")
 
 
-async def _try_model(config: Config, probe: Observed) -> str:
-    # One request, to the model itself: retries, votes or a fallback would hide what is wrong.
-    once = {
-        "model": config.model.model_copy(update={"tries": 1, "fallback": None, "fallback_base_url": None}),
-        "assessor": config.assessor.model_copy(update={} if config.assessor.own else {"kind": "direct"}),
-    }
-    seen = probe.observation
+def _try_model(config: Config, probe: Observed) -> str:
+    return asyncio.run(_ask(config, probe))
+
+
+async def _ask(config: Config, probe: Observed) -> str:
+    # The model itself: retries or a fallback would hide what is wrong.
+    model = config.model.model_copy(update={"tries": 1, "fallback": None, "fallback_base_url": None})
+    seen, what = probe.observation, "frames" if probe.jpeg else "test events"
+    pictures = {seen.frame: probe.jpeg} if seen.frame and probe.jpeg else {}
+    if config.traits.prompted and not model.in_process:  # Only a server can drop a part in silence.
+        query = _full_query(config, seen if probe.jpeg else _PROBE.observation)
+        async with aclosing(build_model(model)) as server:
+            proved = await prove(server, config.assessor, query, pictures)
+        start = "its start arrived" if proved else "the server gave no sign of whether its start arrived"
+        return f"assessed a full window of {len(query.window)} {what}; {start}"
+    once = config.assessor.model_copy(update={"kind": "direct"} if config.traits.prompted else {})
+    seen = seen if probe.jpeg else _PROBE.observation
     query = Query(stream=seen.stream, number=0, time=seen.time, window=(seen,), fresh=(seen.index,))
-    async with aclosing(build_assessor(config.model_copy(update=once))) as assessor:
-        assessment = await assessor.assess(
-            query, {seen.frame: probe.jpeg} if seen.frame and probe.jpeg else {}
-        )
+    async with aclosing(
+        build_assessor(config.model_copy(update={"model": model, "assessor": once}))
+    ) as assessor:
+        prepare(assessor, text=not probe.jpeg, frames=bool(probe.jpeg))
+        assessment = await assessor.assess(query, pictures)
     if assessment.cause is not None:
         raise InputError(assessment.cause)
     return f"assessed {'a frame' if probe.jpeg else 'a test event'} ({assessment.status})"
+
+
+def _full_query(config: Config, sample: Observation) -> Query:
+    """As large a window as the context policy makes of a stream that repeats the sample."""
+    many = [
+        sample.model_copy(update={"index": n, "time": n / 2, "motion": None}) for n in range(_STREAM_LENGTH)
+    ]
+    fresh = many[-32:]
+    chosen = config.context.select(config.context.keep(many[:-32]), fresh)
+    window = tuple(sorted({o.index: o for o in (*chosen, many[-1])}.values(), key=lambda o: o.index))
+    return Query(stream=sample.stream, number=0, time=many[-1].time, window=window, fresh=(many[-1].index,))

@@ -20,7 +20,9 @@ log = logging.getLogger(__name__)
 
 
 def build_sources(config: Config, specs: Sequence[str], *, follow: bool = False) -> list[Source]:
-    sources = open_sources(specs, fps=config.video.fps, logs=config.logs, follow=follow)
+    sources = open_sources(
+        specs, fps=config.video.fps, logs=config.logs, follow=follow, trust=config.video.trust
+    )
     # Not an error, since one config may serve several machines. But a misspelt name hides nothing.
     names = [source.name for source in sources if not is_log(source)]
     for stray in {mask.stream for mask in config.video.masks} - {None, *names} if names else ():

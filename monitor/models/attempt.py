@@ -4,16 +4,17 @@ import asyncio
 from collections.abc import Sequence
 
 from monitor.core.secrets import redact
-from monitor.core.types import FRAME_TOKENS, Usage
+from monitor.core.types import Usage
 from monitor.models.base import DeadlineError, Model, ModelError, Reply, Request, Wrapper
 from monitor.models.settings import ModelSettings
 
-_MAX_CAUSE = 400
+_PICTURE_TOKENS = 1120  # What Gemini 3 charges. Most models charge less, and a cap must err on the safe side.
+_MAX_CAUSE = 500
 _MAX_SCANNED = 4000  # Of an error page, for secrets. Far more than is shown, so that none is shown by half.
 
 
 def estimate_tokens(*parts: str | bytes) -> int:
-    return sum(len(part) // 4 + 1 if isinstance(part, str) else FRAME_TOKENS for part in parts)
+    return sum(len(part) // 4 + 1 if isinstance(part, str) else _PICTURE_TOKENS for part in parts)
 
 
 class Attempt(Wrapper):

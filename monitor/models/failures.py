@@ -16,6 +16,17 @@ _FINAL = {
     403: "access was refused",
     404: "no such model or address; check model.name and model.base_url",
 }
+_SMALLER = "send less, with a smaller context.events.tokens or fewer frames (see [context] in the config)"
+START_DROPPED = (
+    "the server dropped the start of the prompt to fit its context. Give it a larger one (for Ollama, start"
+    f" it with OLLAMA_CONTEXT_LENGTH=16384), or {_SMALLER}"
+)
+TOO_LONG = re.compile(r"context (length|size|window)|max_model_len|maximum number of tokens", re.IGNORECASE)
+_TOO_MANY_PICTURES = re.compile(
+    r"(at most|only|up to|more than|maximum of)( supports?)? (a single|one|\d+) image"
+    r"|(too many|multiple) images|single image|limit.mm.per.prompt",
+    re.IGNORECASE,
+)
 
 
 def cut_off(usage: Usage) -> ModelError:
@@ -54,6 +65,11 @@ def http_failure(status: int, body: object, headers: Mapping[str, str]) -> Model
         return ModelError(f"{_FINAL[status]} {detail}", final=True)
     if status == 429:
         return ModelError(f"rate limited {detail}", transient=True, retry_after=wait)
+    if _TOO_MANY_PICTURES.search(whole):  # Some servers say so with a 500.
+        mend = "to send one frame at a time, set context.kind=last_n and context.n=1"
+        return ModelError(f"the server takes fewer pictures in a request; {mend} {detail}", unfit=True)
+    if status < 500 and TOO_LONG.search(whole):
+        return ModelError(f"the prompt passes the model's context; {_SMALLER} {detail}", unfit=True)
     if status in (408, 409) or status >= 500:
         return ModelError(f"the server failed {detail}", transient=True, retry_after=wait)
     return ModelError(f"the server rejected the request {detail}")

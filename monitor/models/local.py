@@ -1,4 +1,4 @@
-"""Any transformers chat or vision model, run in this process."""
+"""A transformers chat or vision model, run in this process."""
 
 import asyncio
 import io
@@ -15,7 +15,7 @@ from monitor.core.secrets import mask_urls
 from monitor.core.types import Usage
 from monitor.models import failures
 from monitor.models.base import ModelError, Reply, Request
-from monitor.models.guide import Guide
+from monitor.models.guide import Guide, vocabulary
 from monitor.models.hub import fetch
 from monitor.models.settings import ModelSettings
 
@@ -33,12 +33,21 @@ class LocalModel:
             self._model, self._processor, self._sees = _load(settings.name.partition(":")[2])
         except InputError:
             raise
+        except ImportError as error:
+            needed = (
+                "torchvision" if "torchvision" in str(error).lower() else " ".join(str(error).split())[:200]
+            )
+            raise InputError(f"{self.name} needs a package that is not installed: {needed}") from None
         except Exception as error:  # Each hub, format and architecture fails in its own way.
             detail = mask_urls(" ".join(str(error).split()))[:400]
             raise InputError(f"can't load {self.name}: {detail or type(error).__name__}") from None
         self._tokenizer = getattr(self._processor, "tokenizer", self._processor)
         if not self._processor.chat_template:
             raise InputError(f"{self.name} is no chat model: it has no chat template")
+        try:
+            self._vocabulary = vocabulary(self._tokenizer) if settings.structured else None
+        except ValueError as error:
+            raise InputError(f"{self.name} needs model.structured=false: {error}") from None
         self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="local-model")
 
     async def complete(self, request: Request) -> Reply:
@@ -65,15 +74,14 @@ class LocalModel:
         if temperature is None:
             temperature = _SAMPLING_TEMPERATURE if request.sample else 0.0
         options: dict[str, Any] = {"do_sample": False}
-        guide = None
-        if request.schema and self._settings.structured:
-            guide = Guide(request.schema, self._tokenizer, temperature)
-            options["logits_processor"] = [guide]
-        elif temperature:
+        if temperature:
             options = {"do_sample": True, "temperature": temperature}
+        if request.schema and self._vocabulary is not None:
+            options["logits_processor"] = [Guide(request.schema, self._vocabulary)]
+            options["eos_token_id"] = self._tokenizer.eos_token_id  # The one that the guide ends with.
 
         def done(tokens: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
-            return torch.tensor([abandoned.is_set() or bool(guide and guide.finished)], device=tokens.device)
+            return torch.tensor([abandoned.is_set()], device=tokens.device)
 
         torch.manual_seed(1000 * self._run + request.sample)
         with torch.inference_mode():

@@ -9,9 +9,12 @@ from openai.types.chat import ChatCompletion
 
 from monitor.core.types import Usage
 from monitor.models import failures
+from monitor.models.attempt import estimate_tokens
 from monitor.models.base import ModelError, Reply, Request
 from monitor.models.endpoint import Endpoint
 from monitor.models.settings import ModelSettings
+
+_CONTEXTS = {2**power for power in range(11, 19)}  # The sizes that people give a server.
 
 
 class OpenAIModel:
@@ -19,6 +22,7 @@ class OpenAIModel:
         self.name = settings.name
         self._settings = settings
         self._hosted = endpoint.base_url is None
+        self._limited = True
         # Retries and the deadline are ours: the SDK's time-out is for each read, so a trickle outlasts it.
         self._client = openai.AsyncOpenAI(
             api_key=endpoint.key, base_url=endpoint.base_url, max_retries=0, timeout=None
@@ -27,8 +31,30 @@ class OpenAIModel:
         self._completions = self._client.chat.completions
 
     async def complete(self, request: Request) -> Reply:
+        limited = self._limited
         try:
-            completion = await self._completions.create(**self._arguments(request))
+            reply = await self._ask(request, limited=limited)
+        except ModelError as error:
+            # vLLM refuses a request unless the reply's whole limit fits. With none, it allows what is left.
+            if self._hosted or not (limited and error.unfit and failures.TOO_LONG.search(str(error))):
+                raise
+            reply = await self._ask(request, limited=False)
+            self._limited = False
+        # Ollama cuts a long prompt to its context from the start, instructions and all, and says nothing.
+        read = reply.usage.input_tokens
+        if (
+            not self._hosted
+            and read in _CONTEXTS
+            and estimate_tokens(request.system, *request.parts) > 0.8 * read
+        ):
+            raise ModelError(failures.START_DROPPED, unfit=True, usage=reply.usage)
+        return reply
+
+    async def _ask(self, request: Request, *, limited: bool) -> Reply:
+        body = self._arguments(request)
+        body = {key: value for key, value in body.items() if limited or not key.endswith("_tokens")}
+        try:
+            completion = await self._completions.create(**body)
         except openai.APIStatusError as error:
             raise failures.http_failure(error.status_code, error.body, error.response.headers) from None
         except openai.APIConnectionError as error:

@@ -1,8 +1,9 @@
 """The [video] section of the config."""
 
+import re
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from monitor.core.types import Settings
 
@@ -39,8 +40,17 @@ class Mask(Settings, frozen=True):
         return (left, top), (right, top), (right, bottom), (left, bottom)
 
 
+def _fingerprint(text: str) -> str:
+    """As we print it, or as browsers and OpenSSL do."""
+    digits = re.sub(r"[:\s]", "", text).lower()
+    if not re.fullmatch("[0-9a-f]{64}", digits):
+        raise ValueError("must be a certificate's SHA-256 fingerprint; `monitor doctor URL` shows a camera's")
+    return digits
+
+
 class VideoSettings(Settings, frozen=True):
     fps: float = Field(default=2.0, gt=0, le=60)  # Frames sampled a second.
     size: int = Field(default=640, ge=32, le=4096)  # The longest side, in pixels, after shrinking.
     quality: int = Field(default=80, ge=1, le=100)  # Of the JPEG.
     masks: tuple[Mask, ...] = ()
+    trust: tuple[Annotated[str, AfterValidator(_fingerprint)], ...] = ()  # Cameras' own certificates.

@@ -18,7 +18,12 @@ _WEBCAM = re.compile(r"(?:/dev/video)?([0-9]{1,3})")
 
 
 def open_sources(
-    specs: Sequence[str], *, fps: float = 2.0, logs: LogSettings | None = None, follow: bool = False
+    specs: Sequence[str],
+    *,
+    fps: float = 2.0,
+    logs: LogSettings | None = None,
+    follow: bool = False,
+    trust: tuple[str, ...] = (),
 ) -> list[Source]:
     """One source for each spec, under unique names. Raises InputError for a spec that can't be a source.
 
@@ -28,12 +33,12 @@ def open_sources(
         raise InputError("fps must be a number above 0")
     if list(specs).count("-") > 1:
         raise InputError("standard input (-) can be read only once")
-    sources = [_open(spec, fps, logs or LogSettings(), follow) for spec in specs]
+    sources = [_open(spec, fps, logs or LogSettings(), follow, trust) for spec in specs]
     _make_names_unique(sources)
     return sources
 
 
-def _open(spec: str, fps: float, logs: LogSettings, follow: bool) -> Source:
+def _open(spec: str, fps: float, logs: LogSettings, follow: bool, trust: tuple[str, ...]) -> Source:
     if not spec.strip():
         raise InputError("a source's name is empty")
     if spec == "-":
@@ -41,7 +46,7 @@ def _open(spec: str, fps: float, logs: LogSettings, follow: bool) -> Source:
     if "://" in spec:
         from monitor.sources.frames.connecting import network_camera
 
-        return network_camera(spec, fps)
+        return network_camera(spec, fps, trust=trust)
     if (number := _WEBCAM.fullmatch(spec)) is not None:
         from monitor.sources.frames.connecting import webcam
 

@@ -1,6 +1,8 @@
 import base64
 import os
+import re
 import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -14,10 +16,12 @@ import pytest
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Outage, Reading
+from monitor.perception.settings import VideoSettings
+from monitor.sources.frames import connecting
 from monitor.sources.frames.address import Address
 from monitor.sources.frames.camera import Camera, Patience
 from monitor.sources.frames.connecting import network_camera
-from tests.support.clips import counting_clip, encode, number_of, solid
+from tests.support.clips import counting_clip, encode, number_of, program, solid
 from tests.support.rtsp import LEVELS_A_SECOND, RtspCamera
 from tests.support.site import free_port
 
@@ -44,7 +48,7 @@ def first(kind, items):
 
 
 @contextmanager
-def http_camera(answer, password=None):
+def http_camera(answer, password=None, certificate=None):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             expected = "Basic " + base64.b64encode(f"admin:{password}".encode()).decode()
@@ -56,6 +60,10 @@ def http_camera(answer, password=None):
                     self.wfile.write(chunk)
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"127.0.0.1:{server.server_port}"
@@ -211,3 +219,42 @@ def test_video_over_http_is_played_at_its_own_pace(tmp_path):
 def test_an_http_failure_names_its_cause(answer, password, cause):
     with http_camera(lambda: answer, password) as host, watching(f"http://admin:pw@{host}/") as items:
         assert cause in next(items).cause
+
+
+@contextmanager
+def camera_with_its_own_certificate(kind, folder):
+    """Its URL, and the fingerprint as OpenSSL prints it."""
+    files = folder / "camera.pem", folder / "camera.key"
+    make = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=ipcam"]
+    subprocess.run([program("openssl"), *make, "-out", files[0], "-keyout", files[1]], capture_output=True)
+    shown = subprocess.check_output(["openssl", "x509", "-in", files[0], "-noout", "-fingerprint", "-sha256"])
+    fingerprint = shown.decode().partition("=")[2]
+    if kind == "rtsps":
+        with RtspCamera(folder, "p@ss", files) as camera:
+            yield camera.secure_url.replace("//", "//admin:p@ss@"), fingerprint
+        return
+    answer = reply("image/jpeg", encode(solid(0)))
+    if kind == "video":
+        answer = reply("video/mp2t", counting_clip(folder / "clip.ts", 50).read_bytes())
+    with http_camera(lambda: answer, "p@ss", files) as host:
+        yield f"https://admin:p@ss@{host}/cam", fingerprint
+
+
+@pytest.mark.parametrize("kind", ["rtsps", "snapshot", "video"])
+def test_a_camera_with_its_own_certificate_is_read_once_that_is_trusted(tmp_path, kind):
+    with camera_with_its_own_certificate(kind, tmp_path) as (url, fingerprint):
+        with watching(network_camera(url, 10, QUICK, trust=("0" * 64,))) as items:
+            cause = next(items).cause
+        trust = VideoSettings(trust=[fingerprint]).trust
+        assert tuple(re.findall(r'video.trust = \["(\w+)"]', cause)) == trust
+        assert "password" not in cause
+        with watching(network_camera(url, 10, QUICK, trust=trust)) as items:
+            assert first(Reading, items).image.size
+
+
+def test_macos_is_asked_for_the_camera_from_the_main_thread(monkeypatch):
+    asked = []
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(connecting, "ask_permission", asked.append)
+    connecting.webcam(3, 2)
+    assert asked == [3]

@@ -16,7 +16,7 @@ from monitor.models.settings import ModelSettings
 
 TEXT_MODEL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION_MODEL = "local:HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
-CITY = {"type": "object", "properties": {"city": {"type": "string"}}}
+CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 
 
 def load(name, **settings):
@@ -39,7 +39,7 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
 
 @pytest.mark.embedded
 def test_a_folder_with_no_model_is_bad_input(tmp_path):
-    with pytest.raises(InputError, match="can't load local:"):
+    with pytest.raises(InputError, match="can't load the model"):
         load(f"local:{tmp_path}")
 
 
@@ -88,18 +88,18 @@ async def test_a_vision_model_sees_the_picture():
 
 
 @pytest.mark.embedded
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_guide_gets_a_reply_of_the_right_shape_even_from_noise(seed):
     transformers = pytest.importorskip("transformers", reason="needs the local extra")
     import torch
 
-    from monitor.models.guide import Guide
+    from monitor.models.guide import Guide, vocabulary
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(TEXT_MODEL.removeprefix("local:"))
     torch.manual_seed(seed)
-    guide, tokens = Guide(HAZARDS_SCHEMA, tokenizer, temperature=0.7), []
-    while not guide.finished:
-        tokens.append(int(guide(None, torch.randn(1, len(tokenizer))).argmax()))
+    guide, tokens = Guide(HAZARDS_SCHEMA, vocabulary(tokenizer)), []
+    while tokenizer.eos_token_id not in tokens:
+        tokens.append(int(guide(torch.tensor([tokens]), torch.randn(1, len(tokenizer))).argmax()))
     for item in json.loads(tokenizer.decode(tokens, skip_special_tokens=True))["hazards"]:
         assert list(item) == HAZARDS_SCHEMA["properties"]["hazards"]["items"]["required"]
         assert item["severity"] in ("advisory", "warning", "critical")

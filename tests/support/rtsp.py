@@ -23,7 +23,8 @@ def _hashed(password):
 class RtspCamera:
     """Use as a context manager. With a password, the user is "admin"."""
 
-    def __init__(self, folder, password=None):
+    def __init__(self, folder, password=None, certificate=None):
+        """With a certificate and its key, it is also at `secure_url`."""
         self._programs = program("mediamtx"), program("ffmpeg")
         self._processes = []
         self._config = folder / "mediamtx.yml"
@@ -40,6 +41,10 @@ class RtspCamera:
             ],
             "paths": {"cam": {}},
         }
+        if certificate:
+            self.secure_url = f"rtsps://{(place := f'127.0.0.1:{free_port()}')}/cam"
+            config |= {"rtspEncryption": "optional", "rtspsAddress": place}
+            config |= dict(zip(("rtspServerCert", "rtspServerKey"), map(str, certificate), strict=True))
         self._config.write_text(json.dumps(config))
 
     def __enter__(self):

@@ -23,6 +23,7 @@ class Address:
     url: str = field(repr=False)  # Without user and password. Its query may still hold a secret.
     user: str | None = field(default=None, repr=False)
     password: str = field(default="", repr=False)
+    trust: tuple[str, ...] = ()  # Fingerprints of the certificates that the user trusts.
 
     @classmethod
     def readings_of(cls, text: str) -> list[Self]:

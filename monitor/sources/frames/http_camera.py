@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from http.client import HTTPException, HTTPResponse, responses
+from http.client import HTTPException, HTTPResponse, HTTPSConnection, responses
 from urllib import request
 from urllib.error import HTTPError, URLError
 
@@ -16,6 +16,7 @@ from monitor.core.errors import InputError
 from monitor.core.readings import Image
 from monitor.sources.frames.address import Address
 from monitor.sources.frames.camera import Frames
+from monitor.sources.frames.certificates import connect
 from monitor.sources.frames.files import starts_like_a_picture
 from monitor.sources.frames.pictures import MAX_BYTES, decode_picture
 from monitor.sources.frames.streams import stream_frames
@@ -47,6 +48,21 @@ def _snapshot(address: Address, silence: float) -> Image:
         return decode_picture(response.read(MAX_BYTES + 1))
 
 
+class _Https(request.HTTPSHandler):
+    def __init__(self, trust: tuple[str, ...]) -> None:
+        super().__init__()
+        self._trust = trust
+
+    def https_open(self, req: request.Request) -> HTTPResponse:
+        trust = self._trust
+
+        class Connection(HTTPSConnection):
+            def connect(self) -> None:
+                self.sock = connect(self.host, self.port, trust, req.timeout or 0)
+
+        return self.do_open(Connection, req)
+
+
 @contextmanager
 def _get(address: Address, silence: float) -> Iterator[HTTPResponse]:
     # The password is offered to this host alone, so a redirect can't carry it off; nor does a proxy see it.
@@ -54,7 +70,10 @@ def _get(address: Address, silence: float) -> Iterator[HTTPResponse]:
     if address.user is not None:
         logins.add_password(None, "/".join(address.url.split("/")[:3]), address.user, address.password)
     opener = request.build_opener(
-        request.ProxyHandler({}), request.HTTPDigestAuthHandler(logins), request.HTTPBasicAuthHandler(logins)
+        request.ProxyHandler({}),
+        _Https(address.trust),
+        request.HTTPDigestAuthHandler(logins),
+        request.HTTPBasicAuthHandler(logins),
     )
     try:
         with opener.open(address.url, timeout=silence) as response:

@@ -1,6 +1,9 @@
 """Connections that OpenCV reads: webcams, RTSP, and video over HTTP."""
 
+import os
+import threading
 import time
+from contextlib import suppress
 from functools import partial
 
 import cv2
@@ -9,9 +12,18 @@ from monitor.core.errors import InputError
 from monitor.sources.frames.address import Address
 from monitor.sources.frames.camera import Frames
 from monitor.sources.frames.capture import open_capture, position, retrieve
+from monitor.sources.frames.certificates import for_ffmpeg
 
 # Frames that piled up while the stream was being probed come in a burst, and are already old.
 _BURST = 0.3
+
+
+def ask_permission(number: int) -> None:
+    """macOS asks the user for the camera only from the main thread, and cameras are read in others."""
+    if threading.current_thread() is threading.main_thread():
+        with suppress(InputError), open_capture(number, ""):
+            pass
+    os.environ["OPENCV_AVFOUNDATION_SKIP_AUTH"] = "1"
 
 
 def webcam_frames(number: int, silence: float) -> Frames:
@@ -27,9 +39,12 @@ def stream_frames(address: Address, silence: float) -> Frames:
         cv2.CAP_PROP_READ_TIMEOUT_MSEC: round(silence * 1000),
         cv2.CAP_PROP_N_THREADS: 2,  # Each decoding thread holds back one frame.
     }
-    with open_capture(
-        address.url_with_login, failure, [n for pair in options.items() for n in pair]
-    ) as capture:
+    with (
+        for_ffmpeg(address, silence) as reachable,
+        open_capture(
+            reachable.url_with_login, failure, [n for pair in options.items() for n in pair]
+        ) as capture,
+    ):
         opened = time.monotonic()
         for decode in _grabs(capture, silence):
             elapsed = time.monotonic() - opened

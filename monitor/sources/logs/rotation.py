@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self, cast
 
 from monitor.sources.logs.settings import CHUNK
+from monitor.sources.logs.sharing import open_shared
 from monitor.sources.logs.splitting import Cursor
 
 UNREADABLE = (OSError, EOFError, zlib.error)  # The last two are a damaged archive's.
@@ -28,7 +29,7 @@ class Seen(NamedTuple):
 
 
 def open_log(path: Path) -> BinaryIO:
-    return cast(BinaryIO, gzip.open(path)) if path.suffix == ".gz" else path.open("rb", buffering=0)
+    return cast(BinaryIO, gzip.open(path)) if path.suffix == ".gz" else open_shared(path)
 
 
 def holds(path: Path, cursor: Cursor) -> bool:

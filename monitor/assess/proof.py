@@ -1,0 +1,59 @@
+"""Finds out whether the start of a full window reaches a chat model.
+
+Some servers drop the start of what passes their context, and answer as if nothing had happened. So the first
+observation holds a code that the model is asked to repeat. A small model may not manage that. Then the
+window is sent again with a longer start: if the server counts no more tokens, it never read the start.
+"""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import replace
+
+from monitor.assess.build import build_assessor
+from monitor.assess.settings import AssessorSettings
+from monitor.core.errors import InputError
+from monitor.core.types import Query
+from monitor.models.attempt import estimate_tokens
+from monitor.models.base import Model, ModelError, Reply, Request, Wrapper
+from monitor.models.failures import START_DROPPED
+
+_TASK = "This is a test. The first observation gives a code. Report one hazard, named with just that code."
+_PADDING = "The room is quiet, and the clock ticks on the wall.\n" * 8
+
+
+class _Kept(Wrapper):
+    """Keeps the last request and its reply."""
+
+    async def complete(self, request: Request) -> Reply:
+        self.request = request
+        self.reply = await self._model.complete(request)
+        return self.reply
+
+
+async def prove(
+    model: Model, settings: AssessorSettings, query: Query, pictures: Mapping[str, bytes]
+) -> bool:
+    """True if the start arrived, False if that can't be told. Raises InputError for a failure or a loss."""
+    code, first, kept = f"K{secrets.randbelow(10**5):05}", query.window[0], _Kept(model)
+    marked = first.model_copy(update={"text": f"The code is {code}. {first.text or ''}"})
+    # One call, with the prompt at its usual length: a vote would only repeat it.
+    once = {"kind": "direct" if settings.kind == "direct" else "rules"}
+    asking = settings.model_copy(update=once | {"situation": f"{settings.situation} {_TASK}".strip()})
+    query = query.model_copy(update={"window": (marked, *query.window[1:])})
+    if cause := (await build_assessor(asking, kept).assess(query, pictures)).cause:
+        raise InputError(cause)
+    request, counted = kept.request, kept.reply.usage.input_tokens
+    if code in kept.reply.text:
+        return True
+    # Our own estimate stands in where a server gives no count, and no true count is as low as the second.
+    if counted == estimate_tokens(request.system, *request.parts) or counted < len(request.system) / 8:
+        return False
+    parts = tuple(p.replace(code, code + _PADDING) if isinstance(p, str) else p for p in request.parts)
+    try:
+        longer = (await model.complete(replace(request, parts=parts))).usage
+    except ModelError as error:
+        if not (longer := error.usage).input_tokens:
+            raise InputError(str(error)) from None
+    if longer.input_tokens - counted < len(_PADDING) / 8:
+        raise InputError(START_DROPPED)
+    return True
