@@ -8,15 +8,14 @@ from monitor.assess.direct import DirectAssessor
 from monitor.assess.embedded import EmbeddedAssessor
 from monitor.assess.fallback import FallbackAssessor
 from monitor.assess.own import OwnAssessor
-from monitor.assess.retrieval import Retriever
 from monitor.assess.settings import AssessorSettings
 from monitor.assess.verify import VerifyAssessor
 from monitor.assess.vote import VoteAssessor
 from monitor.models.base import Model
+from monitor.models.batch import BatchFolder
 from monitor.models.build import build_model
 from monitor.models.ledger import Ledger, MemoryLedger
 from monitor.models.settings import DEFAULT_MODEL, ModelSettings
-from monitor.rules import load_rules
 
 _KINDS: dict[str, type[ChatAssessor]] = {
     "direct": DirectAssessor,
@@ -50,6 +49,7 @@ def build_with_fallback(
     ledger: Ledger | None = None,
     cache: Path | None = None,
     run: int = 0,
+    batch: BatchFolder | None = None,
 ) -> Assessor:
     ledger = MemoryLedger() if ledger is None else ledger
 
@@ -58,7 +58,7 @@ def build_with_fallback(
             return OwnAssessor(settings.own, settings.kind, model.timeout)
         if assessor_class(settings, model) is EmbeddedAssessor:
             return EmbeddedAssessor(settings, timeout=model.timeout)
-        return build_assessor(settings, build_model(model, ledger=ledger, cache=cache, run=run))
+        return build_assessor(settings, build_model(model, ledger=ledger, cache=cache, run=run, batch=batch))
 
     first, *fallbacks = in_turn(settings, model)
     assessor = build(*first, ledger)
@@ -69,7 +69,4 @@ def build_with_fallback(
 
 def build_assessor(settings: AssessorSettings, model: Model) -> Assessor:
     """An assessor that asks this chat model. It owns the model from here on, and closes it."""
-    retriever = None
-    if settings.kind != "direct" and settings.rules:
-        retriever = Retriever(load_rules(settings.rules_file), settings.rules, settings.situation)
-    return _KINDS[settings.kind](settings, model, retriever)
+    return _KINDS[settings.kind](settings, model)

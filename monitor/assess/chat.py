@@ -17,10 +17,10 @@ from monitor.models.base import Model, Request
 class ChatAssessor(ABC):
     traits = Traits(prompted=True)
 
-    def __init__(self, settings: AssessorSettings, model: Model, retriever: Retriever | None = None) -> None:
+    def __init__(self, settings: AssessorSettings, model: Model) -> None:
         self._settings = settings
         self._model = model
-        self._retriever = retriever
+        self._retriever = Retriever(settings)
 
     async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
         if any(o.frame is not None and o.frame not in pictures for o in query.fresh_observations):
@@ -40,9 +40,10 @@ class ChatAssessor(ABC):
         self, calls: Calls, query: Query, pictures: Mapping[str, bytes], task: str, samples: int
     ) -> list[tuple[Hazard, ...]]:
         """Ask for a list of hazards several times at once. Draws that fail are left out."""
-        rules = self._retriever.rules_for(query) if self._retriever else []
-        system = prompt.hazards_system(task, self._settings)
-        parts = prompt.hazards_parts(query, pictures, rules)
+        own, found = self._retriever.own, self._retriever.rules_for(query)
+        rules = [*own, *found]
+        system = prompt.hazards_system(task, self._settings, own)
+        parts = prompt.hazards_parts(query, pictures, found)
         draws = await asyncio.gather(
             *(
                 calls.ask(Request(system, parts, HAZARDS_SCHEMA, n), lambda t: read_hazards(t, query, rules))

@@ -1,4 +1,4 @@
-"""One call a window. Given a retriever, the call also shows the rules that fit."""
+"""One call a window. The kind "rules" also shows the shipped rules that fit."""
 
 from collections.abc import Mapping
 

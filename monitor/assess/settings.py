@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from monitor.core.types import Settings
 
@@ -17,12 +17,25 @@ def _check_kind(kind: str) -> str:
 
 
 class AssessorSettings(Settings, frozen=True):
-    kind: Annotated[str, AfterValidator(_check_kind)] = "rules"
+    kind: Annotated[str, AfterValidator(_check_kind)] = "direct"
     samples: int = Field(default=3, ge=1, le=15)  # Draws for "vote" and "verify".
-    rules: int = Field(default=8, ge=0, le=50)  # Rules shown with a window, by all kinds but "direct".
+    rules: int | None = Field(default=None, ge=0, le=50)  # See `shipped_rules`.
+    prompt: str | None = Field(default=None, min_length=1, max_length=20_000)  # On what to report.
     situation: str = Field(default="", max_length=2000)  # Such as "a toddler lives here".
     language: str = Field(default="English", min_length=1, max_length=50)  # Of the alerts.
     rules_file: Path | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _rules_imply_their_kind(cls, section: Any) -> Any:
+        return {"kind": "rules", **section} if isinstance(section, dict) and section.get("rules") else section
+
+    @property
+    def shipped_rules(self) -> int:
+        """How many are shown with a window. They are not measured to help, so only on request."""
+        if self.kind == "direct":
+            return 0
+        return (8 if self.kind == "rules" else 0) if self.rules is None else self.rules
 
     @property
     def own(self) -> Any:

@@ -17,7 +17,7 @@ class VerifyAssessor(ChatAssessor):
         samples = self._settings.samples
         draws = await self._draw(calls, query, pictures, prompt.PROPOSE, samples)
         candidates = [candidate.hazard for candidate in merge(draws)[:MAX_HAZARDS]]
-        system = prompt.check_system(self._settings)
+        system = prompt.check_system(self._settings, self._retriever.own)
         verdicts = await asyncio.gather(
             *(
                 calls.ask(

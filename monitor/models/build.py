@@ -5,6 +5,7 @@ from pathlib import Path
 from monitor.core.errors import InputError
 from monitor.models.attempt import Attempt
 from monitor.models.base import Model
+from monitor.models.batch import BatchFolder, BatchModel
 from monitor.models.budget import Budget
 from monitor.models.cache import Cache
 from monitor.models.endpoint import find_endpoint, quieten_transport_logs
@@ -16,19 +17,29 @@ from monitor.models.settings import ModelSettings
 
 
 def build_model(
-    settings: ModelSettings, *, ledger: Ledger | None = None, cache: Path | None = None, run: int = 0
+    settings: ModelSettings,
+    *,
+    ledger: Ledger | None = None,
+    cache: Path | None = None,
+    run: int = 0,
+    batch: BatchFolder | None = None,
 ) -> Model:
     """Build the chat model that the settings name. `local:NAME` is downloaded and loaded here.
 
     `run` tells apart, in the cache, repeats of a study that should each get their own replies.
-    The settings' fallback is no part of it: that is a second assessor.
+    The settings' fallback is no part of it: that is a second assessor. With `batch`, nothing is called.
     """
     if settings.provider is None:
         raise InputError("this needs a chat model: local:HUB_NAME_OR_FOLDER, openai:MODEL or gemini:MODEL")
-    # In this order every try is counted, and no time in a queue counts against a deadline.
-    model: Model = Budget(_provider(settings, run), settings, MemoryLedger() if ledger is None else ledger)
-    model = Limit(model, 1 if settings.in_process else settings.concurrency)
-    model = Retry(model, settings.tries)
+    ledger = MemoryLedger() if ledger is None else ledger
+    model: Model
+    if batch is not None:
+        model = BatchModel(settings, batch, ledger, run)
+    else:
+        # In this order every try is counted, and no time in a queue counts against a deadline.
+        model = Budget(_provider(settings, run), settings, ledger)
+        model = Limit(model, 1 if settings.in_process else settings.concurrency)
+        model = Retry(model, settings.tries)
     return model if cache is None else Cache(model, settings, cache, run)
 
 

@@ -51,7 +51,7 @@ class OpenAIModel:
         return reply
 
     async def _ask(self, request: Request, *, limited: bool) -> Reply:
-        body = self._arguments(request)
+        body = chat_body(self._settings, request, hosted=self._hosted)
         body = {key: value for key, value in body.items() if limited or not key.endswith("_tokens")}
         try:
             completion = await self._completions.create(**body)
@@ -61,30 +61,30 @@ class OpenAIModel:
             raise failures.unreachable(error) from None
         except json.JSONDecodeError:
             raise failures.not_a_reply() from None
-        return _read(completion)
+        return read_completion(completion)
 
     async def aclose(self) -> None:
         await self._client.close()
 
-    def _arguments(self, request: Request) -> dict[str, Any]:
-        settings = self._settings
-        limit = settings.token_parameter or ("max_completion_tokens" if self._hosted else "max_tokens")
-        arguments: dict[str, Any] = {
-            "model": self.name.partition(":")[2],
-            "messages": [
-                {"role": "system", "content": request.system},
-                {"role": "user", "content": _content(request.parts)},
-            ],
-            limit: settings.max_output_tokens,
-        }
-        if request.schema is not None and settings.structured:
-            schema = {"name": "reply", "strict": True, "schema": request.schema}
-            arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
-        if settings.temperature is not None:
-            arguments["temperature"] = settings.temperature
-        if self._hosted:
-            arguments["store"] = False  # A project's settings may otherwise keep the frames.
-        return arguments
+
+def chat_body(settings: ModelSettings, request: Request, *, hosted: bool) -> dict[str, Any]:
+    limit = settings.token_parameter or ("max_completion_tokens" if hosted else "max_tokens")
+    arguments: dict[str, Any] = {
+        "model": settings.name.partition(":")[2],
+        "messages": [
+            {"role": "system", "content": request.system},
+            {"role": "user", "content": _content(request.parts)},
+        ],
+        limit: settings.max_output_tokens,
+    }
+    if request.schema is not None and settings.structured:
+        schema = {"name": "reply", "strict": True, "schema": request.schema}
+        arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
+    if settings.temperature is not None:
+        arguments["temperature"] = settings.temperature
+    if hosted:
+        arguments["store"] = False  # A project's settings may otherwise keep the frames.
+    return arguments
 
 
 def _content(parts: tuple[str | bytes, ...]) -> str | list[dict[str, Any]]:
@@ -99,7 +99,7 @@ def _picture(jpeg: bytes) -> dict[str, Any]:
     return {"type": "image_url", "image_url": {"url": url}}
 
 
-def _read(completion: object) -> Reply:
+def read_completion(completion: object) -> Reply:
     # The SDK validates nothing: a page of HTML arrives as a str, an error object as a completion.
     if not isinstance(completion, ChatCompletion):
         raise failures.not_a_reply()

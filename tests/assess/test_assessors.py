@@ -108,22 +108,56 @@ async def test_a_lost_picture_matters_only_when_it_is_fresh():
     assert (await direct.assess(window, {"old": b"jpeg"})).status == "unassessed"
 
 
-async def test_rules_fit_both_the_newest_event_and_a_distant_one(tmp_path):
-    rules = tmp_path / "rules.toml"
+async def test_shipped_rules_fit_both_the_newest_event_and_a_distant_one():
+    window = query("A jellyfish sting.", *["Hm."] * 6, "A ladder.")
+    listed = (await shown(window, kind="rules", rules=4)).parts[-2].lower()
+    assert "jellyfish" in listed and "ladder" in listed
+
+
+@pytest.mark.parametrize(
+    ("settings", "count"),
+    [
+        ({}, 0),
+        ({"kind": "vote"}, 0),
+        ({"kind": "rules"}, 8),
+        ({"rules": 3}, 3),
+        ({"kind": "direct", "rules": 3}, 0),
+    ],
+)
+async def test_shipped_rules_are_shown_only_on_request(settings, count):
+    model = ScriptedModel(CLEAR)
+    await build_assessor(AssessorSettings(**settings), model).assess(query("A pan of oil smokes."), {})
+    assert "".join(model.requests[0].parts).count("] Situation: ") == count
+
+
+@pytest.mark.parametrize("kind", ["direct", "rules", "vote", "verify"])
+async def test_the_users_own_rules_are_in_every_system_message_after_all_that_never_changes(tmp_path, kind):
     rest = 'situation = "Always."\nact = "Any."\nreason = "It bites."\nadvice = "Leave it."'
-    rules.write_text(
-        "version = 1\n"
-        + "".join(f'[[rule]]\nid = "{n}"\nhazard = "{n}"\n{rest}\n' for n in ("grue", "snark"))
+    changed = load_rules()[0].id
+    (rules := tmp_path / "rules.toml").write_text(
+        f'version = 1\n[[rule]]\nid = "{changed}"\nadvice = "Ring Ana."\n'
+        + "".join(
+            f'[[rule]]\nid = "grue-{n}"\nhazard = "A grue"\ntopic = "caves"\n{rest}\n' for n in range(20)
+        )
     )
-    window = query("A grue.", *["Hm."] * 6, "A snark.")
-    with_rules = await shown(window, kind="rules", rules_file=rules, rules=2)
-    assert [line.split()[0] for line in with_rules.parts[1].splitlines()[1:-1]] == ["[snark]", "[grue]"]
-    assert "<rules>" not in str((await shown(window, kind="direct", rules_file=rules)).parts)
+    model = ScriptedModel(*[says("Smoke", rule="grue-7")] * (3 if kind == "verify" else 9), HOLDS)
+    settings = AssessorSettings(kind=kind, rules_file=rules, situation="A cave.")
+    found = await build_assessor(settings, model).assess(query("Nothing like them."), {})
+    assert found.hazards[0].rule == "grue-7"
+    for request in model.requests:
+        assert request.system.count("[grue-") == 20 and "Ring Ana." in request.system
+    await assessor(plain := ScriptedModel(CLEAR), kind).assess(query(), {})
+    assert model.requests[0].system.startswith(plain.requests[0].system)
+
+
+async def test_a_users_prompt_replaces_what_to_report_and_keeps_the_form():
+    system = (await shown(query(), prompt="Report only dogs.")).system
+    assert "Report only dogs." in system and '"hazards"' in system and "Most moments" not in system
 
 
 async def test_frames_get_captioned_rules_for_the_situation_and_the_gravest():
     request = await shown(query({"frame": "a"}), {"a": b"jpeg"}, kind="rules", situation="swimming pool")
-    listed = [rule for rule in load_rules() if f"[{rule.id}]" in request.parts[1]]
+    listed = [rule for rule in load_rules() if f"[{rule.id}]" in request.parts[-2]]
     assert len(listed) == 8 and all(rule.caption for rule in listed)
     assert any("pool" in rule.caption for rule in listed)
     assert sum(rule.severity == "critical" for rule in listed) >= 4
