@@ -14,7 +14,7 @@ from monitor.core.secrets import mask_urls
 
 def load_own(named: object, arguments: Mapping[str, Any], role: str, methods: tuple[str, ...]) -> Any:
     """The user's object, from `package.module:Class`, a class or the object itself. Raises ValueError."""
-    name, own = name_of(named), _import(named) if isinstance(named, str) else named
+    name, own = name_of(named), import_class(named) if isinstance(named, str) else named
     if isinstance(named, str | type):
         try:
             own = own(**arguments)  # type: ignore[operator]
@@ -42,7 +42,7 @@ def is_object(value: object) -> bool:
     return type(value).__module__ not in ("builtins", "datetime") or isinstance(value, type)
 
 
-def _import(path: str) -> Any:
+def import_class(path: str) -> Any:
     module, _, name = path.partition(":")
     # An installed command, unlike a script, starts without the working directory on its path.
     if (here := str(Path.cwd())) not in sys.path:

@@ -1,12 +1,13 @@
 """Reads any policy from its section of the config, where a trigger may be made of further sections."""
 
 from collections.abc import Mapping, Sequence
+from inspect import signature
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, ValidationError
 from pydantic_core import to_jsonable_python
 
-from monitor.config.own import is_object, load_own, name_of
+from monitor.config.own import import_class, is_object, load_own, name_of
 from monitor.core.errors import explain
 from monitor.core.policies.alerting import Alerting, StandardAlerting
 from monitor.core.policies.contexts import BudgetContext, Context, KeyFrameContext, LastContext, RecentContext
@@ -18,6 +19,7 @@ from monitor.core.policies.triggers import (
     HeartbeatTrigger,
     IntervalTrigger,
     MeasureTrigger,
+    OwnTrigger,
     PauseTrigger,
     Trigger,
 )
@@ -42,6 +44,8 @@ def _read(section: object, kinds: Mapping[str, type], role: str, *methods: str) 
 
 def _write(policy: object) -> dict[str, Any]:
     """The section that `_read` would turn back into this policy."""
+    if isinstance(policy, OwnTrigger):
+        return _write(policy.own) | ({"heartbeat": policy.heartbeat} if policy.beats else {})
     settings = policy.model_dump(mode="json") if isinstance(policy, BaseModel) else _attributes(policy)
     if not type(policy).__module__.startswith("monitor.core."):
         settings["kind"] = name_of(policy)
@@ -52,11 +56,35 @@ def _attributes(policy: object) -> dict[str, Any]:
     return dict(to_jsonable_python(getattr(policy, "__dict__", {}), fallback=name_of))
 
 
-TriggerSection = Annotated[
-    Trigger,
-    PlainValidator(lambda section: _read(section, _TRIGGERS, "a trigger policy", "due_at")),
-    PlainSerializer(_write),
-]
+def _read_part(section: object) -> Any:
+    return _read(section, _TRIGGERS, "a trigger policy", "due_at")
+
+
+def _read_trigger(section: object) -> Any:
+    """A user's trigger gets the heartbeat that ours have. Its class sees that key only if it asks for it."""
+    beat = {}
+    if isinstance(section, Mapping) and "heartbeat" in section and not _takes_heartbeat(section.get("kind")):
+        section = dict(section)
+        beat["heartbeat"] = section.pop("heartbeat")
+    trigger = _read_part(section)
+    if isinstance(trigger, HeartbeatTrigger) and not beat:
+        return trigger
+    if isinstance(its_own := getattr(trigger, "heartbeat", None), int | float) and its_own > 0:
+        beat.setdefault("heartbeat", its_own)
+    try:
+        return OwnTrigger(own=trigger, **beat)
+    except ValidationError as error:
+        raise ValueError(explain(error)) from None
+
+
+def _takes_heartbeat(kind: object) -> bool:
+    if isinstance(kind, str) and ":" in kind:
+        kind = import_class(kind)
+    return "heartbeat" in signature(kind).parameters if isinstance(kind, type) else not is_object(kind)
+
+
+TriggerSection = Annotated[Trigger, PlainValidator(_read_trigger), PlainSerializer(_write)]
+_TriggerPart = Annotated[Trigger, PlainValidator(_read_part), PlainSerializer(_write)]
 ContextSection = Annotated[
     Context,
     PlainValidator(lambda section: _read(section, _CONTEXTS, "a context policy", "select", "keep")),
@@ -73,7 +101,7 @@ class CombinedTrigger(HeartbeatTrigger, frozen=True, arbitrary_types_allowed=Tru
     """Ask when any of several triggers would, or once all of them would."""
 
     kind: Literal["any", "all"] = "any"
-    of: tuple[TriggerSection, ...] = Field(min_length=1)
+    of: tuple[_TriggerPart, ...] = Field(min_length=1)
 
     def opens_at(self, unseen: Sequence[Observation], last_query: float) -> float | None:
         times = [due for part in self.of if (due := part.due_at(unseen, last_query)) is not None]

@@ -23,6 +23,8 @@ def explain(error: ValidationError) -> str:
     for item in error.errors():
         place = ".".join(str(part) for part in item["loc"])
         message = "unknown key" if item["type"] == "extra_forbidden" else item["msg"]
+        if item["type"] in ("model_type", "dataclass_type"):  # Its own message names a class of ours.
+            message = "must be an object with named fields"
         message = message.removeprefix("Value error, ")
         problems.append(f"{place}: {message}" if place else message)
     return "; ".join(problems)

@@ -84,7 +84,7 @@ def test_a_policy_may_be_an_object_that_no_file_could_hold():
             return last_query
 
     config = load_config(None, {"trigger": (mine := Now())})
-    assert config.trigger is mine
+    assert config.trigger.own is mine
     assert config_table(config)["trigger"]["kind"].endswith("Now")
 
 
