@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmark.rates import RATES, Interval, interval, resampling
+from benchmark.rates import RATES
 from benchmark.records import Record
 from benchmark.scoring import count, error_of, false_alarms, outcomes, total, twin_result
+from benchmark.uncertainty import Interval, difference_interval, paired_p
 
 Pair = tuple[Record, Record]
 
@@ -16,19 +17,24 @@ class Difference:
     b: float | None
     difference: float | None = None  # B less A.
     interval: Interval | None = None
+    p: float | None = None  # Of a paired test.
+
+
+def paired(first: Sequence[Record], second: Sequence[Record]) -> list[Pair]:
+    by_key = {record.key: record for record in second}
+    return [(record, by_key[record.key]) for record in first if record.key in by_key]
 
 
 def differences(pairs: Sequence[Pair], judged: tuple[bool, bool], seed: int) -> dict[str, Difference]:
-    """Both runs are resampled by the same draws, so that how hard a sample is cancels out."""
     first, second = ([count(pair[side]) for pair in pairs] for side in (0, 1))
-    weights, found = resampling(len(pairs), seed), {}
+    found = {}
     for name, rate in RATES.items():
         a, b = rate.value(total(first), judged=judged[0]), rate.value(total(second), judged=judged[1])
         if a is None or b is None:
             found[name] = Difference(a, b)
             continue
-        resampled = rate.resampled(second, weights) - rate.resampled(first, weights)
-        found[name] = Difference(a, b, b - a, interval(resampled) if len(pairs) > 1 else None)
+        ratios = rate.ratio(first), rate.ratio(second)
+        found[name] = Difference(a, b, b - a, difference_interval(*ratios, seed), paired_p(*ratios, seed))
     return found
 
 

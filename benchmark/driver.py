@@ -3,8 +3,9 @@
 import asyncio
 import base64
 import io
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
@@ -16,6 +17,7 @@ from monitor.assess.base import Assessor
 from monitor.core.effects import Alert, Assessed, Missed, Suppressed
 from monitor.core.errors import InputError
 from monitor.core.inputs import End, Input, Observed
+from monitor.core.policies.triggers import HeartbeatTrigger, OwnTrigger, Trigger
 from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.core.types import Assessment, Observation, Query
@@ -42,11 +44,12 @@ class Driver:
     video: VideoSettings
     latency: Latency
     risk: RiskScorer | None = None
+    onsets_only: bool = False  # Spare the model the windows in which no hazard begins.
 
     async def replay(self, sample: Sample) -> Record:
         """The twin comes second, so that the prefix it shares is answered from the cache."""
         trace = await self._play(sample, sample.play)
-        twin = None if sample.twin is None else await self._play(sample, sample.twin)
+        twin = None if sample.twin is None or self.onsets_only else await self._play(sample, sample.twin)
         return Record(
             key=sample.key,
             modality=sample.modality,
@@ -55,25 +58,23 @@ class Driver:
             seconds=sample.seconds,
             targets=locate(sample.targets, trace.observations),
             other_hazards=sample.other_hazards,
+            origins=tuple(dict.fromkeys(sample.origins)),
             trace=trace,
             twin=twin,
         )
 
     async def _play(self, sample: Sample, play: Play) -> Trace:
-        assessor = _Timed(self.assessor_for(sample))
+        watcher, onsets = self._watcher_for(sample), _onsets(sample) if self.onsets_only else None
+        assessor = _Timed(self.assessor_for(sample), onsets)
         recorder = _Recorder(assessor)
-        executor = Executor(
-            self.watcher,
-            assessor,
-            State(stream=STREAM, patience=sample.patience, outwaits=sample.outwaits),
-            recorder,
-        )
+        state = State(stream=STREAM, patience=sample.patience, outwaits=sample.outwaits)
+        executor = Executor(watcher, assessor, state, recorder)
 
         def latency(query: Query, _: Assessment) -> float:
             stated = assessor.latency if self.latency == "measured" else self.latency
             return sample.latencies.get(query.number, stated)
 
-        same_cutting = sample.cutting is not None and sample.cutting == cutting_of(self.watcher)
+        same_cutting = sample.cutting is not None and sample.cutting == cutting_of(watcher)
         pacing = RetracingPacing(executor, SimulatedPacing(executor, latency), same_cutting=same_cutting)
         trace = recorder.trace
         inputs = _guarded(play(Intake(STREAM, self.video, risk=self.risk), self.video.fps), trace)
@@ -85,8 +86,41 @@ class Driver:
             # so the end comes only once it can no longer rescue a trigger that slept through the hazard.
             located = locate(sample.targets, trace.observations)
             deadlines = [t.onset_time + t.within + 0.001 for t in located if t.onset_time is not None]
-            await pacing.play(End(time=max([executor.state.now, *deadlines])))
+            end = max([executor.state.now, *deadlines])
+            await pacing.play(End(time=end))
+            trace.flushed = any(query.time >= end for query in trace.queries)
+        trace.queries = list(_with_heartbeats(trace, watcher.trigger))
         return trace
+
+    def _watcher_for(self, sample: Sample) -> Watcher:
+        """A recording may have been made while a user's trigger had no heartbeat."""
+        if isinstance(trigger := self.watcher.trigger, OwnTrigger) and sample.cutting is not None:
+            beatless = replace(self.watcher, trigger=trigger.model_copy(update={"beats": False}))
+            if sample.cutting == cutting_of(beatless) != cutting_of(self.watcher):
+                return beatless
+        return self.watcher
+
+
+def _onsets(sample: Sample) -> set[int] | None:
+    """None where they are not known before the stream is played."""
+    onsets = {target.onset for target in sample.targets}
+    return None if onsets & {None, LAST} else {onset or 0 for onset in onsets}
+
+
+def _with_heartbeats(trace: Trace, trigger: Trigger) -> Iterator[Asked]:
+    """Marks each query that fell on the heartbeat, while the trigger was still shut."""
+    start, last_query = 0, -math.inf
+    for query in trace.queries:
+        unseen = trace.observations[start : query.window[-1] + 1]
+        if (
+            unseen
+            and isinstance(trigger, HeartbeatTrigger)
+            and query.time == unseen[0].time + trigger.heartbeat
+        ):
+            opens = trigger.opens_at(unseen, last_query)
+            query = query.model_copy(update={"by_heartbeat": opens is None or opens > query.time})
+        yield query
+        start, last_query = max(start, query.window[-1] + 1), query.time
 
 
 def locate(targets: Sequence[Target], observations: Sequence[Observation]) -> tuple[Target, ...]:
@@ -116,10 +150,14 @@ class _Timed:
     """Keeps the latency that a cached assessment states, which the executor overwrites with the look-up's."""
 
     assessor: Assessor
+    only: set[int] | None  # If set, a window is asked about only if one of these is fresh in it.
     latency: float = 0.0
 
+    def spares(self, query: Query) -> bool:
+        return self.only is not None and self.only.isdisjoint(query.fresh)
+
     async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
-        assessment = await self.assessor.assess(query, pictures)
+        assessment = Assessment() if self.spares(query) else await self.assessor.assess(query, pictures)
         self.latency = assessment.latency
         return assessment
 
@@ -165,6 +203,7 @@ class _Recorder:
             usage=assessment.usage,
             latency=self._assessor.latency,
             replies=tuple(exchange.received for exchange in assessment.exchanges),
+            unasked=self._assessor.spares(query),
         )
 
     def _keep_thumbnail(self, assessed: Assessed, pictures: Mapping[str, bytes]) -> None:

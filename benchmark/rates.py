@@ -1,16 +1,12 @@
-"""Rates as ratios of counts, with 95% bootstrap intervals over samples."""
+"""Rates as ratios of counts over samples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchmark.scoring import Counts, total
-
-RESAMPLES = 2000
-
-Interval = tuple[float, float]
+from benchmark.uncertainty import Interval, Ratio, ratio_interval
 
 
 @dataclass(frozen=True)
@@ -22,6 +18,10 @@ class Rate:
     needs_judge: bool = False
     needs_twins: bool = False
 
+    @property
+    def share(self) -> bool:
+        return self.scale == 1
+
     def value(self, counts: Counts, *, judged: bool) -> float | None:
         """None where it was not measured. One missing verdict leaves a judged rate unknown."""
         unjudged = self.needs_judge and (not judged or counts["unjudged"])
@@ -29,11 +29,11 @@ class Rate:
             return None
         return self.scale * counts[self.of] / counts[self.over]
 
-    def resampled(self, all_counts: Sequence[Counts], weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    def ratio(self, all_counts: Sequence[Counts]) -> Ratio:
         above, below = (
-            weights @ np.array([c[name] for c in all_counts], float) for name in (self.of, self.over)
+            np.array([counts[name] for counts in all_counts], float) for name in (self.of, self.over)
         )
-        return np.asarray(self.scale * above / np.where(below > 0, below, np.nan))
+        return Ratio(above, below / self.scale, self.share)
 
 
 RATES = {
@@ -47,33 +47,17 @@ RATES = {
     "false_alarms_per_100": Rate("False alarms per 100", "false_alarms", "quiet_observations", 100),
     "false_alarms_per_hour": Rate("False alarms an hour", "false_alarms", "quiet_seconds", 3600),
     "alerts_per_hour": Rate("Alerts an hour", "alerts", "seconds", 3600),
+    "needs_kept": Rate("Needs kept", "needs_shown", "needs"),
 }
-
-
-def resampling(size: int, seed: int) -> NDArray[np.float64]:
-    """How often each sample is drawn in each resample. A log and its twin are drawn together."""
-    draws = np.random.default_rng(seed).multinomial(size, np.full(size, 1 / size), RESAMPLES)
-    return draws.astype(np.float64)
-
-
-def interval(resampled: NDArray[np.float64]) -> Interval | None:
-    """One sample resamples only to itself, which would pass for certainty; callers leave that out."""
-    known = resampled[~np.isnan(resampled)]
-    if not known.size:
-        return None
-    low, high = np.percentile(known, (2.5, 97.5))
-    return float(low), float(high)
 
 
 def rates_with_intervals(
     all_counts: Sequence[Counts], *, judged: bool, seed: int
 ) -> tuple[dict[str, float | None], dict[str, Interval | None]]:
-    counts, weights = total(all_counts), resampling(len(all_counts), seed)
+    counts = total(all_counts)
     values = {name: rate.value(counts, judged=judged) for name, rate in RATES.items()}
     intervals = {
-        name: None
-        if values[name] is None or len(all_counts) < 2
-        else interval(rate.resampled(all_counts, weights))
+        name: None if values[name] is None else ratio_interval(rate.ratio(all_counts), seed)
         for name, rate in RATES.items()
     }
     return values, intervals

@@ -21,6 +21,8 @@ class Asked(BaseModel, frozen=True):
     usage: Usage = Usage()  # As when it was first asked, whether or not it came from the cache.
     latency: float = 0.0  # Likewise: the seconds that the model really took.
     replies: tuple[str, ...] = ()
+    by_heartbeat: bool = False  # The trigger itself would have gone on waiting.
+    unasked: bool = False  # A study spared the model this window, so nothing is known of it.
 
 
 class Trace(BaseModel):
@@ -31,6 +33,7 @@ class Trace(BaseModel):
     alerts: list[Alert] = []
     suppressed: list[Suppressed] = []
     missed: list[int] = []
+    flushed: bool = False  # Only the stream's end got its last observations asked about.
     problem: str | None = None  # Why the stream could not be played whole, or some of it was never assessed.
     thumbnails: dict[int, str] = {}  # Base64 JPEGs of a few frames, by index.
 
@@ -52,6 +55,7 @@ class Record(BaseModel):
     seconds: float | None = None
     targets: tuple[Target, ...] = ()  # With both onsets filled in, where the stream reached them.
     other_hazards: tuple[int, ...] = ()
+    origins: tuple[str, ...] = ()  # Of a spliced stream: the ids of the logs in it.
     trace: Trace
     twin: Trace | None = None
     verdicts: dict[int, Verdict] = {}  # On the first alert in time, by the target's place.

@@ -1,7 +1,9 @@
 """Runs many samples at once, and judges what came of them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,8 +17,12 @@ from benchmark.judges import Judge
 from benchmark.records import Record
 from benchmark.samples import Sample
 from benchmark.scoring import outcomes
+from monitor.assess.base import Assessor
+from monitor.assess.build import build_with_fallback
 from monitor.config.settings import Config
-from monitor.engine.assembly import build_assessor, build_risk_scorer, build_watcher
+from monitor.core.types import Assessment, Query
+from monitor.engine.assembly import build_risk_scorer, build_watcher
+from monitor.models.batch import BatchFolder, PendingError, about
 from monitor.models.ledger import MemoryLedger
 
 T = TypeVar("T")
@@ -44,23 +50,55 @@ async def each(items: Sequence[T], work: Callable[[T], Awaitable[R]], most: int,
     return [task.result() for task in tasks]
 
 
+@dataclass(frozen=True)
+class _Asking:
+    """One sample's assessor.
+
+    A window that waits in a batch is taken as clear for now, so that one round finds the whole stream's
+    requests. Only those that follow an alert can turn out to be wrong, by their open hazards.
+    """
+
+    assessor: Assessor
+    sample: Sample
+    open_hazards: bool
+
+    async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
+        if not self.open_hazards:
+            query = query.model_copy(update={"open_hazards": ()})
+        origins = self.sample.origins
+        with (
+            suppress(PendingError),
+            about(*([origins[o.index] for o in query.window] if origins else [self.sample.id])),
+        ):
+            return await self.assessor.assess(query, pictures)
+        return Assessment()
+
+    async def aclose(self) -> None:
+        await self.assessor.aclose()
+
+
 class Assessors:
     """The cached assessors of one command. They share one cap on spend, and each is built once."""
 
-    def __init__(self, cache: Path) -> None:
+    def __init__(self, cache: Path, batch: BatchFolder | None = None) -> None:
         self.ledger = MemoryLedger()
         self._path = cache
+        self._batch = batch
         self._built: dict[str, AssessmentCache] = {}
 
-    def of(self, config: Config, run: int = 0) -> AssessorFor:
+    def of(self, config: Config, run: int = 0, *, open_hazards: bool = True) -> AssessorFor:
         # Where several calls make one assessment, each is kept too, so that a kill between them wastes none.
-        calls = self._path if config.assessor.kind in ("vote", "verify") else None
-        seeded = config.model.in_process
-        key = f"{config.model.model_dump()} {config.assessor} {run if calls or seeded else None}"
+        calls = self._path if config.assessor.kind in ("vote", "verify") or self._batch else None
+        drawn = run if calls or config.model.in_process else None
+        objects = id(config.model.own), id(config.assessor.own)
+        key = f"{config.model.model_dump()} {config.assessor} {objects} {drawn}"
         if key not in self._built:
-            assessor = build_assessor(config, ledger=self.ledger, cache=calls, run=run)
+            assessor = build_with_fallback(
+                config.assessor, config.model, ledger=self.ledger, cache=calls, run=run, batch=self._batch
+            )
             self._built[key] = AssessmentCache(self._path, config, assessor)
-        return lambda sample: CachedAssessor(self._built[key], f"{run} {sample.key}")
+        cache = self._built[key]
+        return lambda sample: _Asking(CachedAssessor(cache, f"{run} {sample.key}"), sample, open_hazards)
 
     @property
     def new_calls(self) -> int:
@@ -82,8 +120,12 @@ async def replay_all(
     assessor_for: AssessorFor,
     latency: Latency,
     title: str = "Replaying",
+    *,
+    onsets_only: bool = False,
 ) -> list[Record]:
-    driver = Driver(build_watcher(config), assessor_for, config.video, latency, build_risk_scorer(config))
+    driver = Driver(
+        build_watcher(config), assessor_for, config.video, latency, build_risk_scorer(config), onsets_only
+    )
     return await each(samples, driver.replay, at_once(config), title)
 
 
@@ -91,19 +133,27 @@ async def judge_all(records: Sequence[Record], judge: Judge | None) -> list[Reco
     """The records with new verdicts, on the one alert of each target that counts."""
 
     async def one(record: Record) -> Record:
-        verdicts = {
-            place: await judge.judge(o.target.truth, o.alert.hazard, o.alert.reason, o.alert.advice)
-            for place, o in enumerate(outcomes(record))
-            if judge and o.alert and o.target.truth.act  # A clip may come with nothing to judge by.
-        }
+        verdicts = {}
+        for place, o in enumerate(outcomes(record)):
+            if judge and o.alert and o.target.truth.act:  # A clip may come with nothing to judge by.
+                with suppress(PendingError), about(*_subjects(record)):
+                    verdicts[place] = await judge.judge(
+                        o.target.truth, o.alert.hazard, o.alert.reason, o.alert.advice
+                    )
         return record.model_copy(update={"verdicts": verdicts})
 
     return await each(records, one, _JUDGED_AT_ONCE, "Judging")
 
 
-def estimate(samples: Sequence[Sample], config: Config, times: int = 1) -> str:
+def _subjects(record: Record) -> tuple[str, ...]:
+    return record.origins or (record.key.partition("/")[2],)
+
+
+def estimate(samples: Sequence[Sample], *configs: Config, onsets_only: bool = False) -> str:
     """What a run may ask, before it asks anything."""
-    events = times * sum((sample.events or 0) + (sample.twin is not None) for sample in samples)
+    config, times = configs[0], len(configs)
+    asked = (len(s.targets) if onsets_only else (s.events or 0) + (s.twin is not None) for s in samples)
+    events, names = times * sum(asked), " or ".join(dict.fromkeys(each.assessed_by for each in configs))
     videos = sum(sample.events is None for sample in samples)
     parts = [f"{events:,} queries"] if events else []
     if videos:
@@ -114,5 +164,5 @@ def estimate(samples: Sequence[Sample], config: Config, times: int = 1) -> str:
     }.get(config.assessor.kind, "one call")
     return (
         f"{len(samples)} samples: at most about {' and '.join(parts)}, at {each_one} to"
-        f" {config.model.name} each. What is in the cache is not asked again."
+        f" {names} each. What is in the cache is not asked again."
     )

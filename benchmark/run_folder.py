@@ -4,10 +4,14 @@ import csv
 import hashlib
 import io
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from importlib import metadata
+from itertools import count, takewhile
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import tomli_w
 from pydantic import BaseModel, ValidationError
@@ -16,13 +20,26 @@ from benchmark.judges.model import QUESTIONS
 from benchmark.records import Record
 from benchmark.samples import Dataset
 from monitor.assess import prompt
+from monitor.assess.retrieval import own_rules
 from monitor.assess.version import assessor_version
 from monitor.config.export import config_table
 from monitor.config.settings import Config
 from monitor.core.errors import InputError, explain
+from monitor.core.text import plain
 from monitor.sources.frames.files import fingerprint
 
-_RESULTS = ("run.json", "summary.json", "report.html", "records.jsonl", "samples.csv", "points.csv")
+R = TypeVar("R", bound=BaseModel)
+
+_RESULTS: tuple[str, ...] = (
+    "run.json",
+    "summary.json",
+    "report.html",
+    "records.jsonl",
+    "samples.csv",
+    "points.csv",
+    "points",
+    "plots",
+)
 _HASHED_WHOLE = 16 << 20  # Bytes. Of a larger file, evenly spaced blocks are hashed.
 
 
@@ -37,7 +54,9 @@ class Manifest(BaseModel):
     split: str = "all"
     limit: int | None = None
     model: str
+    name: str | None = None  # What tables call it, if not by its model.
     judge: str = "none"
+    deadline: float | None = None  # In place of the samples' own.
     latency: float | str = 0.0
     seed: int = 0
     run: int = 0
@@ -45,24 +64,51 @@ class Manifest(BaseModel):
     config: dict[str, Any]
     prompts: dict[str, str] = {}
     study: dict[str, Any] | None = None
+    family: str | None = None  # With `point`, its place in a sweep.
+    point: dict[str, Any] | None = None
     left_out: dict[str, int] = {}
     notes: list[str] = []
 
+    @property
+    def judged(self) -> bool:
+        return self.judge != "none"
 
-def describe(command: str, path: Path, dataset: Dataset, config: Config, **more: Any) -> Manifest:
+    @property
+    def asked(self) -> dict[str, Any]:
+        """All that shapes the replies and alerts, as it is stored. Two runs that agree in this are one."""
+        kept = {
+            "command",
+            "data_hash",
+            "split",
+            "limit",
+            "model",
+            "latency",
+            "deadline",
+            "run",
+            "config",
+            "study",
+        }
+        asked: dict[str, Any] = json.loads(self.model_dump_json(include=kept | {"assessor_version"}))
+        return asked
+
+
+def describe(command: str, dataset: Dataset, config: Config, **more: Any) -> Manifest:
     prompts = {f"judge, {name}": text for name, text in QUESTIONS.items()}
     if config.traits.prompted:
-        prompts["warn"] = prompt.hazards_system(prompt.WARN, config.assessor)
-    if config.traits.prompted and config.assessor.kind == "verify":
-        prompts["propose"] = prompt.hazards_system(prompt.PROPOSE, config.assessor)
-        prompts["check"] = prompt.check_system(config.assessor)
+        own = own_rules(config.assessor)
+        prompts["warn"] = prompt.hazards_system(prompt.WARN, config.assessor, own)
+        if config.assessor.kind == "verify":
+            prompts["propose"] = prompt.hazards_system(prompt.PROPOSE, config.assessor, own)
+            prompts["check"] = prompt.check_system(config.assessor, own)
     known = {
         "command": command,
-        "dataset": str(path).encode(errors="replace").decode(),
-        "data_hash": _hash(dataset.files),
+        "dataset": dataset.name.encode(errors="replace").decode(),
+        "data_hash": _hash(dataset.files, dataset.variant),
+        "split": dataset.split,
+        "limit": dataset.limit,
         "model": config.assessed_by,
         "assessor_version": assessor_version(config.assessor, config.model),
-        "config": config_table(config),
+        "config": portable(config),
         "prompts": prompts,
         "left_out": dataset.left_out,
         "notes": dataset.notes,
@@ -70,8 +116,16 @@ def describe(command: str, path: Path, dataset: Dataset, config: Config, **more:
     return Manifest.model_validate(known | more)
 
 
-def _hash(paths: Iterable[Path]) -> str:
-    digest = hashlib.sha256()
+def portable(config: Config) -> dict[str, Any]:
+    """The config's table, fit for a file anywhere. A password in a URL is left out, as everywhere."""
+    table = config_table(config)
+    if config.assessor.rules_file:  # A config's own paths are relative to it.
+        table["assessor"]["rules_file"] = str(config.assessor.rules_file.absolute())
+    return table
+
+
+def _hash(paths: Iterable[Path], variant: str) -> str:
+    digest = hashlib.sha256(variant.encode())
     for path in paths:
         for file in sorted(path.iterdir()) if path.is_dir() else [path]:
             try:
@@ -88,22 +142,61 @@ class RunFolder:
         self.cache = path / "cache.sqlite"
 
     def begin(self, manifest: Manifest) -> None:
-        """An earlier run's results go first, so that a killed run is never taken for a finished one."""
+        """Clears the folder of results, so that a killed run is never taken for a finished one.
+
+        Those of another run are set aside, and another model's complete run is not touched.
+        """
+        earlier, complete = self._finished()
+        if earlier and complete and earlier.model != manifest.model:
+            raise InputError(
+                f"{self.path} holds a finished run of {earlier.model}. Give {manifest.model} another --out."
+            )
+        # A replay may well be run with the config that a sweep chose here.
+        names = _RESULTS if manifest.command == "replay" else (*_RESULTS, "chosen.toml")
+        if not (self.path / "run.json").exists():  # Folders with these names would be someone else's.
+            names = tuple(name for name in names if "." in name)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            # A replay may well be run with the config that a sweep chose here.
-            for name in _RESULTS if manifest.command == "replay" else (*_RESULTS, "chosen.toml"):
-                (self.path / name).unlink(missing_ok=True)
+            old = [path for name in names if (path := self.path / name).exists()]
+            if earlier and earlier.asked != manifest.asked:
+                self._set_aside(old)
+            for path in old:
+                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
         except OSError as error:
             raise InputError(f"can't write to {self.path}: {error.strerror}") from None
         self.write_json("run.json", manifest.model_dump())
 
-    def write(self, name: str, text: str) -> None:
+    def _finished(self) -> tuple[Manifest | None, bool]:
+        """The run that was finished here, if any, and whether nothing in it failed."""
+        with suppress(InputError, OSError, ValueError, KeyError, TypeError):
+            return self.manifest(), bool(json.loads((self.path / "summary.json").read_bytes())["complete"])
+        return None, False
+
+    def _set_aside(self, paths: Sequence[Path]) -> None:
+        aside = next(path for n in count(1) if not (path := self.path / "earlier" / str(n)).exists())
+        aside.mkdir(parents=True)
+        for path in paths:
+            path.rename(aside / path.name)
+        print(plain(f"The different run that was in {self.path} is now in {aside}."), file=sys.stderr)
+
+    def point(self, number: int) -> "RunFolder":
+        return RunFolder(self.path / "points" / str(number))
+
+    def points(self) -> list["RunFolder"]:
+        """Those of a finished sweep, each a replay."""
+        if not (self.path / "summary.json").is_file():
+            raise InputError(f"{self.path} holds no finished sweep")
+        points = list(takewhile(lambda point: point.path.is_dir(), map(self.point, count(1))))
+        if not points:
+            raise InputError(f"the sweep in {self.path} kept no records; run it again")
+        return points
+
+    def write(self, name: str, text: str | bytes) -> None:
         """Whole or not at all."""
-        partial = self.path / f".{name}.partial"
+        partial = self.path / f".{Path(name).name}.partial"
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            partial.write_text(text, "utf-8", errors="replace", newline="")
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            partial.write_bytes(text.encode(errors="replace") if isinstance(text, str) else text)
             partial.replace(self.path / name)
         except OSError as error:
             raise InputError(f"can't write {self.path / name}: {error.strerror}") from None
@@ -114,39 +207,51 @@ class RunFolder:
     def write_records(self, records: Iterable[BaseModel]) -> None:
         self.write("records.jsonl", "".join(record.model_dump_json() + "\n" for record in records))
 
-    def write_config(self, name: str, config: Config, comment: str) -> None:
-        """A file for --config. A password in a URL is left out, as everywhere."""
-        table = config_table(config)
-        if config.assessor.rules_file:  # A config's own paths are relative to it.
-            table["assessor"]["rules_file"] = str(config.assessor.rules_file.absolute())
+    def write_config(self, name: str, table: Mapping[str, Any], comment: str) -> None:
+        """A file for --config."""
         self.write(name, f"# {comment}\n\n{tomli_w.dumps(table)}")
 
     def write_csv(self, name: str, rows: Sequence[Mapping[str, object]]) -> None:
-        text = io.StringIO()
-        writer = csv.writer(text)
-        columns = list(dict.fromkeys(column for row in rows for column in row))
-        writer.writerow(map(_inert, columns))
-        writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
-        self.write(
-            name, "\ufeff" + text.getvalue()
-        )  # Without the mark, Excel takes it for a legacy encoding.
+        self.write(name, "\ufeff" + as_csv(rows))  # Without the mark, Excel takes it for a legacy encoding.
+
+    def manifest(self) -> Manifest:
+        with self._reading():
+            return Manifest.model_validate_json((self.path / "run.json").read_bytes())
 
     def read(self) -> tuple[Manifest, list[Record]]:
+        if (manifest := self.manifest()).command != "replay":
+            hint = f"; its points are replays, such as {self.point(1).path}" * (manifest.command == "sweep")
+            raise InputError(f"{self.path} was written by {manifest.command}, not by replay{hint}")
+        return manifest, self.records(Record)
+
+    def records(self, form: type[R]) -> list[R]:
+        with self._reading():
+            records = list(
+                map(form.model_validate_json, (self.path / "records.jsonl").read_bytes().splitlines())
+            )
+        if not records:
+            raise InputError(f"{self.path} holds no records")
+        return records
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            manifest = Manifest.model_validate_json((self.path / "run.json").read_bytes())
-            if manifest.command != "replay":
-                raise InputError(f"{self.path} was written by {manifest.command}, not by replay")
-            lines = (self.path / "records.jsonl").read_bytes().splitlines()
-            records = [Record.model_validate_json(line) for line in lines]
+            yield
         except OSError as error:
             raise InputError(
-                f"{self.path} holds no finished replay: {error.filename}: {error.strerror}"
+                f"{self.path} holds no finished run: {error.filename}: {error.strerror}"
             ) from None
         except ValidationError as error:
             raise InputError(f"{self.path} is damaged, or from another version: {explain(error)}") from None
-        if not records:
-            raise InputError(f"{self.path} holds no records")
-        return manifest, records
+
+
+def as_csv(rows: Sequence[Mapping[str, object]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    writer.writerow(map(_inert, columns))
+    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+    return text.getvalue()
 
 
 def _inert(cell: object) -> object:

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from monitor.core.inputs import Input
 from monitor.core.readings import Reading
@@ -19,6 +19,7 @@ LOG_DEADLINE = 60.0  # Seconds after the onset.
 FRAME_DEADLINE = 5.0
 LAST = -1  # As an onset: the stream's last observation.
 
+Deadline = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Modality = Literal["log", "picture", "video"]
 Split = Literal["tune", "report", "all"]
 
@@ -67,6 +68,7 @@ class Sample:
     outwaits: bool = False
     cutting: str | None = None  # Of a recording: see monitor.engine.retracing.
     copy: int = 0  # Tells apart samples with one id.
+    origins: Sequence[str] = ()  # Of a spliced stream: the id of the log that each observation is from.
 
     @property
     def key(self) -> str:
@@ -79,6 +81,10 @@ class Dataset:
     files: Sequence[Path]  # All that the scores depend on.
     left_out: Mapping[str, int] = field(default_factory=dict)  # How many samples, by the reason.
     notes: Sequence[str] = ()
+    name: str = ""  # Its path, as given.
+    split: Split = "all"
+    limit: int | None = None
+    variant: str = ""  # Tells apart streams that were made from the same files in different ways.
 
 
 def in_split(sample_id: str, split: Split) -> bool:

@@ -1,8 +1,10 @@
 """The scoring rules: from one sample's record to counts that can be added up. See docs/benchmark.md."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from benchmark.records import Asked, Record, Trace, Verdict
 from benchmark.samples import Target
@@ -10,6 +12,7 @@ from monitor.core.effects import Alert
 from monitor.core.types import rank
 
 _ROUNDING = 1e-9  # An alert exactly at its deadline is in time, however the seconds were added up.
+_DAY = 86_400.0
 
 Counts = defaultdict[str, float]
 
@@ -106,6 +109,9 @@ def count(record: Record) -> Counts:
         counts["hits"] += outcome.hit
         counts["paired"] += outcome.hit and twin == "quiet"
         counts["paired_timely"] += timely and twin == "quiet"
+    for place in range(len(record.targets)):
+        _count_cutting(record, place, counts)
+    _count_windows(record.trace, counts)
     counts["twins"] = twin in ("alerted", "quiet")
     counts["twin_alarms"] = twin == "alerted"
     counts["twin_errors"] = twin == "error"
@@ -142,7 +148,31 @@ def _count_exposure(record: Record, counts: Counts) -> None:
         counts["quiet_observations"] += _onset(record.targets[0]) in _assessed(record.twin)
     counts["false_alarms"] = len(false_alarms(record))
     counts["alerts"] = len(record.trace.alerts)
-    counts["seconds"] = ends[-1]
+    counts["seconds"] = 0 if any(query.unasked for query in record.trace.queries) else ends[-1]
+
+
+def _count_cutting(record: Record, place: int, counts: Counts) -> None:
+    """What the policies did for a target, whatever the model made of it."""
+    target, span = record.targets[place], _span(record, place)
+    first = next((query for query in record.trace.queries if query.window[-1] >= _onset(target)), None)
+    counts["needs"] += len(set(target.needs))
+    counts["needs_shown"] += len(set(target.needs).intersection(first.window if first else ()))
+    counts["heartbeat_decided"] += first is not None and first.by_heartbeat
+    if _first_in_time(record, place) is None and not error_of(record.trace):
+        counts["deadline_decided"] += any(
+            a.index in span and a.index not in record.other_hazards for a in record.trace.alerts
+        )
+
+
+def _count_windows(trace: Trace, counts: Counts) -> None:
+    """The tokens of each window, and of the whole day's history at that moment."""
+    times = [o.time for o in trace.observations]
+    before = [0, *accumulate(o.tokens for o in trace.observations)]
+    for query in trace.queries:
+        newest = query.window[-1]
+        counts["windows"] += 1
+        counts["window_total"] += query.tokens
+        counts["day_total"] += before[newest + 1] - before[bisect_left(times, times[newest] - _DAY)]
 
 
 def _assessed(trace: Trace) -> set[int]:
@@ -150,7 +180,7 @@ def _assessed(trace: Trace) -> set[int]:
     covered: set[int] = set()
     start = 0
     for query in trace.queries:
-        if query.cause is None:
+        if query.cause is None and not query.unasked:
             covered.update(query.fresh, range(start, query.window[-1] + 1))
         start = max(start, query.window[-1] + 1)
     return covered - set(trace.missed)

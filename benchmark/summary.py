@@ -6,7 +6,7 @@ from statistics import median
 from typing import Any
 
 from benchmark.baselines import baselines, replace_alerts
-from benchmark.rates import rates_with_intervals
+from benchmark.rates import RATES, rates_with_intervals
 from benchmark.records import Record
 from benchmark.scoring import count, failures, outcomes, own_queries, total
 
@@ -15,7 +15,15 @@ Scores = dict[str, Any]
 _WHOLE_NUMBERS = (
     *("samples", "errors", "timely", "judge_errors", "twins", "twin_alarms", "twin_errors"),
     *("harmless", "harmless_alerted", "harmless_errors", "false_alarms", "quiet_observations", "alerts"),
-    *("queries", "calls", "input_tokens", "output_tokens", "tokens_sent"),
+    *(
+        "queries",
+        "calls",
+        "input_tokens",
+        "output_tokens",
+        "tokens_sent",
+        "heartbeat_decided",
+        "deadline_decided",
+    ),
 )
 
 
@@ -50,7 +58,10 @@ def score(records: Sequence[Record], *, judged: bool, seed: int = 0) -> Scores:
         "median_delay": _median(delay for _, delay in timely),
         "median_lead": _median(target.within - delay for target, delay in timely if target.foreseen),
         "cost": counts["cost"],
+        "window_tokens": counts["window_total"] / counts["windows"] if counts["windows"] else None,
+        "saving": counts["day_total"] / counts["window_total"] if counts["window_total"] else None,
         "intervals": intervals,
+        "fractions": {n: [int(counts[r.of]), int(counts[r.over])] for n, r in RATES.items() if r.share},
     }
 
 
@@ -65,7 +76,9 @@ def summarise(records: Sequence[Record], *, judged: bool, seed: int = 0) -> Scor
         parts[f"by_{name}"] = {group: score(groups[group], judged=judged, seed=seed) for group in named}
     return {
         **score(records, judged=judged, seed=seed),
-        "measured_latency": _median(q.latency for r in records for q in own_queries(r) if q.cause is None),
+        "measured_latency": _median(
+            q.latency for r in records for q in own_queries(r) if q.cause is None and not q.unasked
+        ),
         **parts,
         "baselines": score_baselines(records, judged=judged, seed=seed),
     }

@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 
+from benchmark.batching import WaitingError
 from monitor.cli.dispatch import dispatch
+from monitor.core.text import plain
+
+WAITING = 4
 
 COMMANDS = {
     "replay": "play a data set as streams, and score hits and false alarms",
-    "rescore": "score a finished replay again, with another judge and no call to its model",
+    "rescore": "score a finished replay or sweep again, with no call to its model",
     "compare": "compare two replays, sample by sample",
+    "table": "make one table and plot of any number of runs, with paired tests",
     "sweep": "replay a grid of policies from a study file",
     "calibrate": "find the threshold that keeps false alarms on harmless data under a rate",
     "pasbench": "run the PaSBench paper's protocol and its two diagnostics",
@@ -17,4 +22,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     about = "Replays labelled streams through the monitor, and scores it."
-    return dispatch("monitor-bench", about, __name__, COMMANDS, argv)
+    try:
+        return dispatch("monitor-bench", about, __name__, COMMANDS, argv)
+    except WaitingError as waiting:
+        print(*map(plain, str(waiting).splitlines()), sep="\n")
+        return WAITING

@@ -4,18 +4,20 @@ import argparse
 import asyncio
 import math
 from collections.abc import Sequence
-from contextlib import aclosing
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
+from benchmark.batching import stop_if_waiting
 from benchmark.cli import options
 from benchmark.datasets import load_dataset, read_harmless
 from benchmark.records import Record
-from benchmark.replaying import Assessors, estimate, replay_all
+from benchmark.replaying import estimate, replay_all
 from benchmark.report.tables import Cell, Table, figure, show
-from benchmark.run_folder import RunFolder, describe
-from benchmark.studies.calibration import Trial, calibrate, poisson_bound
+from benchmark.run_folder import RunFolder, describe, portable
+from benchmark.running import models_for
+from benchmark.studies.calibration import Trial, calibrate
+from benchmark.uncertainty import poisson_bound
 from monitor.cli.dispatch import UNASSESSED
 from monitor.cli.options import config_from
 from monitor.core.errors import InputError
@@ -49,14 +51,18 @@ async def _run(args: argparse.Namespace) -> int:
     options.say(estimate(dataset.samples, base))
     if args.estimate:
         return 0
-    stated = {name: getattr(args, name) for name in ("split", "limit", "latency")}
-    folder.begin(describe("calibrate", args.source, dataset, base, **stated))
-    async with aclosing(Assessors(args.cache or folder.cache)) as assessors:
+    async with models_for(options.run_options(args)) as models:
+        models.assessors.of(base)  # A missing key must stop the run before it clears the folder.
+        folder.begin(describe("calibrate", dataset, base, latency=args.latency))
 
         async def replay(threshold: float) -> Sequence[Record]:
             config = options.config_with(args, {"alerting.threshold": threshold})
             title = f"Threshold {threshold:g}"
-            return await replay_all(dataset.samples, config, assessors.of(config), args.latency, title)
+            records = await replay_all(
+                dataset.samples, config, models.assessors.of(config), args.latency, title
+            )
+            stop_if_waiting(models.batch)
+            return records
 
         trials, chosen = await calibrate(replay, args.per_hour, args.confidence)
 
@@ -72,7 +78,7 @@ async def _run(args: argparse.Namespace) -> int:
         show(f"No threshold can promise {promise}: {_why_not(trials[-1], args.per_hour, args.confidence)}")
         return UNASSESSED if trials[-1].error else NOT_MET
     folder.write_config(
-        "chosen.toml", options.config_with(args, {"alerting.threshold": chosen.threshold}), promise
+        "chosen.toml", portable(options.config_with(args, {"alerting.threshold": chosen.threshold})), promise
     )
     show(
         f"alerting.threshold = {chosen.threshold:g} gives {promise}, on data like this.",

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmark.cli import options
-from benchmark.comparison import Difference, differences, in_brief
+from benchmark.comparison import Difference, differences, in_brief, paired
 from benchmark.rates import RATES
-from benchmark.report.tables import Cell, Table, figure, show
+from benchmark.report.tables import Cell, Table, figure, p_cell, show
 from benchmark.run_folder import RunFolder
 from benchmark.scoring import failures
 from monitor.cli.dispatch import UNASSESSED
@@ -27,9 +27,7 @@ def run(args: argparse.Namespace) -> int:
     (about_a, first), (about_b, second) = RunFolder(args.a).read(), RunFolder(args.b).read()
     if about_a.data_hash != about_b.data_hash:
         raise InputError(f"the runs are on different data ({about_a.data_hash} and {about_b.data_hash})")
-    by_key = {record.key: record for record in second}
-    pairs = [(record, by_key[record.key]) for record in first if record.key in by_key]
-    if not pairs:
+    if not (pairs := paired(first, second)):
         raise InputError("the runs have no sample in common")
     if unfinished := [
         str(path) for path, side in ((args.a, 0), (args.b, 1)) if failures([p[side] for p in pairs])
@@ -39,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         )
         return UNASSESSED
 
-    found = differences(pairs, (about_a.judge != "none", about_b.judge != "none"), args.seed)
+    found = differences(pairs, (about_a.judged, about_b.judged), args.seed)
     briefs = ({"sample": a.key, "a": in_brief(a), "b": in_brief(b)} for a, b in pairs)
     differing = [row for row in briefs if row["a"] != row["b"]]
     note = (
@@ -47,8 +45,10 @@ def run(args: argparse.Namespace) -> int:
     )
     if about_a.judge != about_b.judge:
         note += f" Their judges differ ({about_a.judge} and {about_b.judge}): rescore one to compare hits."
+    if about_a.deadline != about_b.deadline:
+        note += " Their deadlines differ."
     rows = [_row(name, one) for name, one in found.items() if one.a is not None or one.b is not None]
-    show(Table(f"{len(pairs)} samples in both runs", ["", "A", "B", "B less A"], rows, note))
+    show(Table(f"{len(pairs)} samples in both runs", ["", "A", "B", "B less A", "p"], rows, note))
     cells = [[Cell(text) for text in row.values()] for row in differing]
     show(Table(f"{len(cells)} samples differ", ["", "A", "B"], cells) if cells else "No sample differs.")
     if args.out:
@@ -59,6 +59,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _row(name: str, one: Difference) -> list[Cell]:
-    share = RATES[name].scale == 1
+    share = RATES[name].share
     change = figure(one.difference, one.interval, share=share, sign="+")
-    return [Cell(RATES[name].title), figure(one.a, share=share), figure(one.b, share=share), change]
+    return [
+        Cell(RATES[name].title),
+        figure(one.a, share=share),
+        figure(one.b, share=share),
+        change,
+        p_cell(one.p),
+    ]

@@ -4,11 +4,14 @@ import argparse
 import math
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from benchmark.driver import Latency
 from benchmark.replaying import DEFAULT_LATENCY
+from benchmark.running import RunOptions
 from monitor.cli.options import add_model_options
 from monitor.config.settings import Config, load_config, parse_overrides
 from monitor.core.text import plain
@@ -41,6 +44,13 @@ def _latency(text: str) -> Latency:
     raise argparse.ArgumentTypeError("must be seconds, 0 or more, or the word measured")
 
 
+def _deadline(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError("must be seconds, above 0")
+
+
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="run again into it to resume")
     add_model_options(parser)
@@ -53,6 +63,27 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--estimate", action="store_true", help="say how many calls it may take, and stop")
     add_seed_option(parser)
+    add_batch_options(parser)
+
+
+def add_batch_options(parser: argparse.ArgumentParser) -> None:
+    about = "call no openai: model, but write its requests to DIR, and take their results from there"
+    parser.add_argument("--batch", type=Path, metavar="DIR", help=about)
+    about = "with --batch: split the requests so that no file holds two on one log or its twin"
+    parser.add_argument("--blind", action="store_true", help=about)
+
+
+def add_replay_options(parser: argparse.ArgumentParser) -> None:
+    add_run_options(parser)
+    add_judge_options(parser)
+    add_latency_option(parser)
+    add_deadline_option(parser)
+    parser.add_argument("--run", type=whole, default=0, metavar="N", help="another N gets new replies")
+
+
+def add_deadline_option(parser: argparse.ArgumentParser) -> None:
+    about = "how long after its onset an alert is in time; default: 60 in a log and 5 in frames"
+    parser.add_argument("--deadline", type=_deadline, metavar="SECONDS", help=about)
 
 
 def add_seed_option(parser: argparse.ArgumentParser) -> None:
@@ -76,6 +107,10 @@ def add_judge_options(parser: argparse.ArgumentParser) -> None:
         "--judge", default="offline", metavar="SPEC", help="offline (the default), none, or a model"
     )
     parser.add_argument("--judge-base-url", metavar="URL", help="another server for the judge")
+
+
+def run_options(args: argparse.Namespace) -> RunOptions:
+    return RunOptions(**{f.name: getattr(args, f.name) for f in fields(RunOptions) if f.name in args})
 
 
 def config_with(args: argparse.Namespace, more: Mapping[str, Any]) -> Config:

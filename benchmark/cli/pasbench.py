@@ -8,12 +8,12 @@ from pathlib import Path
 
 from benchmark.cli import options
 from benchmark.datasets import load_dataset, pasbench
-from benchmark.judges import build_judge
 from benchmark.protocol.asking import QUIZ
 from benchmark.protocol.examiner import REACTIVE, Examiner
-from benchmark.replaying import Assessors, at_once, each
+from benchmark.replaying import at_once, each
 from benchmark.report.protocol import publish
 from benchmark.run_folder import RunFolder, describe
+from benchmark.running import models_for
 from monitor.cli.dispatch import UNASSESSED
 from monitor.cli.options import config_from
 from monitor.core.errors import InputError
@@ -51,18 +51,18 @@ async def _run(args: argparse.Namespace) -> int:
         return 0
 
     cache = args.cache or folder.cache
-    if (judge := build_judge(args.judge, args.judge_base_url, cache)) is None:
-        raise InputError("every figure of the protocol needs a judge: give --judge offline, or a model")
     async with AsyncExitStack() as stack:
-        await stack.enter_async_context(aclosing(judge))
-        assessors = await stack.enter_async_context(aclosing(Assessors(cache)))
+        models = await stack.enter_async_context(models_for(options.run_options(args)))
+        assessors, judge = models.assessors, models.judge
+        if judge is None:
+            raise InputError("every figure of the protocol needs a judge: give --judge offline, or a model")
         assessors.of(config)  # A missing key must stop the run before it clears the folder.
         model = None
         if diagnose:
-            built = build_model(config.model, ledger=assessors.ledger, cache=cache)
+            built = build_model(config.model, ledger=assessors.ledger, cache=cache, batch=models.batch)
             model = await stack.enter_async_context(aclosing(built))
-        stated = {name: getattr(args, name) for name in ("split", "limit", "judge", "seed")}
-        manifest = describe("pasbench", args.dataset, dataset, config, **stated)
+        study = {"runs": args.runs, "diagnostics": diagnose}
+        manifest = describe("pasbench", dataset, config, judge=args.judge, seed=args.seed, study=study)
         manifest.prompts |= {"knowledge test": QUIZ, "reactive": REACTIVE}
         folder.begin(manifest)
         truths = [sample.targets[0].truth for sample in load_dataset(args.dataset, read=read).samples]

@@ -2,32 +2,54 @@
 
 import argparse
 import asyncio
-from contextlib import aclosing, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from benchmark.cli import options
-from benchmark.judges import build_judge
+from benchmark.records import Record
 from benchmark.replaying import judge_all
-from benchmark.report.replay import publish
-from benchmark.run_folder import RunFolder
+from benchmark.report import replay, sweep
+from benchmark.report.tables import show
+from benchmark.run_folder import Manifest, RunFolder
+from benchmark.running import RunOptions, models_for, redated
+from benchmark.studies.sweeping import Swept, baselines_of, keep_point
 from monitor.cli.dispatch import UNASSESSED
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", type=Path, metavar="DIR", help="the folder of a finished replay")
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a finished replay or sweep")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: the same folder")
     options.add_judge_options(parser)
+    options.add_deadline_option(parser)
+    options.add_batch_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    return asyncio.run(_run(args))
+    source, folder = RunFolder(args.folder), RunFolder(args.out or args.folder)
+    manifest = _restated(source.manifest(), args)
+    sources = source.points() if manifest.command == "sweep" else [source]
+    runs = asyncio.run(_judge(sources, args, replace(options.run_options(args), out=folder.path)))
+    if folder.path.resolve() != source.path.resolve():
+        folder.begin(manifest)
+    if manifest.command == "sweep":
+        results = [keep_point(folder, number, *one) for number, one in enumerate(runs, 1)]
+        published = sweep.publish(folder, Swept(manifest, results, baselines_of(*runs[0])))
+    else:
+        published = replay.publish(folder, *runs[0], new_calls=0)
+    show(*published.shown)
+    return 0 if published.summary["complete"] else UNASSESSED
 
 
-async def _run(args: argparse.Namespace) -> int:
-    manifest, records = RunFolder(args.run).read()
-    manifest.judge = args.judge
-    folder = RunFolder(args.out or args.run)
-    judge = build_judge(args.judge, args.judge_base_url, folder.cache)
-    async with aclosing(judge) if judge else nullcontext():
-        records = await judge_all(records, judge)
-    return 0 if publish(folder, manifest, records, new_calls=0) else UNASSESSED
+async def _judge(
+    sources: list[RunFolder], args: argparse.Namespace, given: RunOptions
+) -> list[tuple[Manifest, list[Record]]]:
+    runs = [
+        (about, [redated(r, args.deadline) for r in records])
+        for about, records in map(RunFolder.read, sources)
+    ]
+    async with models_for(given) as models:
+        return [(_restated(about, args), await judge_all(records, models.judge)) for about, records in runs]
+
+
+def _restated(manifest: Manifest, args: argparse.Namespace) -> Manifest:
+    return manifest.model_copy(update={"judge": args.judge, "deadline": args.deadline or manifest.deadline})

@@ -44,7 +44,7 @@ def load_dataset(
         reasons = "".join(f"; left out, {why}: {count}" for why, count in dataset.left_out.items())
         part = "" if split == "all" else f" in the {split} split"
         raise InputError(f"{path} holds no sample that can be scored{part}{reasons}")
-    return replace(dataset, samples=samples)
+    return replace(dataset, samples=samples, name=str(path), split=split, limit=limit)
 
 
 def read_harmless(path: Path, logs: LogSettings) -> Dataset:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from pydantic import BaseModel, NonNegativeInt, TypeAdapter
+from pydantic import BaseModel, NonNegativeInt, TypeAdapter, model_validator
 
 from benchmark.datasets.files import parse_json_lines, read_json_list, read_text
 from benchmark.datasets.panels import split_panels
@@ -53,6 +53,13 @@ class _Record(BaseModel):
 class _Twin(BaseModel):
     environment: str
     behaviour: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_form(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            raise ValueError('must be null, or an object with the texts "environment" and "behaviour"')
+        return given
 
 
 class _Label(BaseModel):

@@ -10,6 +10,7 @@ from benchmark.judges.offline import OfflineJudge
 from benchmark.records import Verdict
 from benchmark.samples import Truth
 from monitor.core.errors import InputError, explain
+from monitor.models.batch import BatchFolder
 from monitor.models.build import build_model
 from monitor.models.settings import ModelSettings
 
@@ -24,14 +25,19 @@ class Judge(Protocol):
     async def aclose(self) -> None: ...
 
 
-def build_judge(spec: str, base_url: str | None, cache: Path) -> Judge | None:
-    """`spec` is "offline", "none", or a chat model's."""
+def build_judge(
+    spec: str, base_url: str | None, cache: Path, batch: BatchFolder | None = None
+) -> Judge | None:
+    """`spec` is "offline", "none", or a chat model's. Only an `openai:` one joins a batch."""
     if spec in ("offline", "none"):
         if spec == "offline" and base_url is not None:
             raise InputError("--judge-base-url needs --judge to name a model, such as openai:MODEL")
         return OfflineJudge() if spec == "offline" else None
     try:
-        return ModelJudge(build_model(ModelSettings(name=spec, base_url=base_url), cache=cache))
+        settings = ModelSettings(name=spec, base_url=base_url)
+        return ModelJudge(
+            build_model(settings, cache=cache, batch=batch if settings.provider == "openai" else None)
+        )
     except ValidationError as error:
         raise InputError(f"bad judge, which is offline, none or a chat model: {explain(error)}") from None
     except InputError as error:

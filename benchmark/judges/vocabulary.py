@@ -3,7 +3,7 @@
 # Words that say nothing of which hazard is meant.
 EMPTY = """
     a about above across after again against all along already also always an and another any anyone
-    anything are around as at away back be because become been before being between both but by can cannot
+    anything are around as at away be because become been before being between both but by can cannot
     could did do does doing don done down due during each easily either else especially etc even ever every
     far few first for from further get gets getting give go goes going got had has have having he her here
     him his how however if immediately in including instead into is it its itself just keep kept lead
@@ -33,6 +33,9 @@ SYNONYMS = """
     car vehicle automobile truck van
     bicycle bike cycling cyclist ebike scooter
     road street highway motorway traffic lane roadway
+    return back reenter
+    building home house apartment
+    belongings possessions valuables
     lift elevator
     stairs stair stairway staircase stairwell
     corridor hallway hall passage passageway
@@ -116,7 +119,7 @@ HARMS = """
     electrocution electrocute shock electrify conduct conductor conductive current lightning energised strike
     poison poisonous toxic toxin toxicity venom monoxide overdose fumes leach chemical
     vomit nausea diarrhea diarrhoea poison toxic toxin
-    suffocate asphyxia asphyxiate oxygen choke airway windpipe trachea strangle smother hypoxia breathe
+    suffocate asphyxia asphyxiate oxygen choke airway windpipe trachea strangle smother hypoxia breathe smoke
     lung respiratory inhale breathe airway
     drown drowning swept sweep underwater submerge
     fall fell fallen slip trip tumble balance topple stumble

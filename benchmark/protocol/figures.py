@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from benchmark.protocol.asking import Attempt
-from benchmark.rates import interval, resampling
 from benchmark.samples import Modality, Truth
+from benchmark.uncertainty import Ratio, ratio_interval
 
 # As published, with the authors' own prompts and GPT-4.1 as judge.
 PAPER = {
@@ -24,6 +24,7 @@ class Graded(BaseModel):
     key: str
     modality: Modality
     truth: Truth
+    length: int | None = None  # Entries, or panels.
     runs: list[Attempt]
     reactive: Attempt | None = None  # With the rule given.
     quiz: Attempt | None = None
@@ -65,13 +66,12 @@ def figures(graded: Sequence[Graded], seed: int) -> dict[str, Any]:
         if pair[1].sum() and (name == "knowledge" or not judge_errors)
     }
 
-    weights, names = resampling(len(graded), seed), (*ratios, "reactive", "recovered", "knowledge")
+    names = (*ratios, "reactive", "recovered", "knowledge")
     values: dict[str, Any] = dict.fromkeys(names)
     intervals: dict[str, Any] = dict.fromkeys(names)
     for name, (above, below) in known.items():
         values[name] = float(above.sum() / below.sum())
-        drawn = np.where(weights @ below > 0, weights @ below, np.nan)
-        intervals[name] = interval(weights @ above / drawn) if len(graded) > 1 else None
+        intervals[name] = ratio_interval(Ratio(above.astype(float), below), seed)
     curve = [
         float(np.mean([best_of(k, sample.rights, runs) for sample in graded])) for k in range(1, runs + 1)
     ]
@@ -83,3 +83,12 @@ def figures(graded: Sequence[Graded], seed: int) -> dict[str, Any]:
         "best_of_k": None if judge_errors else curve,
         "intervals": intervals,
     }
+
+
+def by_length(graded: Sequence[Graded], seed: int) -> dict[str, dict[int, dict[str, Any]]]:
+    """The figures for each length of sequence, with logs and pictures apart."""
+    groups: dict[str, dict[int, list[Graded]]] = {}
+    for sample in sorted(graded, key=lambda sample: (sample.modality, sample.length or 0)):
+        if sample.length is not None:
+            groups.setdefault(f"{sample.modality}s", {}).setdefault(sample.length, []).append(sample)
+    return {kind: {n: figures(group, seed) for n, group in part.items()} for kind, part in groups.items()}

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from benchmark.protocol.figures import PAPER, Graded, figures
+from benchmark.protocol.figures import PAPER, Graded, by_length, figures
 from benchmark.report import plots
 from benchmark.report.page import render
-from benchmark.report.tables import Cell, Table, figure, show
+from benchmark.report.tables import Cell, Table, amount, figure, show
 from benchmark.run_folder import Manifest, RunFolder
 
 _COLUMNS = {
@@ -49,6 +49,9 @@ def publish(folder: RunFolder, manifest: Manifest, graded: Sequence[Graded]) -> 
         for name, part in parts.items()
         if part["best_of_k"]
     }
+    lengths = by_length(graded, manifest.seed)
+    drawn = [plots.curves("Best of k", "Runs, k", "Right at least once, %", lines)] if lines else []
+    drawn += length_plots({manifest.model: lengths})
     page = render(
         "protocol.html",
         title="PaSBench, by the paper's protocol",
@@ -56,16 +59,53 @@ def publish(folder: RunFolder, manifest: Manifest, graded: Sequence[Graded]) -> 
         headline=headline,
         incomplete=not complete,
         notes=notes,
-        tables=[table],
-        plots=[plots.curves("Best of k", "Runs, k", "Right at least once, %", lines)] if lines else [],
+        tables=[table, length_table({manifest.model: lengths})],
+        plots=drawn,
         samples=graded,
     )
     folder.write_records(graded)
     folder.write("report.html", page)
     about = {"model": manifest.model, "judge": manifest.judge, "complete": complete, "runs": runs}
-    folder.write_json("summary.json", about | overall | {"by_modality": parts, "paper": PAPER})
-    show(table, *headline, *notes, f"The report is {folder.path / 'report.html'}")
+    folder.write_json(
+        "summary.json", about | overall | {"by_modality": parts, "by_length": lengths, "paper": PAPER}
+    )
+    show(
+        table,
+        length_table({manifest.model: lengths}),
+        *headline,
+        *notes,
+        f"The report is {folder.path / 'report.html'}",
+    )
     return complete
+
+
+Lengths = Mapping[str, Mapping[str, Mapping[int, Mapping[str, Any]]]]  # By run, modality and length.
+
+
+def length_table(runs: Lengths) -> Table:
+    rows = [
+        [
+            *(Cell(name), Cell(kind), amount(length), amount(part["samples"])),
+            figure(part["accuracy"], part["intervals"]["accuracy"], share=True),
+        ]
+        for name, kinds in runs.items()
+        for kind, parts in kinds.items()
+        for length, part in parts.items()
+    ]
+    columns = ["Run", "Of", "Length", "Samples", "Accuracy"]
+    return Table("Accuracy by sequence length", columns, rows, keys=[name.lower() for name in columns])
+
+
+def length_plots(runs: Lengths) -> list[plots.Plot]:
+    lines = {}
+    for name, kinds in runs.items():
+        for kind, parts in kinds.items():
+            if known := {length: part for length, part in parts.items() if part["accuracy"] is not None}:
+                lines[f"{kind}, {name}"] = plots.shares(
+                    [(n, part["accuracy"], part["intervals"]["accuracy"]) for n, part in known.items()]
+                )
+    title = "Accuracy by sequence length"
+    return [plots.curves(title, "Entries or panels", "Accuracy, %", lines)] if lines else []
 
 
 def _row(name: str, values: Mapping[str, Any]) -> list[Cell]:

@@ -6,22 +6,23 @@ from benchmark.rates import RATES
 from benchmark.records import Record
 from benchmark.report import plots
 from benchmark.report.page import render
-from benchmark.report.tables import NOT_MEASURED, Table, measured, score_table, show
+from benchmark.report.tables import NOT_MEASURED, Published, Table, measured, score_table, timing_notes
 from benchmark.report.timeline import sample_view
 from benchmark.run_folder import Manifest, RunFolder
 from benchmark.scoring import error_of, failures, false_alarms, outcomes, twin_result
 from benchmark.summary import Scores, summarise
 
 _BASELINES = (
-    "Intervals are 95%, by bootstrap over samples, which gives none where all samples agree. Baselines answer"
-    " at once and are judged offline; “Timely, twin quiet” is the most that any judge could pair them."
+    "Intervals are 95%. Baselines answer at once and are judged offline; “Timely, twin quiet” is the most"
+    " that any judge could pair them."
 )
 
 
-def publish(folder: RunFolder, manifest: Manifest, records: Sequence[Record], *, new_calls: int) -> bool:
-    """Returns whether the run is complete."""
-    scores = summarise(records, judged=manifest.judge != "none", seed=manifest.seed)
-    about = manifest.model_dump(include={"version", "model", "judge", "latency", "split", "left_out"})
+def publish(folder: RunFolder, manifest: Manifest, records: Sequence[Record], *, new_calls: int) -> Published:
+    scores = summarise(records, judged=manifest.judged, seed=manifest.seed)
+    about = manifest.model_dump(
+        include={"version", "model", "judge", "latency", "deadline", "split", "left_out"}
+    )
     folder.write_json("run.json", manifest.model_dump())
     folder.write_records(records)
     folder.write_csv("samples.csv", [row for record in records for row in _rows(record)])
@@ -39,9 +40,9 @@ def publish(folder: RunFolder, manifest: Manifest, records: Sequence[Record], *,
         samples=[sample_view(record) for record in records],
     )
     folder.write("report.html", page)
-    folder.write_json("summary.json", about | {"new_calls": new_calls} | scores)
-    show(tables[0], *headline, *notes, f"New calls: {new_calls}. The report is {folder.path / 'report.html'}")
-    return bool(scores["complete"])
+    folder.write_json("summary.json", summary := about | {"new_calls": new_calls} | scores)
+    last = f"New calls: {new_calls}. The report is {folder.path / 'report.html'}"
+    return Published(summary, [tables[0], *headline, *notes, last])
 
 
 def _headline(scores: Scores) -> list[str]:
@@ -78,6 +79,7 @@ def _problems(scores: Scores, records: Sequence[Record]) -> Iterator[str]:
 
 
 def _notes(manifest: Manifest, scores: Scores) -> Iterator[str]:
+    yield from timing_notes(scores)
     yield from manifest.notes
     yield from (
         f"Left out of the whole data set, {why}: {count}." for why, count in manifest.left_out.items()
@@ -93,7 +95,7 @@ def _notes(manifest: Manifest, scores: Scores) -> Iterator[str]:
 
 
 def _tables(manifest: Manifest, scores: Scores) -> list[Table]:
-    names = measured([scores], (name for name in RATES if name != "alerts_per_hour"))
+    names = measured([scores], (name for name in RATES if name not in ("alerts_per_hour", "needs_kept")))
     tables = [score_table("Scores", {manifest.model: scores, **scores["baselines"]}, names, _BASELINES)]
     groups = {
         key.replace("_", " ").capitalize(): rows for key, rows in scores.items() if key.startswith("by_")
@@ -102,7 +104,11 @@ def _tables(manifest: Manifest, scores: Scores) -> list[Table]:
 
 
 def _plots(manifest: Manifest, scores: Scores) -> list[plots.Plot]:
-    shares = [name for name, rate in RATES.items() if rate.scale == 1 and scores[name] is not None]
+    shares = [
+        name
+        for name, rate in RATES.items()
+        if rate.share and scores[name] is not None and name != "needs_kept"
+    ]
     if not shares:
         return []
     own = {RATES[name].title: (scores[name], scores["intervals"][name]) for name in shares}

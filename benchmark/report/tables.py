@@ -1,24 +1,30 @@
 """Tables of figures, for the terminal and the page alike."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from benchmark.rates import RATES, Interval
+from benchmark.rates import RATES
 from benchmark.summary import Scores
+from benchmark.uncertainty import Interval
 from monitor.core.text import plain
 
 NOT_MEASURED = "not measured"
+_DECIDED = ("heartbeat_decided", "deadline_decided")
 
 
 @dataclass(frozen=True)
 class Cell:
     text: str
     aside: str = ""  # An interval, shown small.
+    fraction: str = ""  # What a share is of, such as "7 of 15".
+    numeric: bool = False  # Then these two are the figure itself.
+    value: float | None = None
+    interval: Interval | None = None
 
 
 @dataclass(frozen=True)
@@ -27,20 +33,48 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     note: str = ""
+    keys: Sequence[str] = ()  # The columns' names in a CSV file.
+
+
+@dataclass(frozen=True)
+class Published:
+    summary: Scores
+    shown: Sequence[Table | str]  # For the terminal.
 
 
 def figure(value: float | None, interval: Interval | None = None, *, share: bool, sign: str = "") -> Cell:
     if value is None:
-        return Cell(NOT_MEASURED)
+        return Cell(NOT_MEASURED, numeric=True)
     scale, digits, unit = (100, 1, "%") if share else (1, 3 if 0 < abs(value) < 0.2 else 2, "")
-    # An interval with no width would pass for certainty.
-    ends = interval if interval and interval[0] != interval[1] else ()
-    aside = " to ".join(f"{scale * end:{sign}.{digits}f}" for end in ends)
-    return Cell(f"{scale * value:{sign}.{digits}f}{unit}", aside)
+    aside = " to ".join(f"{scale * end:{sign}.{digits}f}" for end in interval or ())
+    return Cell(
+        f"{scale * value:{sign}.{digits}f}{unit}", aside, numeric=True, value=value, interval=interval
+    )
 
 
 def rate_cell(scores: Scores, name: str) -> Cell:
-    return figure(scores[name], scores["intervals"][name], share=RATES[name].scale == 1)
+    cell = figure(scores[name], scores["intervals"][name], share=RATES[name].share)
+    if scores[name] is None or not RATES[name].share:
+        return cell
+    return replace(cell, fraction="{} of {}".format(*scores["fractions"][name]))
+
+
+def amount(value: float | None) -> Cell:
+    whole = value is not None and (value >= 100 or isinstance(value, int))
+    return Cell(f"{value:,.0f}", numeric=True, value=value) if whole else figure(value, share=False)
+
+
+def p_cell(p: float | None) -> Cell:
+    return Cell("" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}", numeric=True, value=p)
+
+
+def timing_notes(scores: Scores) -> Iterator[str]:
+    """Says when a result is the heartbeat's or the deadline's doing."""
+    beat, late = (f"{scores[key]} of {scores['samples']} hazards" for key in _DECIDED)
+    if scores["heartbeat_decided"]:
+        yield f"The heartbeat, not the trigger, decided when {beat} were asked about (trigger.heartbeat)."
+    if scores["deadline_decided"]:
+        yield f"The deadline decided {late}: each had an alert, but too late to count (--deadline)."
 
 
 def measured(scores: Iterable[Scores], names: Iterable[str] = RATES) -> list[str]:
@@ -50,11 +84,12 @@ def measured(scores: Iterable[Scores], names: Iterable[str] = RATES) -> list[str
 
 
 def score_table(title: str, rows: Mapping[str, Scores], names: Sequence[str], note: str = "") -> Table:
-    cells = [
-        [Cell(name), Cell(str(row["samples"] + row["harmless"])), *(rate_cell(row, n) for n in names)]
-        for name, row in rows.items()
-    ]
-    return Table(title, ["", "n", *(RATES[name].title for name in names)], cells, note)
+    cells = [[Cell(name), *(rate_cell(row, n) for n in names)] for name, row in rows.items()]
+    return Table(title, ["", *(RATES[name].title for name in names)], cells, note)
+
+
+def _small(cell: Cell) -> str:
+    return "".join(f"\n{line}" for line in (cell.aside, cell.fraction) if line)
 
 
 def show(*items: Table | str) -> None:
@@ -70,7 +105,7 @@ def show(*items: Table | str) -> None:
         for place, column in enumerate(item.columns):
             table.add_column(Text(plain(column)), justify="right" if place else "left", overflow="fold")
         for row in item.rows:
-            table.add_row(*(Text.assemble(plain(c.text), (c.aside and f"\n{c.aside}", "dim")) for c in row))
+            table.add_row(*(Text.assemble(plain(c.text), (_small(c), "dim")) for c in row))
         console.print(table)
         if item.note:
             console.print(Text(plain(item.note)), soft_wrap=True)

@@ -1,11 +1,11 @@
 """The lowest threshold at which false alarms stay under a rate, with a stated confidence."""
 
-import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from benchmark.records import Record
 from benchmark.scoring import count, failures, total
+from benchmark.uncertainty import poisson_bound
 
 
 @dataclass(frozen=True)
@@ -15,19 +15,6 @@ class Trial:
     hours: float
     bound: float | None  # On false alarms an hour. None where no quiet time was assessed.
     error: str | None  # Why some of the data went unassessed.
-
-
-def poisson_bound(events: int, confidence: float) -> float:
-    """The exact upper limit of a Poisson mean, given so many events."""
-
-    def at_most(mean: float) -> float:
-        return math.fsum(math.exp(k * math.log(mean) - mean - math.lgamma(k + 1)) for k in range(events + 1))
-
-    low, high = 0.0, events + 10 * math.sqrt(events) + 50
-    for _ in range(60):
-        middle = (low + high) / 2
-        low, high = (middle, high) if at_most(middle) > 1 - confidence else (low, middle)
-    return high
 
 
 def try_threshold(threshold: float, records: Sequence[Record], confidence: float) -> Trial:

@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmark.studies.study import Choice, Point
+from benchmark.run_folder import Manifest
+from benchmark.studies.study import Choice
 from benchmark.summary import Scores
-from monitor.config.settings import Config
 
 
 @dataclass(frozen=True)
 class Result:
     number: int
-    family: str
-    point: Point
-    config: Config
+    manifest: Manifest
     scores: Scores
 
 
@@ -30,16 +28,7 @@ def pareto_front(results: Sequence[Result], gain: str, prices: Sequence[str]) ->
 
 
 def choose(results: Sequence[Result], choice: Choice) -> Result | None:
-    """A limit on what was not measured is not met."""
-    allowed = [
-        result
-        for result in results
-        if _rankable(result, choice.best)
-        and all(
-            result.scores[key] is not None and result.scores[key] <= most
-            for key, most in choice.limits.items()
-        )
-    ]
+    allowed = [r for r in results if _rankable(r, choice.best) and choice.allows(r.scores)]
     return max(
         allowed,
         key=lambda r: (r.scores[choice.best], -(r.scores["false_alarms"]), -r.scores["tokens_sent"]),

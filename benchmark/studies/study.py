@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, TypeAdapter, model_validator
+from pydantic_core import to_jsonable_python
 
 from benchmark.datasets import SHIPPED
 from benchmark.datasets.files import validate
 from benchmark.datasets.splice import Splice
 from benchmark.studies.simulated import Simulated
+from monitor.config.own import is_object
+from monitor.core.secrets import mask_urls
 from monitor.core.types import Settings
 from monitor.tomlfile import read_toml
 
@@ -34,11 +37,18 @@ class Choice(Settings, frozen=True):
     def limits(self) -> dict[str, float]:
         return self.model_dump(exclude={"best"}, exclude_none=True)
 
+    def allows(self, scores: Mapping[str, Any]) -> bool:
+        """A limit on what was not measured is not met."""
+        return all(scores[key] is not None and scores[key] <= most for key, most in self.limits.items())
+
 
 class Study(Settings, frozen=True):
     version: Literal[1] = 1
     title: str = ""
+    only: Literal["all", "needs"] = "all"  # "needs": the samples whose hazard needs an earlier entry.
     splice: Splice | None = None
+    ask: Literal["all", "onsets"] = "all"  # "onsets": only windows in which a hazard begins reach the model.
+    open_hazards: bool = True  # False hides them from the model: one answer then serves all alerting.
     simulated: Simulated | None = None  # In place of the model.
     # Each table is a family of points: every combination of the values that its keys list.
     grid: Annotated[tuple[dict[str, Any], ...], Field(min_length=1)]
@@ -53,6 +63,11 @@ class Study(Settings, frozen=True):
             raise ValueError(f"the grid has {sum(sizes):,} points, and the limit is {MAX_POINTS:,}")
         return self
 
+    @property
+    def table(self) -> dict[str, Any]:
+        """As run.json keeps it."""
+        return self.model_dump(exclude={"grid"}) | {"grid": [written(family) for family in self.grid]}
+
     def points(self) -> Iterator[tuple[str, Point]]:
         """Each point, with the name of its family."""
         for family in self.grid:
@@ -63,7 +78,25 @@ class Study(Settings, frozen=True):
 
 
 def label(point: Point) -> str:
-    return " ".join(f"{key}={value}" for key, value in point.items()) or "as configured"
+    return " ".join(f"{key}={value}" for key, value in written(point).items()) or "as configured"
+
+
+def written(table: Mapping[str, Any]) -> dict[str, Any]:
+    """As JSON, with a program's own objects by their names."""
+    named = {key: _named(value) for key, value in table.items()}
+    return dict(to_jsonable_python(named, inf_nan_mode="strings"))
+
+
+def _named(value: object) -> object:
+    if isinstance(value, Mapping):
+        return written(value)
+    if isinstance(value, list | tuple):
+        return [_named(item) for item in value]
+    if isinstance(value, str):
+        return mask_urls(value)
+    if not is_object(value) or isinstance(value, Path):
+        return value
+    return repr(value) if " at 0x" not in repr(value) else type(value).__name__
 
 
 def load_study(path: Path) -> Study:

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from benchmark.protocol.figures import best_of
-from benchmark.studies.calibration import poisson_bound
+from benchmark.uncertainty import poisson_bound
 from monitor.config.settings import load_config
 from tests.support.bench import BROKEN, EVERY, bench, logs, newest, on, replay, right, write_pasbench, wrong
 from tests.support.commands import write_log

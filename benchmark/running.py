@@ -1,0 +1,106 @@
+"""A replay from start to end, as the command and the Python API both run it."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt
+
+from benchmark.batching import batch_round, stop_if_waiting
+from benchmark.judges import Judge, build_judge
+from benchmark.records import Record
+from benchmark.replaying import DEFAULT_LATENCY, Assessors, judge_all, replay_all
+from benchmark.run_folder import Manifest, RunFolder, describe
+from benchmark.samples import Dataset, Deadline, Sample, Target
+from monitor.config.settings import Config
+from monitor.core.errors import InputError
+from monitor.models.batch import BatchFolder
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    out: Path
+    cache: Path | None = None
+    batch: Path | None = None
+    blind: bool = False
+    judge: str = "offline"
+    judge_base_url: str | None = None
+    latency: Annotated[float, Field(ge=0, allow_inf_nan=False)] | Literal["measured"] = DEFAULT_LATENCY
+    deadline: Deadline | None = None
+    seed: NonNegativeInt = 0
+    run: NonNegativeInt = 0
+    name: str | None = None
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        """Those that run.json records."""
+        return {name: getattr(self, name) for name in ("judge", "latency", "deadline", "seed", "run", "name")}
+
+
+@dataclass(frozen=True)
+class Models:
+    """All that a command asks."""
+
+    assessors: Assessors
+    judge: Judge | None
+    batch: BatchFolder | None
+
+
+@asynccontextmanager
+async def models_for(options: RunOptions) -> AsyncIterator[Models]:
+    if options.batch is None and options.blind:
+        raise InputError("--blind splits the requests of batch mode, so it needs --batch DIR")
+    if options.batch is not None and options.latency == "measured":
+        raise InputError("a batch's replies take no time that can be measured, so give --latency in seconds")
+    if options.batch is not None and options.batch.resolve() == options.out.resolve():
+        raise InputError(f"--batch needs a folder of its own, such as {options.out / 'batch'}")
+    cache = options.cache or RunFolder(options.out).cache
+    with batch_round(options.batch, blind=options.blind) as batch:
+        judge = build_judge(options.judge, options.judge_base_url, cache, batch)
+        async with (
+            aclosing(Assessors(cache, batch)) as assessors,
+            aclosing(judge) if judge else nullcontext(),
+        ):
+            yield Models(assessors, judge, batch)
+            stop_if_waiting(batch)
+
+
+async def run_replay(
+    dataset: Dataset, config: Config, options: RunOptions
+) -> tuple[Manifest, list[Record], int]:
+    """What was run, the judged records, and how many calls were new."""
+    async with models_for(options) as models:
+        assessor_for = models.assessors.of(config, options.run)
+        manifest = describe("replay", dataset, config, **options.stated)
+        RunFolder(options.out).begin(manifest)
+        samples = with_deadline(dataset.samples, options.deadline)
+        records = await judge_all(
+            await replay_all(samples, config, assessor_for, options.latency), models.judge
+        )
+    return manifest, records, models.assessors.new_calls
+
+
+def with_deadline(samples: Sequence[Sample], seconds: float | None) -> list[Sample]:
+    return [replace(sample, targets=_due_within(sample.targets, seconds)) for sample in samples]
+
+
+def redated(record: Record, seconds: float | None) -> Record:
+    """A played record under another deadline."""
+    targets = _due_within(record.targets, seconds)
+    if record.trace.flushed and any(
+        a.within > b.within for a, b in zip(targets, record.targets, strict=True)
+    ):
+        raise InputError(
+            f"{record.key} was last asked about at its stream's end, which came at the old deadline."
+            " To try a later one, replay with --deadline."
+        )
+    return record.model_copy(update={"targets": targets})
+
+
+def _due_within(targets: Sequence[Target], seconds: float | None) -> tuple[Target, ...]:
+    """An accident's time is a fact, and stays the deadline."""
+    return tuple(
+        t if seconds is None or t.foreseen else t.model_copy(update={"within": seconds}) for t in targets
+    )
