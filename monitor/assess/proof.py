@@ -7,6 +7,7 @@ window is sent again with a longer start: if the server counts no more tokens, i
 
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from monitor.assess.build import build_assessor
@@ -22,12 +23,20 @@ _PADDING = "The room is quiet, and the clock ticks on the wall.\n" * 8
 
 
 class _Kept(Wrapper):
-    """Keeps the last request and its reply."""
+    """Keeps the last request, and what came of it."""
+
+    request: Request
+    text, counted = "", 0
 
     async def complete(self, request: Request) -> Reply:
-        self.request = request
-        self.reply = await self._model.complete(request)
-        return self.reply
+        self.request, self.text, self.counted = request, "", 0
+        try:
+            reply = await self._model.complete(request)
+        except ModelError as error:
+            self.counted = error.usage.input_tokens
+            raise
+        self.text, self.counted = reply.text, reply.usage.input_tokens
+        return reply
 
 
 async def prove(
@@ -40,20 +49,22 @@ async def prove(
     once = {"kind": "direct" if settings.kind == "direct" else "rules"}
     asking = settings.model_copy(update=once | {"situation": f"{settings.situation} {_TASK}".strip()})
     query = query.model_copy(update={"window": (marked, *query.window[1:])})
-    if cause := (await build_assessor(asking, kept).assess(query, pictures)).cause:
+    cause = (await build_assessor(asking, kept).assess(query, pictures)).cause
+    # A model that lost its instructions often replies with nonsense, so the loss is looked for first.
+    arrived = code in kept.text or await _start_is_counted(kept, code)
+    if cause is not None:
         raise InputError(cause)
-    request, counted = kept.request, kept.reply.usage.input_tokens
-    if code in kept.reply.text:
-        return True
+    return arrived
+
+
+async def _start_is_counted(kept: _Kept, code: str) -> bool:
+    request, before = kept.request, kept.counted
     # Our own estimate stands in where a server gives no count, and no true count is as low as the second.
-    if counted == estimate_tokens(request.system, *request.parts) or counted < len(request.system) / 8:
+    if before == estimate_tokens(request.system, *request.parts) or before < len(request.system) / 8:
         return False
     parts = tuple(p.replace(code, code + _PADDING) if isinstance(p, str) else p for p in request.parts)
-    try:
-        longer = (await model.complete(replace(request, parts=parts))).usage
-    except ModelError as error:
-        if not (longer := error.usage).input_tokens:
-            raise InputError(str(error)) from None
-    if longer.input_tokens - counted < len(_PADDING) / 8:
+    with suppress(ModelError):
+        await kept.complete(replace(request, parts=parts))
+    if kept.counted and kept.counted - before < len(_PADDING) / 8:
         raise InputError(START_DROPPED)
-    return True
+    return bool(kept.counted)

@@ -16,6 +16,7 @@ from monitor.broker.ledger import SharedLedger
 from monitor.broker.link import Link, Report, connected
 from monitor.broker.load_sharing import CallLimit, HandedBack, LimitedAssessor
 from monitor.broker.messages import LaneMessage, Outcome, Sent, read_lane_message
+from monitor.broker.peers import compare_with_peers, outline
 from monitor.broker.presence import ANY_WORKER, stay_present
 from monitor.broker.sending import send_dead_letter, send_outcome, send_timer
 from monitor.broker.timers import serve_timers
@@ -40,6 +41,7 @@ async def work(url: str, config: Config, report: Report) -> None:
     prepare(assessor, text=True, frames=True)  # Now, rather than while a stream waits.
     async with aclosing(assessor), connected(url, config.broker, report) as link:
         ledger.link = link
+        link.spawn(compare_with_peers(link, outline(config), lambda words: report(Problem("worker", words))))
         await _Worker(link, config, assessor).run()
 
 

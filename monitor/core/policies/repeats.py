@@ -30,7 +30,6 @@ _SYNONYMS = """
     pan skillet wok pot saucepan
     child children toddler kid boy girl
     baby infant
-    elderly older senior
     cable cord wire
     socket outlet
     electric electrical
@@ -58,15 +57,31 @@ _VAGUE = terms("""
     present person people man woman worker resident left leaving remain appear visible detected seen observed
     continue ongoing again now currently apparent likely large small liquid floor ground tile surface patch
     room area close caught catch broke sitting resting placed nobody
+    suspected reported noticed coming rising starting began beginning switched turned heating stored exposed
 """)
 _SPOTS = terms("counter table sink doorway")
 # Words that describe or place a hazard. One title may have them and the other not.
-_DETAILS = _ROOMS | _SPOTS | terms("hot sharp heavy young lit thick strong frying edge")
+_DETAILS = (
+    _ROOMS
+    | _SPOTS
+    | terms("hot sharp heavy young lit thick strong frying edge tea chef elderly older senior")
+)
 
+_PHRASES = [
+    (re.compile(phrase, re.IGNORECASE), word)
+    for phrase, word in (
+        (r"\b(no[ -]?one|nobody)( is)? (watching|present|there|nearby|around)\b", "unattended"),
+        (r"\b(water|liquid) on the (\w+ )?floor\b", "spill"),
+        (r"\bgas (?=stove|hob|burner|cooker)|\bopen (?=flame)|(?<=fell) down\b", ""),
+        (r"\b(burning|lit) (?=candle)|(?<=candle )(\w+ )?burning\b", ""),
+        (r"\blying(?! (\w+ )?on the (\w+ )?(floor|ground))\b", ""),
+    )
+]
 _FEARED = re.compile(r"\b(risk|hazard|danger|could|may|might|potential|about to)\b", re.IGNORECASE)
 _NEAR = re.compile(
     r"\b(?:near|beside|by|towards?|(?:next|close) to) (?:(?:the|an?) )?(\w+ ?\w*)", re.IGNORECASE
 )
+_PLACE = re.compile(r"\b(?:in|on|at|from|near|by) (?:(?:the|an?) )?(\w+ ?\w*)", re.IGNORECASE)
 _IN = re.compile(r"\b(?:in|into|on|onto) (?:(?:the|an?) )?(\w+ ?\w*)", re.IGNORECASE)
 
 
@@ -85,6 +100,8 @@ def _heads_in(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=4096)
 def _meaning(text: str) -> frozenset[str]:
+    for phrase, word in _PHRASES:
+        text = phrase.sub(word, text)
     named = _heads_in(text) - _VAGUE - _DETAILS
     return named - {"water"} if "spill" in named else named  # A spill is of water unless it says otherwise.
 
@@ -92,7 +109,7 @@ def _meaning(text: str) -> frozenset[str]:
 def same_hazard(a: Hazard, b: Hazard) -> bool:
     """Is `b` the hazard `a` again?
 
-    Only if its title names nothing new. The first one's reason is no excuse for a new word, since a reason
+    Only if its title names nothing new. Reasons are not compared, since the first one's
     foretells what may happen next, and that is just what the person must hear of when it does.
     """
     if a.rule is not None and b.rule is not None:
@@ -100,12 +117,32 @@ def same_hazard(a: Hazard, b: Hazard) -> bool:
     if a.hazard.casefold().split() == b.hazard.casefold().split():
         return True
     old, new = _meaning(a.hazard), _meaning(b.hazard)
-    if not new or not new <= old:
-        return False
-    # What the title no longer names must still be in its reason.
-    if new != old and (len(new) < 2 or (old - new) & _KIND_NAMES or not old - new <= _meaning(b.reason)):
+    if not new or not (new == old or _says_less(a.hazard, b.hazard) or _says_where(a.hazard, b.hazard)):
         return False
     return not (_elsewhere(a.hazard, b.hazard) or _came_true(a.hazard, b.hazard))
+
+
+def _says_less(a: str, b: str) -> bool:
+    old, new = _meaning(a), _meaning(b)
+    if len(new) < 2 or not new < old:
+        return False
+    # A thing can be described in fewer words. But each word of an act may be what makes it dangerous.
+    return not (_is_act(a) or _is_act(b))
+
+
+def _says_where(a: str, b: str) -> bool:
+    """Whether `b` only adds a place to `a`, which had none: a gas leak, and then one from the stove."""
+    old, new = _meaning(a), _meaning(b)
+    if _PLACE.search(a) or len(old) < 2 or not old & _KIND_NAMES - {"spill"} or _is_act(a) or _is_act(b):
+        return False
+    added = new - old
+    return old < new and added <= _meaning(" ".join(_PLACE.findall(b))) and not added & _KIND_NAMES
+
+
+def _is_act(title: str) -> bool:
+    """Such as "Drinking from a stream", but not "Smoking oil"."""
+    first, *rest = title.casefold().replace(",", " ").split() or [""]
+    return first.endswith("ing") and (len(rest) > 4 or not _meaning(first) & _KIND_NAMES)
 
 
 def _elsewhere(a: str, b: str) -> bool:
@@ -115,8 +152,9 @@ def _elsewhere(a: str, b: str) -> bool:
 
 
 def _came_true(a: str, b: str) -> bool:
-    """A fire is not the risk of one, and in the pond is not near it."""
+    """A fire is not the risk of one, in the pond is not near it, and burning is not near a flame."""
     if _FEARED.search(a) and not _FEARED.search(b) and _meaning(b) & _KIND_NAMES - {"spill"}:
         return True
     near, reached = (_meaning(" ".join(words.findall(title))) for words, title in ((_NEAR, a), (_IN, b)))
-    return bool(near & reached)
+    caught = _meaning(_NEAR.sub("", b)) - _meaning(_NEAR.sub("", a))
+    return bool(near & (reached | caught & _KIND_NAMES))
