@@ -79,7 +79,7 @@ def build_app(
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers won't run.
     setup = {
         "abilities": [name for name in ABILITIES if getattr(controls, name, None)],
-        "model": model and model.name,
+        "model": model and ("Embedded model, on this machine" if config.traits.free else config.assessed_by),
         "caps": model.model_dump(include={"max_calls_per_hour", "max_spend_per_hour"}) if model else {},
         "threshold": getattr(config.alerting, "threshold", None),
         "video": config.video.model_dump(include={"fps", "size"}),

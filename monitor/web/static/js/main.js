@@ -28,7 +28,7 @@ function announceBlindness(stream) {
 const handlers = {
   setup(setup) {
     state.setup = setup;
-    write(find("#model"), setup.model === "local" ? "Embedded model, on this machine" : setup.model);
+    write(find("#model"), setup.model);
     offerInputs();
   },
   snapshot(snapshot) {
