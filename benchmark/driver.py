@@ -27,6 +27,7 @@ from monitor.engine.intake import Intake, RiskScorer
 from monitor.engine.pacing import SimulatedPacing
 from monitor.engine.retracing import RetracingPacing, cutting_of
 from monitor.perception.settings import VideoSettings
+from monitor.perception.zoning import Zoning
 
 STREAM = "replay"  # The same for every sample: a file's name often gives its label away.
 _BATCH = 16  # Observations decoded at once, off the event loop.
@@ -45,6 +46,7 @@ class Driver:
     latency: Latency
     risk: RiskScorer | None = None
     onsets_only: bool = False  # Spare the model the windows in which no hazard begins.
+    zoning: Zoning | None = None
 
     async def replay(self, sample: Sample) -> Record:
         """The twin comes second, so that the prefix it shares is answered from the cache."""
@@ -77,7 +79,9 @@ class Driver:
         same_cutting = sample.cutting is not None and sample.cutting == cutting_of(watcher)
         pacing = RetracingPacing(executor, SimulatedPacing(executor, latency), same_cutting=same_cutting)
         trace = recorder.trace
-        inputs = _guarded(play(Intake(STREAM, self.video, risk=self.risk), self.video.fps), trace)
+        inputs = _guarded(
+            play(Intake(STREAM, self.video, risk=self.risk, zoning=self.zoning), self.video.fps), trace
+        )
         while batch := await asyncio.to_thread(list, islice(inputs, _BATCH)):
             for happened in batch:
                 await pacing.play(happened)

@@ -21,7 +21,7 @@ from monitor.assess.base import Assessor
 from monitor.assess.build import build_with_fallback
 from monitor.config.settings import Config
 from monitor.core.types import Assessment, Query
-from monitor.engine.assembly import build_risk_scorer, build_watcher
+from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning
 from monitor.models.batch import BatchFolder, PendingError, about
 from monitor.models.ledger import MemoryLedger
 
@@ -124,7 +124,13 @@ async def replay_all(
     onsets_only: bool = False,
 ) -> list[Record]:
     driver = Driver(
-        build_watcher(config), assessor_for, config.video, latency, build_risk_scorer(config), onsets_only
+        build_watcher(config),
+        assessor_for,
+        config.video,
+        latency,
+        build_risk_scorer(config),
+        onsets_only,
+        build_zoning(config),
     )
     return await each(samples, driver.replay, at_once(config), title)
 

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from monitor.assess.settings import AssessorSettings
 from monitor.assess.text import as_data
 from monitor.core.types import Hazard, Observation, Query
+from monitor.core.zones import describe
 from monitor.rules import Rule
 
 Parts = tuple[str | bytes, ...]
@@ -87,6 +88,10 @@ _OWN_RULES = """\
 The person who set you up wrote these rules. Where a rule's situation is there and its act is being done or \
 is about to be, that is a hazard, even if you would otherwise let it pass."""
 
+_ZONES = """\
+The person has marked these zones of the picture as dangerous. Each has its name, its left, top, right and \
+bottom as fractions of the picture, its hazard, and what a simple tracker saw there."""
+
 _OPEN_HAZARDS = """\
 The person has already been told of these open hazards. If one is still going on, report it again, with \
 its number in "repeats". If it is over, leave it out."""
@@ -144,7 +149,7 @@ def _tagged(tag: str, text: str) -> str:
 
 
 def _window(query: Query, pictures: Mapping[str, bytes]) -> list[str | bytes]:
-    parts: list[str | bytes] = []
+    parts: list[str | bytes] = [*_zones(query)]
     for observation in query.window:
         opening = _opening(observation, fresh=observation.index in query.fresh) + as_data(
             observation.text or ""
@@ -154,6 +159,16 @@ def _window(query: Query, pictures: Mapping[str, bytes]) -> list[str | bytes]:
         else:
             parts += [opening, pictures.get(observation.frame, "(picture no longer kept)"), "</observation>"]
     return parts
+
+
+def _zones(query: Query) -> tuple[str, ...]:
+    lines = []
+    for fact in query.window[-1].zones if query.window else ():
+        edges = ", ".join(f"{edge:.2f}" for edge in fact.box)
+        seen = [(o, own) for o in query.window for own in o.zones if own.name == fact.name]
+        said = (f"At index {o.index}: {words}" for o, own in seen if (words := describe(own, o)))
+        lines.append(" ".join([f"{fact.name} [{edges}]: {fact.hazard}.", *said]))
+    return (_ZONES, _tagged("zones", "\n".join(lines))) if lines else ()
 
 
 def _opening(observation: Observation, *, fresh: bool) -> str:

@@ -14,7 +14,7 @@ from monitor.broker.sending import send_input
 from monitor.config.settings import Config
 from monitor.core.errors import InputError, Problem
 from monitor.core.inputs import Input, Lost, Observed, Regained
-from monitor.engine.assembly import build_risk_scorer
+from monitor.engine.assembly import build_risk_scorer, build_zoning
 from monitor.engine.feeds import Arrival, StreamNames, checkpoint_key, feed_of, trouble_in
 from monitor.engine.threads import in_thread
 from monitor.sources.base import Resumable, Source
@@ -31,7 +31,11 @@ class Publisher:
         self._report = report
         self._id = uuid.uuid4().hex
         self._feed_of = partial(
-            feed_of, video=config.video, names=StreamNames(), risk=build_risk_scorer(config)
+            feed_of,
+            video=config.video,
+            names=StreamNames(),
+            risk=build_risk_scorer(config),
+            zoning=build_zoning(config),
         )
 
     async def publish(self, sources: Sequence[Source]) -> None:

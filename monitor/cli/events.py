@@ -8,7 +8,7 @@ from monitor.cli.dispatch import BAD_INPUT
 from monitor.cli.lines import print_json, print_problem
 from monitor.core.errors import Problem
 from monitor.core.inputs import Observed
-from monitor.engine.assembly import build_sources
+from monitor.engine.assembly import build_sources, build_zoning
 from monitor.engine.feeds import StreamNames, feed_of, trouble_in
 
 
@@ -22,8 +22,10 @@ def run(args: argparse.Namespace) -> int:
     config = options.config_from(args)
     status, names, stop = 0, StreamNames(), threading.Event()
     try:
-        for source in build_sources(config, args.sources, follow=args.follow):
-            for arrival in feed_of(source, config.video, names).read(source, stop):
+        sources = build_sources(config, args.sources, follow=args.follow)
+        zoning = build_zoning(config, sources)
+        for source in sources:
+            for arrival in feed_of(source, config.video, names, zoning=zoning).read(source, stop):
                 for intake, happened in arrival.inputs.items():
                     if isinstance(happened, Observed):
                         print_json(happened.observation.model_dump(exclude_none=True, exclude={"digest"}))

@@ -9,7 +9,17 @@ from monitor.core.secrets import mask_urls
 def config_table(config: Config) -> dict[str, Any]:
     """The sections that bear on a replay, fit for TOML and free of passwords."""
     whole = config.model_copy(update={"trigger": config.trigger_in_force}).model_dump(mode="json")
-    sections = ("model", "assessor", "trigger", "context", "alerting", "queue", "features", "video")
+    sections: tuple[str, ...] = (
+        "model",
+        "assessor",
+        "trigger",
+        "context",
+        "alerting",
+        "queue",
+        "features",
+        "video",
+    )
+    sections += ("zones", "detector") if config.zones else ()
     return {name: _without_secrets(whole[name]) for name in sections}
 
 

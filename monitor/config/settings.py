@@ -25,7 +25,7 @@ from monitor.core.watcher import QueueSettings
 from monitor.journal.settings import JournalSettings
 from monitor.models.settings import ModelSettings
 from monitor.notify.settings import Targets
-from monitor.perception.settings import VideoSettings
+from monitor.perception.settings import DetectorSettings, VideoSettings, Zones
 from monitor.sources.logs import LogSettings
 from monitor.tomlfile import read_toml
 
@@ -54,6 +54,8 @@ class Config(Settings, frozen=True, arbitrary_types_allowed=True):
     queue: QueueSettings = QueueSettings()
     features: FeatureSettings = FeatureSettings()
     video: VideoSettings = VideoSettings()
+    zones: Zones = ()
+    detector: DetectorSettings = DetectorSettings()
     logs: LogSettings = LogSettings()
     journal: JournalSettings = JournalSettings()
     notify: Targets = ()
@@ -81,6 +83,8 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
     assessor = table.get("assessor")
     if path is not None and isinstance(assessor, dict) and isinstance(assessor.get("rules_file"), str):
         assessor["rules_file"] = path.parent / Path(assessor["rules_file"]).expanduser()
+    if path is not None and isinstance(table.get("zones"), list):
+        _find_examples(table["zones"], path.parent)
     # Kinds first, since a new kind clears its section.
     keyed = {_key_for(key, value): value for key, value in (overrides or {}).items()}
     for key in sorted(keyed, key=lambda key: not key.endswith((".kind", "model.name"))):
@@ -89,6 +93,14 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
         return Config.model_validate(table)
     except ValidationError as error:
         raise InputError(f"bad config: {explain(error)}") from None
+
+
+def _find_examples(zones: list[Any], folder: Path) -> None:
+    """A zone's examples, one path or a list of them, are named from the config's folder."""
+    for zone in (zone for zone in zones if isinstance(zone, dict)):
+        for key in {"safe", "dangerous"} & set(zone):
+            named = zone[key] if isinstance(zone[key], list) else [zone[key]]
+            zone[key] = [folder.absolute() / Path(n).expanduser() if isinstance(n, str) else n for n in named]
 
 
 def parse_overrides(pairs: Iterable[str]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from monitor.core.policies.alerting import Hush
-from monitor.core.types import Assessment, Hazard, Observation, Query, Severity
+from monitor.core.types import Assessment, Hazard, Observation, Query, Severity, sparse
 
 
 class Assessed(BaseModel, frozen=True):
@@ -33,6 +33,7 @@ class Alert(BaseModel, frozen=True):
     advice: str
     confidence: float
     rule: str | None = None
+    arrives_in: float | None = sparse(None)  # For a zone's hazard: the seconds that were left.
     query: int = 0
     evidence: tuple[Observation, ...] = ()
     about: str | None = None  # The digest of the observation that raised it, by which it is known again.

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from monitor.core.policies.alerting import AlertingState
 from monitor.core.types import Hazard, Observation, Query
 
-Blindness = Literal["source", "model", "queue"]
+Blindness = Literal["source", "model", "queue", "picture", "zones"]
 
 
 class Silenced(BaseModel, frozen=True):
@@ -16,6 +16,14 @@ class Silenced(BaseModel, frozen=True):
     hazard: Hazard
     query: Query
     absences: int = 0  # Assessed windows in a row without it.
+
+
+class Raised(BaseModel, frozen=True):
+    """A zone's hazard that is going on."""
+
+    put_at: float  # When it was last put to the alerting policy,
+    confidence: float  # and with what confidence.
+    seen_at: float = 0.0
 
 
 class State(BaseModel):
@@ -51,6 +59,7 @@ class State(BaseModel):
     blind_since: float = 0.0
     alerting: AlertingState = AlertingState()
     silenced: tuple[Silenced, ...] = ()
+    zones: dict[str, Raised] = {}  # By rule.
 
     @property
     def waiting(self) -> tuple[Observation, ...]:

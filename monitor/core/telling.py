@@ -18,7 +18,9 @@ def tell(turn: Turn, alerting: Alerting, query: Query, hazards: Sequence[Hazard]
     state = turn.state
     if query.fresh:
         most = getattr(alerting, "clear_after", _CLEAR_AFTER)
-        aged = (s.model_copy(update={"absences": s.absences + 1}) for s in state.silenced)
+        aged = (
+            s.model_copy(update={"absences": s.absences + (not s.hazard.of_zone)}) for s in state.silenced
+        )
         state.silenced = tuple(s for s in aged if s.absences < most)
     state.alerting, decisions = alerting.decide(state.alerting, query, tuple(hazards), state.now)
     for place, decision in enumerate(decisions):

@@ -1,18 +1,29 @@
 """What is seen, asked and found."""
 
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field
+
+from monitor.core.scene import Track, ZoneFact
+
+T = TypeVar("T")
 
 Severity = Literal["advisory", "warning", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("advisory", "warning", "critical")
 
 FRAME_TOKENS = 255  # About what hosted models charge for one small picture.
+ZONE_RULE = "zone:"  # With the zone's name, the rule of its hazard.
+NO_QUERY = -1  # In place of a query's number, for a hazard that no model found.
 
 
 def rank(severity: Severity) -> int:
     """Order severities: the worse, the higher."""
     return SEVERITIES.index(severity)
+
+
+def sparse(default: T) -> T:
+    """The default of a field that few have, and that the others leave out of their JSON."""
+    return Field(default=default, exclude_if=lambda value: value == default)
 
 
 class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -38,6 +49,21 @@ class Observation(BaseModel, frozen=True):
     motion: float | None = None  # Share of the picture that changed since the frame before.
     novelty: float | None = None  # How unlike the recent scene the picture is.
     risk: float | None = None  # How much a cheap look suggests an accident.
+    flaw: str | None = sparse(None)  # Why the picture shows nothing, if it is black, covered or frozen.
+    tracks: tuple[Track, ...] = sparse(())  # Only a camera with a zone has these.
+    zones: tuple[ZoneFact, ...] = sparse(())
+
+    @property
+    def signals(self) -> dict[str, str]:
+        """The state of each entity that it speaks of."""
+        own = {} if self.entity is None or self.state is None else {self.entity: self.state}
+        return own | {entity: state for fact in self.zones for entity, state in fact.signals.items()}
+
+    @property
+    def eventful(self) -> bool:
+        """Something new has come into view, or is heading for a zone, or has just got there."""
+        closing = any(fact.confidence >= 0.25 and fact.lasted < 1 for fact in self.zones)
+        return closing or any(track.new for track in self.tracks)
 
     @property
     def tokens(self) -> int:
@@ -57,6 +83,11 @@ class Hazard(BaseModel, frozen=True):
     evidence: tuple[int, ...] = ()  # Indexes of the observations that show it.
     rule: str | None = None  # The id of the rule that it breaks.
     repeats: int | None = None  # Its place in the query's open hazards, if the model says it is one of them.
+    arrives_in: float | None = sparse(None)  # Seconds until a track reaches its zone; 0 if it is inside.
+
+    @property
+    def of_zone(self) -> bool:
+        return self.rule is not None and self.rule.startswith(ZONE_RULE)
 
 
 class Usage(BaseModel, frozen=True):
@@ -115,6 +146,11 @@ class Query(BaseModel, frozen=True):
     window: tuple[Observation, ...]  # Oldest first.
     fresh: tuple[int, ...]  # Indexes of the observations in the window that are not yet assessed.
     open_hazards: tuple[str, ...] = ()  # What the person has already been told.
+
+    @classmethod
+    def about(cls, seen: Observation) -> Self:
+        """No model is asked this. It tells a policy or an alert which observation a hazard was found in."""
+        return cls(stream=seen.stream, number=NO_QUERY, time=seen.time, window=(seen,), fresh=())
 
     @property
     def fresh_observations(self) -> list[Observation]:

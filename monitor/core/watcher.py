@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from monitor.core import inputs, telling
+from monitor.core import inputs, telling, zones
 from monitor.core.effects import Assessed, Dismissed, Ended, Skipped, Unread
 from monitor.core.inputs import Input
 from monitor.core.policies.alerting import Alerting, StandardAlerting
@@ -156,6 +156,8 @@ class _Watching(Turn):
         state.urgent |= "source" in state.blind and observation.frame is not None
         self.see_again("source")
         if observation.frame is not None:
+            zones.watch_picture(self, observation)
+            zones.watch_zones(self, self.watcher.alerting, observation)
             frames = [o for o in state.unseen if o.frame is not None]
             if len(frames) > limits.frames:
                 self._pass_over([_dullest(frames)])
@@ -206,13 +208,17 @@ class _Watching(Turn):
     def _reply(self, query: Query, assessment: Assessment) -> None:
         state = self.state
         state.in_flight = None
-        self.effects.append(Assessed(stream=state.stream, time=state.now, query=query, assessment=assessment))
         done = query.fresh_observations
+        # To find nothing in a picture that shows nothing is not to find it clear.
+        unseeing = assessment.status == "clear" and bool(done) and all(o.flaw for o in done)
+        told = assessment.model_copy(update={"cause": done[-1].flaw}) if unseeing else assessment
+        self.effects.append(Assessed(stream=state.stream, time=state.now, query=query, assessment=told))
         if assessment.cause is None:
             state.failures = 0
             self.see_again("model")
             self.forget(done)
-            telling.tell(self, self.watcher.alerting, query, assessment.hazards)
+            if not unseeing:
+                telling.tell(self, self.watcher.alerting, query, assessment.hazards)
         else:
             once_more = self._fail(done, assessment, assessment.cause)
             self.miss(done := [o for o in done if o not in once_more], assessment.cause)

@@ -12,6 +12,9 @@ from monitor.config.settings import Config
 from monitor.core.watcher import Watcher
 from monitor.engine.intake import RiskScorer
 from monitor.models.ledger import Ledger
+from monitor.perception.zone_book import ZoneBook
+from monitor.perception.zone_models import ZoneModels
+from monitor.perception.zoning import Zoning
 from monitor.sources.base import Source
 from monitor.sources.logs import LogFile, StandardInput
 from monitor.sources.opening import open_sources
@@ -27,6 +30,8 @@ def build_sources(config: Config, specs: Sequence[str], *, follow: bool = False)
     names = [source.name for source in sources if not is_log(source)]
     for stray in {mask.stream for mask in config.video.masks} - {None, *names} if names else ():
         log.warning("a privacy mask is for the stream %r, and so hides nothing on %r", stray, names)
+    for stray in {zone.stream for zone in config.zones} - {None, *names} if names else ():
+        log.warning("a zone is for the stream %r, and so guards nothing on %r", stray, names)
     return sources
 
 
@@ -43,6 +48,14 @@ def build_assessor(
 ) -> Assessor:
     """`ledger` shares the spend cap between processes; `cache` keeps replies, apart for each `run`."""
     return build_with_fallback(config.assessor, config.model, ledger=ledger, cache=cache, run=run)
+
+
+def build_zoning(config: Config, sources: Sequence[Source] = (), *, journal: Path | None = None) -> Zoning:
+    """Loads now what the zones of these sources need. Zones that the user draws are kept beside `journal`."""
+    book = ZoneBook(config.zones, journal and journal.with_name(f"{journal.name}-zones"))
+    zoning = Zoning(book, ZoneModels(config.detector))
+    zoning.models.load(zone for source in sources if not is_log(source) for zone in book.zones(source.name))
+    return zoning
 
 
 def build_risk_scorer(config: Config) -> RiskScorer | None:

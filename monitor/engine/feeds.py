@@ -10,6 +10,7 @@ from monitor.core.readings import BadInput, CaughtUp, Item, Outage, Reading
 from monitor.engine.clock import Cursor
 from monitor.engine.intake import Intake, RiskScorer
 from monitor.perception.settings import VideoSettings
+from monitor.perception.zoning import Zoning
 from monitor.sources.base import Resumable, Source
 from monitor.steady import steady
 
@@ -59,9 +60,11 @@ class Feed:
         video: VideoSettings,
         names: StreamNames,
         risk: RiskScorer | None = None,
+        zoning: Zoning | None = None,
         reread: bool = False,
     ) -> None:
         self._name, self._video, self._names, self._risk = name, video, names, risk
+        self._zoning = zoning
         self._start = Cursor(digest="" if reread else None)
         self._intakes: dict[str, Intake] = {}
         self._last = name
@@ -71,7 +74,12 @@ class Feed:
         if wanted not in self._intakes:
             name = self._names.claim(wanted)
             self._intakes[wanted] = Intake(
-                name, self._video, risk=self._risk, cursor=cursor or self._start, wanted=wanted
+                name,
+                self._video,
+                risk=self._risk,
+                zoning=self._zoning,
+                cursor=cursor or self._start,
+                wanted=wanted,
             )
         return self._intakes[wanted]
 
@@ -119,9 +127,15 @@ class Feed:
         return Arrival(dict.fromkeys(self._intakes.values(), happened), position=position)
 
 
-def feed_of(source: Source, video: VideoSettings, names: StreamNames, risk: RiskScorer | None = None) -> Feed:
+def feed_of(
+    source: Source,
+    video: VideoSettings,
+    names: StreamNames,
+    risk: RiskScorer | None = None,
+    zoning: Zoning | None = None,
+) -> Feed:
     reread = isinstance(source, Resumable) if source.live else not source.open_ended
-    return Feed(source.name, video=video, names=names, risk=risk, reread=reread)
+    return Feed(source.name, video=video, names=names, risk=risk, zoning=zoning, reread=reread)
 
 
 def checkpoint_key(source: Source) -> str | None:

@@ -10,6 +10,7 @@ from monitor.core.readings import Image, Reading
 from monitor.core.types import Observation
 from monitor.engine.clock import Cursor
 from monitor.perception.settings import VideoSettings
+from monitor.perception.zoning import Zoning
 
 if TYPE_CHECKING:
     from monitor.perception.frames import FramePreparer
@@ -26,6 +27,7 @@ class Intake:
         video: VideoSettings,
         *,
         risk: RiskScorer | None = None,
+        zoning: Zoning | None = None,
         cursor: Cursor | None = None,
         wanted: str | None = None,
     ) -> None:
@@ -34,6 +36,7 @@ class Intake:
         self.cursor = cursor or Cursor()
         self._video = video
         self._risk = risk
+        self._zoning = zoning
         self._preparer: FramePreparer | None = None
 
     def admit(self, reading: Reading, wall: float | None = None) -> Observed:
@@ -57,25 +60,30 @@ class Intake:
         observed = (
             Observed(observation=observation)
             if reading.image is None
-            else self._prepare(observation, reading.image)
+            else self._prepare(observation, reading.image, live=wall is not None)
         )
         if self._risk is None:
             return observed
         risk = self._risk(observed.observation, observed.jpeg)
+        if (cue := observed.observation.risk) is not None:  # Either may open the gate, and so does no score.
+            risk = max(cue, 1.0 if risk is None else risk)
         return Observed(
             observation=observed.observation.model_copy(update={"risk": risk}), jpeg=observed.jpeg
         )
 
-    def _prepare(self, observation: Observation, image: Image) -> Observed:
+    def _prepare(self, observation: Observation, image: Image, *, live: bool) -> Observed:
         if self._preparer is None:
             from monitor.perception.frames import FramePreparer  # OpenCV is slow to load, and logs need none.
 
-            self._preparer = FramePreparer(self._video, self.stream)
-        frame = self._preparer.prepare(image, observation.time)
+            self._preparer = FramePreparer(self._video, self.stream, self._zoning)
+        frame = self._preparer.prepare(image, observation.time, live=live)
         measured = {
             "frame": hashlib.sha256(frame.jpeg).hexdigest()[:24],
             "motion": frame.motion,
             "novelty": frame.novelty,
             "risk": frame.risk,
+            "flaw": frame.flaw,
+            "tracks": frame.tracks,
+            "zones": frame.zones,
         }
         return Observed(observation=observation.model_copy(update=measured), jpeg=frame.jpeg)

@@ -9,7 +9,7 @@ from pathlib import Path
 from monitor.assess.base import Assessor
 from monitor.config.export import config_table
 from monitor.config.settings import Config
-from monitor.engine.assembly import build_assessor, build_watcher, is_log, prepare
+from monitor.engine.assembly import build_assessor, build_watcher, build_zoning, is_log, prepare
 from monitor.engine.checkpoint import saved_ledger
 from monitor.engine.hub import Hub
 from monitor.engine.retracing import cutting_of
@@ -49,6 +49,7 @@ class Run:
                 )
                 hub.listeners.append(recorder)
                 hub.mark_listeners.append(recorder.mark)
+            zoning = build_zoning(config, sources, journal=journal)
             live = pushed or any(source.live for source in sources)
             self._assessor = assessor or build_assessor(
                 config, ledger=saved_ledger(hub.scribe, config.model, live=live)
@@ -56,7 +57,7 @@ class Run:
             logs = [is_log(source) for source in sources]
             # Now, so that no first alert waits for a download. With no source, either kind may be pushed.
             prepare(self._assessor, text=any(logs) or not sources, frames=not all(logs) or not sources)
-            self.session = Session(config, self._assessor, hub)
+            self.session = Session(config, self._assessor, hub, zoning)
         except BaseException:
             self.close()
             raise

@@ -15,7 +15,7 @@ from monitor.core.errors import Problem
 from monitor.core.inputs import Control, End, Input, Lost, Observed, Regained
 from monitor.core.state import State
 from monitor.core.step import Step
-from monitor.engine.assembly import build_risk_scorer, build_watcher
+from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning
 from monitor.engine.checkpoint import Checkpoint
 from monitor.engine.executor import Executor
 from monitor.engine.feeds import LEAPT, Arrival, Feed, StreamNames, checkpoint_key, feed_of
@@ -24,6 +24,7 @@ from monitor.engine.intake import Intake
 from monitor.engine.pacing import LivePacing, SimulatedPacing
 from monitor.engine.threads import in_thread
 from monitor.journal.tenancy import OWN
+from monitor.perception.zoning import Zoning
 from monitor.sources.base import Resumable, Source
 
 AHEAD = 32  # Inputs that a file may run ahead of its stream.
@@ -68,8 +69,9 @@ class _Stream:
 class Session:
     """Use it inside `running()`. Leaving that waits for every source to end; cancelling stops them."""
 
-    def __init__(self, config: Config, assessor: Assessor, hub: Hub) -> None:
+    def __init__(self, config: Config, assessor: Assessor, hub: Hub, zoning: Zoning | None = None) -> None:
         self.config, self.hub = config, hub
+        self.zoning = zoning or build_zoning(config)
         self.stop_cause: str | None = None  # Set it if nobody asked for the stop, and targets should hear.
         self._assessor = assessor
         self._watcher = build_watcher(config)
@@ -99,7 +101,7 @@ class Session:
         """Start on each source. Its task is done once all of it has been read and assessed."""
         tasks = []
         for source in sources:
-            feed = feed_of(source, self.config.video, self._names, self._risk)
+            feed = feed_of(source, self.config.video, self._names, self._risk, self.zoning)
             inlet = Inlet(feed, source.epoch, source.live, source.open_ended, isinstance(source, Resumable))
             if (position := self._claim(inlet, checkpoint_key(source))) and isinstance(source, Resumable):
                 source.resume(position)
@@ -110,7 +112,7 @@ class Session:
 
     def pushed(self, name: str, *, patience: float | None = None) -> Inlet:
         """An inlet for readings that are pushed, not read. With `patience`, it resumes only when used."""
-        feed = Feed(name, video=self.config.video, names=self._names, risk=self._risk)
+        feed = Feed(name, video=self.config.video, names=self._names, risk=self._risk, zoning=self.zoning)
         inlet = Inlet(feed, str(time.time_ns()), patience=patience)
         self._claim(inlet, f"pushed {name}")
         for intake, checkpoint in list(inlet.saved.items()):

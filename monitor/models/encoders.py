@@ -52,12 +52,15 @@ def ship_vectors(shipped: Path, texts: Sequence[str], vectors: Vectors) -> None:
     np.savez_compressed(shipped, texts=texts, vectors=vectors.astype(np.float16))
 
 
+def cache_folder() -> Path:
+    """Where things are kept that can be made again."""
+    return Path(os.environ.get("MONITOR_CACHE") or platformdirs.user_cache_path("proactive-monitor"))
+
+
 def _cached_vectors(model: str, texts: Sequence[str], encode: Callable[[Sequence[str]], Vectors]) -> Vectors:
     """`encode(texts)`, kept in the user's cache folder so that only the first start pays for it."""
     digest = hashlib.sha256(ascii((model, list(texts))).encode()).hexdigest()[:24]
-    path = Path(
-        os.environ.get("MONITOR_CACHE") or platformdirs.user_cache_path("proactive-monitor"), f"{digest}.npy"
-    )
+    path = cache_folder() / f"{digest}.npy"
     with suppress(OSError, ValueError, EOFError):
         return np.asarray(np.load(path), dtype=np.float32)
     vectors = encode(texts)

@@ -1,19 +1,24 @@
 """SigLIP: puts pictures and captions in one space, where a dot product says how well they match."""
 
+import threading
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import torch
 from PIL import Image
 from transformers import PreTrainedTokenizerFast, SiglipTextModel, SiglipVisionModel
 
-from monitor.models.encoders import DEVICE, Vectors, dots, fastest_type, fetch
+from monitor.models.batching import Batcher
+from monitor.models.encoders import DEVICE, Vectors, dots, fetch
+from monitor.models.runtime import Recipe, Runtime, load_network
 
 MODEL = "google/siglip-base-patch16-224"
 _SIDE = 224
 _TOKENS = 64  # It was trained on captions padded to this length, and reads its result from the last place.
 _BATCH = 16
 _SCALE, _BIAS = np.float32(117.33), np.float32(-12.93)  # From the checkpoint; neither tower holds them.
+_loading = threading.Lock()
 
 
 def logits(captions: Vectors, picture: Vectors) -> Vectors:
@@ -21,18 +26,38 @@ def logits(captions: Vectors, picture: Vectors) -> Vectors:
     return dots(picture[None], captions).ravel() * _SCALE + _BIAS
 
 
+class PictureTower(torch.nn.Module):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.model = fetch(SiglipVisionModel, name)
+
+    def forward(self, pictures: torch.Tensor) -> tuple[torch.Tensor]:
+        pixels = pictures.float().permute(0, 3, 1, 2).flip(1) / 127.5 - 1
+        return (self.model(pixel_values=pixels).pooler_output,)
+
+
+RECIPE = Recipe(MODEL, PictureTower, (_SIDE, _SIDE), transformer=True)
+
+
 class ImageEncoder:
-    """The picture tower, which stays in memory."""
+    """Any number of threads may share one."""
 
-    def __init__(self) -> None:
-        self.model = fetch(SiglipVisionModel, MODEL, dtype=fastest_type()).to(DEVICE).eval()
+    def __init__(self, runtime: Runtime | None = None) -> None:
+        self._network = Batcher(load_network(RECIPE, runtime or "float"))
 
-    @torch.inference_mode()
     def encode(self, picture: Image.Image) -> Vectors:
-        """One picture at a time, so that its vector never depends on what it was batched with."""
         square = np.array(picture.convert("RGB").resize((_SIDE, _SIDE), Image.Resampling.BICUBIC))
-        pixels = torch.from_numpy(square).permute(2, 0, 1)[None] / 127.5 - 1
-        return _unit(self.model(pixel_values=pixels.to(DEVICE, self.model.dtype)).pooler_output[0])
+        (vector,) = self._network(np.ascontiguousarray(square[..., ::-1]))
+        return np.asarray(vector / np.linalg.norm(vector))
+
+
+_shared = cache(ImageEncoder)
+
+
+def shared_encoder() -> ImageEncoder:
+    """The one of this process, which stays in memory."""
+    with _loading:
+        return _shared()
 
 
 @torch.inference_mode()

@@ -8,9 +8,14 @@ import cv2
 import numpy as np
 
 from monitor.core.readings import Image
-from monitor.perception.change import Background, Thumbnail, changed_cells
+from monitor.core.scene import Track, ZoneFact
+from monitor.perception.change import Background, Cells, Thumbnail, changed_cells
 from monitor.perception.collapse import CollapseCue
+from monitor.perception.following import View
+from monitor.perception.health import PictureHealth
+from monitor.perception.lookout import Lookout
 from monitor.perception.settings import Mask, VideoSettings
+from monitor.perception.zoning import Zoning
 
 # Cells along the longest side. Averaging pixels into cells removes most noise, and a cup still fills several.
 _CELLS = 128
@@ -25,6 +30,9 @@ class Prepared:
     motion: float | None = None
     novelty: float | None = None
     risk: float | None = None
+    flaw: str | None = None
+    tracks: tuple[Track, ...] = ()
+    zones: tuple[ZoneFact, ...] = ()
 
 
 @dataclass(slots=True)
@@ -32,6 +40,7 @@ class _Scene:
     previous: Thumbnail
     background: Background
     collapse: CollapseCue
+    unmasked: Cells
 
 
 class FramePreparer:
@@ -41,25 +50,31 @@ class FramePreparer:
     prepared = preparer.prepare(image, time=0.5)
     """
 
-    def __init__(self, settings: VideoSettings, stream: str) -> None:
+    def __init__(self, settings: VideoSettings, stream: str, zoning: Zoning | None = None) -> None:
         self._settings = settings
         self._masks = [mask for mask in settings.masks if mask.stream in (None, stream)]
         self._scene: _Scene | None = None
+        self._health = PictureHealth(settings.frozen_after)
+        self._lookout = Lookout(zoning or Zoning(), stream)
 
-    def prepare(self, image: Image, time: float) -> Prepared:
-        small = _shrink(_black_out(image, self._masks), self._settings.size)
+    def prepare(self, image: Image, time: float, *, live: bool = False) -> Prepared:
+        full = _black_out(image, self._masks)
+        small = _shrink(full, self._settings.size)
         jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, self._settings.quality])[1].tobytes()
         thumbnail = _shrink(small, min(_CELLS, max(small.shape[:2]) // _LEAST_CELL + 1)).astype(np.float32)
 
-        scene = self._scene
+        scene, motion, novelty, risk = self._scene, None, None, None
         if scene is None or scene.previous.shape != thumbnail.shape:
-            self._scene = _Scene(thumbnail, Background(thumbnail, time), CollapseCue())
-            return Prepared(jpeg)
-        moved = changed_cells(scene.previous, thumbnail)
-        novel = scene.background.compare_and_learn(thumbnail, time)
-        risk = scene.collapse.measure(moved, time)
-        scene.previous = thumbnail
-        return Prepared(jpeg, motion=float(moved.mean()), novelty=float(novel.mean()), risk=risk)
+            unmasked = _black_out(np.ones(thumbnail.shape, np.uint8), self._masks)[..., 0] > 0
+            scene = self._scene = _Scene(thumbnail, Background(thumbnail, time), CollapseCue(), unmasked)
+        else:
+            moved = changed_cells(scene.previous, thumbnail)
+            motion, risk = float(moved.mean()), scene.collapse.measure(moved, time)
+            novelty = float(scene.background.compare_and_learn(thumbnail, time).mean())
+            scene.previous = thumbnail
+        flaw = self._health.flaw(small, thumbnail, scene.unmasked, time, live)
+        tracks, zones = self._lookout.see(View(full, small, thumbnail, time), flaw=flaw, wait=not live)
+        return Prepared(jpeg, motion, novelty, risk, flaw, tracks, zones)
 
 
 def _black_out(image: Image, masks: Sequence[Mask]) -> Image:

@@ -26,6 +26,7 @@ from monitor.core.inputs import (
     Tune,
 )
 from monitor.core.step import Step
+from monitor.core.types import Query
 from monitor.journal.entries import Mark
 from monitor.recording.labelling import Labelling
 from monitor.recording.scenario import CONFIG, EVENTS, METADATA, EventLine, Latency, Line, Scenario
@@ -126,7 +127,7 @@ class _Tape:
             for waiting in self._lines:
                 file.write(json.dumps(waiting.model_dump(exclude_none=isinstance(waiting, EventLine))) + "\n")
         self._lines.clear()
-        if (assessed is not None and self._label(step, assessed)) or changed:
+        if self._label(step, assessed) or changed:
             self.save_labels()
 
     def save_labels(self) -> None:
@@ -135,14 +136,20 @@ class _Tape:
         if self._folder is not None:
             _replace(self._folder / METADATA, tomli_w.dumps({"version": self._scenario.version, **table}))
 
-    def _label(self, step: Step, assessed: Assessed) -> bool:
+    def _label(self, step: Step, assessed: Assessed | None) -> bool:
+        if assessed is not None:
+            query = assessed.query
+        elif isinstance(step.happened, Observed):  # A zone alerts on a frame as it comes.
+            query = Query.about(step.happened.observation)
+        else:
+            return False
         changed = False
         for effect in step.effects:
             if isinstance(effect, Alert):
-                self.labelling.add(effect, assessed.query)
+                self.labelling.add(effect, query)
                 changed = True
             elif isinstance(effect, Suppressed) and effect.why == "repeat":
-                changed |= self.labelling.repeat(effect.hazard.hazard, assessed.query)
+                changed |= self.labelling.repeat(effect.hazard.hazard, query)
         return changed
 
 

@@ -13,7 +13,8 @@ from pydantic import (
 )
 
 from monitor.core.inputs import Dismiss, End, Lost, Regained, Silence, Tick, Tune
-from monitor.core.types import Settings, Severity
+from monitor.core.scene import Track, ZoneFact
+from monitor.core.types import Settings, Severity, sparse
 
 # The files of a scenario's folder.
 METADATA = "scenario.toml"
@@ -88,6 +89,9 @@ class EventLine(Settings, frozen=True):
     motion: Measure | None = None
     novelty: Measure | None = None
     risk: Measure | None = None
+    flaw: str | None = None
+    tracks: tuple[Track, ...] = sparse(())
+    zones: tuple[ZoneFact, ...] = sparse(())
 
     @model_validator(mode="after")
     def _shows_something(self) -> Self:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from monitor.core import effects, inputs
 from monitor.core.step import Step
-from monitor.core.types import SEVERITIES, Query, Severity, Usage
+from monitor.core.types import NO_QUERY, SEVERITIES, Query, Severity, Usage
 from monitor.journal.entries import Entry, Look
 from monitor.status.timeline import Timeline, window_id
 
@@ -52,6 +52,7 @@ class StreamStatus:
     _unlooked: dict[int, float] = field(default_factory=dict)  # When each waiting log event came, likewise.
     _stale: bool = False  # Something has come, and no look at the stream as it now is.
     _ending: bool = False
+    _zone_hazard: bool = False  # In the newest frame, whatever the model found.
 
     @property
     def is_silenced(self) -> bool:
@@ -66,7 +67,7 @@ class StreamStatus:
         if not self.running or self.ended:
             return "ended" if self.running else "earlier"
         found = self.timeline.last_look and self.timeline.last_look.kind
-        if found in ("alert", "suppressed"):
+        if found in ("alert", "suppressed") or self._zone_hazard:
             return "hazard"
         if self.is_silenced:
             return "silenced"
@@ -90,6 +91,7 @@ class StreamStatus:
                 self.counts.observations += 1
                 self.ended = self._ending = False
                 self._stale |= self.timeline.last_look is None or bool(seen.frame and self.blind)
+                self._zone_hazard = any(fact.confidence >= 0.5 for fact in seen.zones)
                 if seen.frame is None:
                     self._unlooked[seen.index] = now
             case inputs.Lost():
@@ -124,6 +126,8 @@ class StreamStatus:
                 timeline.answer(self.window(run, fact.query), fact.cause, at)
             case effects.Alert():
                 counts.alerts[fact.severity] += 1
+                if fact.query == NO_QUERY:
+                    timeline.alert(fact.hazard, at)
                 timeline.find(self.window(run, fact.query), fact.hazard, None)
             case effects.Suppressed():
                 counts.suppressed += 1

@@ -56,6 +56,10 @@ class Timeline:
         if _WEIGHT.index(kind) > _WEIGHT.index(moment.kind):
             moment.kind, moment.note = kind, hazard[:MAX_NOTE] + (f" ({held})" if held else "")
 
+    def alert(self, hazard: str, at: float) -> None:
+        """Note an alert that came from no window."""
+        self._add(Moment("alert", at, at, note=hazard[:MAX_NOTE]))
+
     def go_blind(self, cause: str, at: float) -> None:
         if (stretch := self._blind_stretch()) is None:
             self._add(stretch := Moment("blind", at))

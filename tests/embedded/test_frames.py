@@ -9,7 +9,6 @@ import pytest
 pytest.importorskip("torch", reason="needs the local extra")
 
 from monitor.assess.embedded.frames import FrameChecker
-from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.core.types import Observation, Query
 from monitor.models.image_encoder import ImageEncoder
@@ -112,11 +111,6 @@ def test_a_backlog_costs_a_bounded_number_of_passes(checker, monkeypatch):
     monkeypatch.setattr(ImageEncoder, "encode", lambda *given: passes.append(1) or real(*given))
     assert check(checker, *(noisy(room(), seed) for seed in range(12)), risk=1.0) == []
     assert 1 <= len(passes) <= 5
-
-
-def test_a_black_picture_is_not_called_safe(checker):
-    with pytest.raises(InputError, match="black"):
-        check(checker, noisy(solid(3, (640, 360)), 0))
 
 
 def test_a_dim_picture_is_still_assessed(checker, fall):

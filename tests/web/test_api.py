@@ -6,7 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from monitor.recording.scenario import EVENTS, METADATA
 from tests.support.browser import dashboard, eventually
-from tests.support.clips import counting_clip, encode, solid
+from tests.support.clips import counting_clip, encode, room
 from tests.support.commands import objects, run, write_log
 from tests.support.model_server import CLEAR, Answer, ModelServer, hazard
 
@@ -162,7 +162,7 @@ def test_a_higher_threshold_holds_a_doubtful_hazard_back(web):
 
 
 def test_a_camera_that_falls_silent_goes_blind_and_the_next_takes_its_stream(web):
-    frame = encode(solid(90))
+    frame = encode(room())
     names = [web.post(f"/api/cameras/{tab}", frame).json["stream"] for tab in ("first", "second")]
     assert names == ["browser", "browser-2"]
     assert stream(web, "browser", lambda shown: shown["blind"])["blind"] == "nothing has arrived for 5 s"

@@ -8,7 +8,7 @@ import pytest
 from monitor.sources.frames import decode_picture
 from monitor.web.access import TOKEN_VARIABLE
 from tests.support.browser import dashboard, eventually, expect, fake_camera, opened
-from tests.support.clips import encode, room, solid, with_box, write_clip
+from tests.support.clips import encode, room, with_box, write_clip
 from tests.support.data import shared_data
 from tests.support.model_server import CLEAR, Answer, ModelServer, hazard
 from tests.support.site import free_port
@@ -145,7 +145,7 @@ def test_a_phone_and_a_keyboard_reach_a_window_a_mark_the_sensitivity_and_sound(
 
 def test_a_page_knows_when_its_server_is_gone_and_finds_its_history_after_a_restart(tmp_path):
     port, picture = free_port(), tmp_path / "stove.png"
-    picture.write_bytes(encode(solid(200), "PNG"))
+    picture.write_bytes(encode(room(), "PNG"))
     with ModelServer([hazard()]) as model, opened("about:blank") as page:
         headline = page.locator(".headline")
         with dashboard(*model.options(), port=port) as web:

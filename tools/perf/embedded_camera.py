@@ -5,7 +5,6 @@ Intake, Watcher and FrameChecker with default settings, and each query is answer
 """
 
 import argparse
-import copy
 import csv
 import resource
 import time
@@ -15,9 +14,7 @@ from pathlib import Path
 from threading import Event
 
 import numpy as np
-import PIL.Image
 import torch
-from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
 
 from monitor.assess.embedded.frames import FrameChecker
 from monitor.config.settings import EAGER_TRIGGER
@@ -28,7 +25,6 @@ from monitor.core.state import State
 from monitor.core.types import Assessment
 from monitor.core.watcher import Watcher
 from monitor.engine.intake import Intake
-from monitor.models.image_encoder import ImageEncoder
 from monitor.perception.settings import VideoSettings
 from monitor.rules import load_rules
 from monitor.sources.frames.video import VideoFile
@@ -109,31 +105,12 @@ def report_cost(checker: FrameChecker, clip: Path) -> None:
     )
 
 
-def report_number_types(clip: Path) -> None:
-    pictures = [PIL.Image.fromarray(image[..., ::-1]) for _, image in frames_of(clip)][-3:]
-    encoder = ImageEncoder()
-    exact = encoder.model.float()
-    layers = [n for n, part in exact.named_modules() if "encoder" in n and isinstance(part, torch.nn.Linear)]
-    models = {
-        "float32": exact,
-        "int8": quantize_dynamic(exact, dict.fromkeys(layers, per_channel_dynamic_qconfig)),
-        "bfloat16": copy.deepcopy(exact).bfloat16(),
-    }
-    vectors = {}
-    for name, encoder.model in models.items():
-        started = time.process_time()
-        vectors[name] = np.stack([encoder.encode(picture) for picture in pictures])
-        seconds = (time.process_time() - started) / len(pictures)
-        cosine = (vectors[name] * vectors["float32"]).sum(axis=1).min()
-        print(f"{name}: {seconds:.2f} processor seconds a pass, cosine with float32 {cosine:.3f}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("--only", nargs="+", choices=["cost", *COPIES, "types"], help="default: all of them")
+    parser.add_argument("--only", nargs="+", choices=["cost", *COPIES], help="default: all of them")
     options = parser.parse_args()
-    folder, wanted = options.data / "falls", options.only or ["cost", *COPIES, "types"]
+    folder, wanted = options.data / "falls", options.only or ["cost", *COPIES]
     clip = max(folder.glob("*_fall_*.mp4"), default=None)
     if clip is None or not (folder / "clips.csv").is_file():
         parser.error("DATA must hold falls/clips.csv and its clips")
@@ -145,8 +122,6 @@ def main() -> None:
     for name in COPIES:
         if name in wanted:
             report_clips(checker, folder, name)
-    if "types" in wanted:
-        report_number_types(clip)
 
 
 if __name__ == "__main__":

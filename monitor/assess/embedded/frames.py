@@ -12,7 +12,7 @@ from monitor.assess.embedded.frame_scores import FrameScorer, Margins
 from monitor.core.errors import InputError
 from monitor.core.policies.contexts import interest
 from monitor.core.types import Hazard, Observation, Query
-from monitor.models.image_encoder import ImageEncoder
+from monitor.models.image_encoder import shared_encoder
 from monitor.rules import Rule
 
 _SLOPE = 2.0  # Turns a margin into a confidence, with 0.5 at 0. It orders hazards, and is no probability.
@@ -24,7 +24,6 @@ _DROP = 0.6  # The collapse cue from which the floor gets a closer look.
 _AFTER_DROP = 3.0  # For so many seconds.
 _FLOOR = 0.45  # Where the lower part of a picture begins, from the top.
 _FLOOR_DOUBT = 0.6  # Margin taken off there, since with less in view everything looks more like a fall.
-_BLACK = 12  # The grey level, of 255, that some part of a picture must pass.
 _REMEMBERED = 64  # Frames.
 
 
@@ -36,21 +35,18 @@ class FrameChecker:
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._scorer = FrameScorer(rules)
-        self._encoder = ImageEncoder()
+        self._encoder = shared_encoder()
         self._margins = lru_cache(_REMEMBERED)(self._look_at)
 
     def check(self, query: Query, pictures: Mapping[str, bytes]) -> list[Hazard]:
-        """The likeliest first. Raises InputError if no new frame shows anything."""
+        """The likeliest first. Raises InputError if the new frames are missing or damaged."""
         jpegs = {o: pictures[o.frame] for o in query.window if o.frame is not None and o.frame in pictures}
         fresh = [o for o in query.fresh_observations if o in jpegs]
         if not fresh:
             raise InputError("the frames to assess are missing")
-        lit = [o for o in fresh if not _is_black(jpegs[o])]
-        if not lit:
-            raise InputError("the picture is black: the camera is covered, or there is no light")
 
-        newest = lit[-1]
-        judged = [(o, self._steadied(o, jpegs)) for o in (newest, *sorted(lit[:-1], key=interest)[-1:])]
+        newest = fresh[-1]
+        judged = [(o, self._steadied(o, jpegs)) for o in (newest, *sorted(fresh[:-1], key=interest)[-1:])]
         dropped = any((o.risk or 0) >= _DROP and newest.time - o.time <= _AFTER_DROP for o in jpegs)
         if dropped and all(margin < 0 for _, margins in judged for margin in margins.values()):
             judged.append((newest, self._on_the_floor(jpegs[newest])))
@@ -101,8 +97,3 @@ def _decode(jpeg: bytes) -> Image.Image:
         return Image.open(io.BytesIO(jpeg)).convert("RGB")
     except (OSError, ValueError, Image.DecompressionBombError):
         raise InputError("a frame is not a readable picture") from None
-
-
-def _is_black(jpeg: bytes) -> bool:
-    """Shrinking first averages away a sensor's noise."""
-    return max(_decode(jpeg).convert("L").resize((16, 16), Image.Resampling.BOX).tobytes()) <= _BLACK

@@ -78,7 +78,7 @@ class RecentContext(TailContext, frozen=True):
 
 def interest(frame: Observation) -> float:
     """How much a frame would be missed. An unmeasured one would be missed most."""
-    return 2.0 if frame.motion is None else frame.motion + (frame.risk or 0.0)
+    return 2.0 if frame.motion is None else frame.motion + max(frame.risk or 0.0, frame.eventful / 2)
 
 
 class KeyFrameContext(Settings, frozen=True):

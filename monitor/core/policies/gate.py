@@ -15,8 +15,9 @@ _CALM = 1.5  # Seconds that must have been seen before motion can count as sudde
 
 
 class GateTrigger(HeartbeatTrigger, frozen=True):
-    """Ask at once on a sign of an accident or a sudden change, now and then while things move, else seldom.
+    """Ask at once on a sign of an accident, a sudden change, a new object or an approach to a zone.
 
+    Otherwise ask now and then while things move, and seldom while nothing does.
     A frame that has opened the gate keeps it open until it is asked about, so a gap delays and never drops.
     """
 
@@ -46,7 +47,7 @@ class GateTrigger(HeartbeatTrigger, frozen=True):
             if most_motion >= self.motion:
                 jump = max(_UPHEAVAL, 2 * most_motion)
             sudden = o.motion >= jump and o.time - unseen[0].time >= _CALM
-            if sudden or (o.risk or 0.0) >= self.risk:
+            if sudden or o.eventful or (o.risk or 0.0) >= self.risk:
                 yield max(o.time, last_query + self.risk_gap)
             elif o.motion >= notable or (o.novelty or 0.0) - least_novelty >= self.novelty:
                 yield max(o.time, last_query + self.motion_gap)

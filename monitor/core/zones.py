@@ -1,0 +1,105 @@
+"""The part of the Watcher that turns a frame's zone facts into hazards, with no model and no wait for one."""
+
+from collections.abc import Iterator
+
+from monitor.core.policies.alerting import Alerting
+from monitor.core.scene import ZoneFact
+from monitor.core.state import Raised
+from monitor.core.telling import tell
+from monitor.core.turn import Turn
+from monitor.core.types import ZONE_RULE, Hazard, Observation, Query
+
+_FAINT = 0.25  # Guesses from here are put to the policy, so that its threshold can be lowered.
+_CALM = 2.0  # Seconds without a zone's hazard that end it, so that the next approach alerts again.
+_AGAIN = 10.0  # Seconds after which one that goes on is put again, for cooldown and escalation.
+_STRANGE = 2.0  # Seconds that a zone must look like none of its examples, since people walk past.
+
+
+def watch_picture(turn: Turn, frame: Observation) -> None:
+    """The model is still asked about a picture that shows nothing, since thick smoke looks like that too."""
+    if frame.flaw is not None:
+        turn.go_blind("picture", frame.flaw)
+    else:
+        turn.state.urgent |= "picture" in turn.state.blind
+        turn.see_again("picture")
+
+
+def watch_zones(turn: Turn, alerting: Alerting, frame: Observation) -> None:
+    state = turn.state
+    unseen = next((fact for fact in frame.zones if fact.cause not in (None, frame.flaw)), None)
+    if unseen is None:
+        turn.see_again("zones")
+    else:
+        turn.go_blind("zones", f"the zone {unseen.name!r} is not being watched: {unseen.cause}")
+
+    hazards = {h.rule or "": h for fact in frame.zones for h in _hazards(fact, frame)}
+    raised = {rule: r for rule, r in state.zones.items() if rule in hazards or frame.time - r.seen_at < _CALM}
+    _keep_open(turn, set(raised))
+    told = {episode.hazard.rule for episode in state.alerting.episodes}
+    due = []
+    for rule, hazard in hazards.items():
+        last = raised.get(rule)
+        surer = last is not None and rule not in told and hazard.confidence > last.confidence
+        if last is None or surer or frame.time - last.put_at >= _AGAIN:
+            due.append(hazard)
+            last = Raised(put_at=frame.time, confidence=hazard.confidence)
+        raised[rule] = last.model_copy(update={"seen_at": frame.time})
+    state.zones = raised
+    if due:
+        tell(turn, alerting, Query.about(frame), due)
+
+
+def _keep_open(turn: Turn, rules: set[str]) -> None:
+    """End every zone's hazard but these."""
+
+    def goes_on(hazard: Hazard) -> bool:
+        return not hazard.of_zone or hazard.rule in rules
+
+    state = turn.state
+    episodes = tuple(episode for episode in state.alerting.episodes if goes_on(episode.hazard))
+    if len(episodes) < len(state.alerting.episodes):
+        state.alerting = state.alerting.model_copy(update={"episodes": episodes})
+    state.silenced = tuple(silenced for silenced in state.silenced if goes_on(silenced.hazard))
+
+
+def _hazards(fact: ZoneFact, frame: Observation) -> Iterator[Hazard]:
+    if fact.confidence >= _FAINT:
+        yield Hazard(
+            hazard=fact.hazard,
+            reason=f"{fact.reason} {describe(fact, frame)}".strip(),
+            advice=fact.advice or ("Stop, and keep clear of it." if fact.arrives_in else "Check on it now."),
+            severity=fact.severity,
+            confidence=fact.confidence,
+            evidence=(frame.index,),
+            rule=ZONE_RULE + fact.name,
+            arrives_in=fact.arrives_in,
+        )
+    if fact.likeness == "neither" and fact.lasted >= _STRANGE:
+        yield Hazard(
+            hazard=f"Can't tell whether “{fact.name}” is safe",
+            reason="It looks like neither its safe examples nor its dangerous ones.",
+            advice="Take a look. If this is usual, add it to the zone's examples.",
+            severity="advisory",
+            evidence=(frame.index,),
+            rule=f"{ZONE_RULE}{fact.name}:neither",
+        )
+
+
+def describe(fact: ZoneFact, frame: Observation) -> str:
+    """What was seen of a zone, as a sentence. Empty if there is nothing to say."""
+    zone = f"the zone “{fact.name}”"
+    label = next((track.label for track in frame.tracks if track.id == fact.track), None)
+    if label is None:
+        return (
+            f"The zone “{fact.name}” looks like its dangerous examples."
+            if fact.likeness == "dangerous"
+            else ""
+        )
+    thing = f"{'An' if label[0] in 'aeiou' else 'A'} {label}"
+    if fact.arrives_in:
+        return f"{thing} is about {fact.arrives_in:g} s from {zone}."
+    return (
+        f"{thing} has been in {zone} for {fact.lasted:.0f} s."
+        if fact.lasted >= 2
+        else f"{thing} is in {zone}."
+    )

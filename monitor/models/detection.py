@@ -1,0 +1,20 @@
+"""What a detector gives. This module loads without torch."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from monitor.core.readings import Image
+from monitor.core.scene import Box
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    label: str
+    score: float
+    box: Box
+
+
+class Finder(Protocol):
+    labels: list[str]
+
+    def detect(self, picture: Image) -> list[Detection]: ...
