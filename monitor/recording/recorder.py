@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -26,6 +25,7 @@ from monitor.core.inputs import (
     Tune,
 )
 from monitor.core.step import Step
+from monitor.core.text import file_name
 from monitor.core.types import Query
 from monitor.journal.entries import Mark
 from monitor.recording.labelling import Labelling
@@ -171,7 +171,7 @@ def _line(step: Step, assessed: Assessed | None, first_query: int) -> Line:
 
 def _new_folder(parent: Path, stream: str) -> Path:
     """Events name their own streams, so a name is no path. An earlier recording's folder is never reused."""
-    name = re.sub(r"[^\w-]", "_", stream)[:50] or "stream"
+    name = file_name(stream)[:50] or "stream"
     for copy in itertools.count(1):
         folder = parent / (name if copy == 1 else f"{name}-{copy}")
         try:

@@ -12,6 +12,7 @@ from monitor.core.effects import Alert, Blind, Dismissed, Unread
 from monitor.core.errors import Problem
 from monitor.core.inputs import Restarted
 from monitor.core.step import Step
+from monitor.core.text import clock
 from monitor.core.types import Query, Usage
 from monitor.journal.entries import HISTORY, Entry, Look, fact_of
 from monitor.journal.store import Journal
@@ -53,9 +54,11 @@ class Status:
         self.journal_failing = False
         self._usage: dict[int, Usage] = {}  # By minute.
         self._count = 0
+        self._elsewhere = False
 
     def recall(self, journal: Journal, *, elsewhere: bool = False) -> None:
         """Take in what earlier runs left. Streams that are watched `elsewhere` have gone on meanwhile."""
+        self._elsewhere = elsewhere
         recent = "seq > (SELECT coalesce(max(seq), 0) FROM entries) - ?"
         picked = journal.select(
             f"WHERE type NOT IN (?, ?, ?) OR {recent} ORDER BY seq", *HISTORY, _RECALLED_HISTORY
@@ -103,8 +106,10 @@ class Status:
             if isinstance(fact, Unread):
                 self.problem(Problem(fact.stream, fact.cause))
             yield entry
-        if step.effects and isinstance(query := step.effects[-1], Query):
-            stream.timeline.ask(stream.window(self.run, query.number), at)
+        for query in (effect for effect in step.effects if isinstance(effect, Query)):
+            newest, is_file = query.window[-1], not (state.outwaits or self._elsewhere)
+            when = newest.clock or clock(newest.time) if is_file else None
+            stream.timeline.ask(stream.window(self.run, query.number), at, when)
 
     def show(self, alert: Alert, entry: Entry) -> None:
         """Put an alert in view, once it is committed."""

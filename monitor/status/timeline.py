@@ -10,12 +10,12 @@ MAX_NOTE = 200  # Characters.
 
 # "doubtful" is a hazard under the threshold; "stopped" is a stretch in which the monitor did not run.
 Kind = Literal["asked", "clear", "doubtful", "suppressed", "alert", "unassessed", "blind", "stopped"]
-_FOLDING = ("clear", "doubtful", "suppressed", "unassessed")
-_WEIGHT = ("clear", "doubtful", "suppressed", "alert")
+_WEIGHT = ("clear", "doubtful", "unassessed", "suppressed", "alert")
 
 
 def window_id(run: str, stream: str, epoch: str, number: int) -> str:
-    return hashlib.sha256(ascii((run, stream, epoch, number)).encode()).hexdigest()[:20]
+    """The page counts back from it to reach the others of a folded moment."""
+    return f"{hashlib.sha256(ascii((run, stream, epoch)).encode()).hexdigest()[:20]}-{number}"
 
 
 @dataclass
@@ -25,19 +25,20 @@ class Moment:
     until: float | None = None  # None while it lasts.
     window: str | None = None  # Of folded windows, the newest.
     note: str = ""
+    when: str | None = None  # In a file: its own time, since it was all read in one moment.
     count: int = 1
     id: int = 0  # Lets the page keep its place as older moments go.
 
 
 class Timeline:
-    """When it is full, the oldest windows that came out alike fold into one, so that alerts stay in sight."""
+    """When it is full, old windows fold into one moment, which shows the gravest of them."""
 
     def __init__(self) -> None:
         self.moments: list[Moment] = []
         self.last_look: Moment | None = None  # The newest window that has had its answer.
 
-    def ask(self, window: str, at: float) -> None:
-        self._add(Moment("asked", at, window=window))
+    def ask(self, window: str, at: float, when: str | None = None) -> None:
+        self._add(Moment("asked", at, window=window, when=when))
 
     def answer(self, window: str, cause: str | None, at: float) -> None:
         moment = next((m for m in self.moments if m.window == window and m.kind == "asked"), None)
@@ -51,7 +52,7 @@ class Timeline:
         """Note a hazard in the window that was just answered. `held` says why it raised no alert."""
         kind: Kind = "alert" if held is None else "doubtful" if held == "threshold" else "suppressed"
         moment = self.last_look
-        if moment is None or moment.window != window or moment.kind not in _WEIGHT:
+        if moment is None or moment.window != window or moment.kind == "unassessed":
             return
         if _WEIGHT.index(kind) > _WEIGHT.index(moment.kind):
             moment.kind, moment.note = kind, hazard[:MAX_NOTE] + (f" ({held})" if held else "")
@@ -84,9 +85,26 @@ class Timeline:
         moments.append(moment)
         if len(moments) <= MAX_MOMENTS:
             return
-        for place, (older, newer) in enumerate(pairwise(moments[: MAX_MOMENTS // 2])):
-            if older.kind == newer.kind and older.kind in _FOLDING:
-                newer.at, newer.count = older.at, older.count + newer.count
-                del moments[place]
-                return
-        del moments[0]
+        pairs = [pair for pair in pairwise(moments[: MAX_MOMENTS // 2]) if _can_fold(*pair)]
+        if not pairs:
+            moments.remove(
+                min(moments[: MAX_MOMENTS // 2], key=lambda old: old.kind == "alert" or not old.until)
+            )
+            return
+        # Those that came out alike first, and alerts last.
+        older, newer = min(
+            pairs, key=lambda pair: (_gravest(pair).kind == "alert", pair[0].kind != pair[1].kind)
+        )
+        gravest = _gravest((newer, older))
+        newer.kind, newer.note, newer.count = gravest.kind, gravest.note, older.count + newer.count
+        newer.at, newer.when = older.at, older.when
+        moments.remove(older)
+
+
+def _can_fold(older: Moment, newer: Moment) -> bool:
+    runs = {(moment.window or "").rpartition("-")[0] for moment in (older, newer)}
+    return older.kind in _WEIGHT and newer.kind in _WEIGHT and len(runs) == 1
+
+
+def _gravest(moments: tuple[Moment, Moment]) -> Moment:
+    return max(moments, key=lambda moment: _WEIGHT.index(moment.kind))

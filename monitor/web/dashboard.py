@@ -75,6 +75,11 @@ class Dashboard:
         """A frame, masked as the model got it. Only an alert's evidence outlasts the ring."""
         newest = dict(view.picture for view in self._streams.values() if view.picture)
         jpeg = self._pictures.get(key) or newest.get(key)
+        if jpeg is None and alert_id is None:
+            cards = self._status.cards.items()
+            alert_id = next(
+                (id_ for id_, card in cards if key in (o.frame for o in card.alert.evidence)), None
+            )
         return self.hub.picture(alert_id, key) if jpeg is None and alert_id is not None else jpeg
 
     def snapshot(self) -> dict[str, Any]:

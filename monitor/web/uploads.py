@@ -10,6 +10,7 @@ from pathlib import Path
 from starlette.requests import Request
 
 from monitor.core.errors import InputError
+from monitor.core.text import file_name
 from monitor.web.bodies import chunks
 from monitor.web.controls import RefusedError
 
@@ -59,5 +60,5 @@ class Uploads:
 
 def _safe_name(name: str) -> str:
     """No folder, no pattern that a video decoder would expand, and short enough for any file system."""
-    own = Path(re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", name)[-1]).strip(". ") or "file")
+    own = Path(file_name(re.split(r"[/\\]", name)[-1], " .()").strip(". ") or "file")
     return own.stem[:50] + own.suffix[:10]

@@ -46,6 +46,10 @@ class _Marking(Settings, frozen=True):
     mark: Mark | None
 
 
+class _MarkingMany(_Marking, frozen=True):
+    ids: tuple[str, ...] = Field(max_length=1000)
+
+
 def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploads) -> APIRouter:
     routes = APIRouter(prefix="/api")
     push_event = controls.push_event if controls else None
@@ -95,6 +99,13 @@ def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploa
         form = await read_form(request, _Tuning)
         await _offered(tell)(form.stream, Tune(time=0, threshold=form.threshold))
         return reply({"stream": form.stream}, 202)
+
+    @routes.post("/alerts/mark")
+    async def mark_many(request: Request) -> Response:
+        form = await read_form(request, _MarkingMany)
+        marked = [alert for alert in form.ids if dashboard.hub.mark(alert, form.mark)]
+        await dashboard.hub.settled()
+        return reply({"ids": marked, "mark": form.mark})
 
     @routes.post("/alerts/{alert}/mark")
     async def mark(alert: str, request: Request) -> Response:

@@ -1,5 +1,6 @@
 import socket
 import tomllib
+from urllib.parse import quote
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -142,6 +143,10 @@ def test_dropped_files_are_watched_under_their_own_names(web, tmp_path):
         shown = stream(web, f"day{number}", lambda shown: shown["state"] == "ended")
         assert [line["text"] for line in shown["tail"]] == ["Tea is made."]
     assert "ended" in web.post("/api/silence", {"stream": "yard", "seconds": 5}).json["error"]
+
+
+def test_a_dropped_files_name_keeps_its_vowel_signs(web):
+    assert web.post(f"/api/files?name={quote('रसोई.log')}", b"Tea is made.").json == {"source": "रसोई"}
 
 
 def test_a_broken_file_is_named_without_its_place_on_the_server(web):

@@ -87,6 +87,21 @@ def test_an_alert_stays_on_the_timeline_while_clear_windows_fold():
     ]
 
 
+def test_no_window_and_no_alert_drops_off_a_timeline_full_of_alerts():
+    timeline = Timeline()
+    for number in range(300):
+        timeline.answer(f"run-{number}", None, number)
+        if number % 2 == 0:
+            timeline.find(f"run-{number}", "Fire", None)
+    newest = [int(moment.window.removeprefix("run-")) for moment in timeline.moments]
+    assert [
+        n - back for n, m in zip(newest, timeline.moments, strict=True) for back in reversed(range(m.count))
+    ] == list(range(300))
+    assert all(
+        m.kind == "alert" for n, m in zip(newest, timeline.moments, strict=True) if m.count > 1 or n % 2 == 0
+    )
+
+
 def test_the_ring_forgets_what_was_put_longest_ago():
     ring = Ring(10)
     for key in "abac":

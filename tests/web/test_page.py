@@ -2,6 +2,7 @@
 
 import re
 import signal
+import threading
 
 import pytest
 
@@ -19,9 +20,12 @@ AS_TEXT = '<img src=x onerror="document.title=1"><b>bold</b> \\u001b[31m \\u202e
 
 # This machine may have neither a voice nor a speaker, so the browser's two exits for sound are tapped.
 TAP_SOUND = """
-window.heard = { notes: 0, words: [] };
+window.heard = { notes: 0, words: [], pitches: [] };
 const start = OscillatorNode.prototype.start;
-OscillatorNode.prototype.start = function (...when) { heard.notes += 1; start.apply(this, when); };
+OscillatorNode.prototype.start = function (...when) {
+  heard.notes = heard.pitches.push(this.frequency.value);
+  start.apply(this, when);
+};
 window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
 speechSynthesis.getVoices = () => [{ lang: "en", default: true }, { lang: "en", localService: true }];
 speechSynthesis.speak = ({ text, voice }) => heard.words.push([text, voice.localService]);
@@ -93,6 +97,8 @@ def test_from_the_camera_to_an_alert_a_silence_and_a_dead_model(camera):
         expect(badge).to_have_text("Clear")
         page.get_by_role("button", name="Turn the camera off").click()
         expect(page.locator(".cause")).to_contain_text("the browser's camera was turned off")
+        page.get_by_role("button", name="Dismiss").click()
+        expect(badge).to_have_text("Ended")
 
 
 def test_markup_in_an_event_a_name_or_a_reply_stays_text(tmp_path):
@@ -173,6 +179,81 @@ def test_the_token_opens_the_page(monkeypatch):
             page.get_by_label("token").fill(typed)
             page.keyboard.press("Enter")
             expect(page.get_by_text(answer)).to_be_visible()
+        page.context.clear_cookies()  # As good as a new token.
+        web.stop()
+        with dashboard(*model.options(), port=web.port):
+            expect(page.get_by_label("token")).to_be_visible()
+
+
+def test_a_burst_a_double_tap_and_two_silences_on_a_phone():
+    advisories = [hazard(f"Dust in room {number}", severity="advisory") for number in range(8)]
+    phone = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
+    with (
+        ModelServer(
+            [advisories, hazard("Fire", severity="critical"), hazard("Crumbs", severity="advisory")]
+        ) as model,
+        dashboard(*model.options()) as web,
+        opened(web.url, **phone) as page,
+    ):
+        page.evaluate(f"() => {{ {TAP_SOUND} }}")
+        page.get_by_label("Sound").select_option("chime")
+        eventually(lambda: page.evaluate("heard.notes"))
+        for count in (8, 9, 10):
+            web.post("/api/events", {"text": "Something happens."})
+            web.alerts(count)
+        alerts = page.locator("#open-alerts .alert")
+        expect(alerts).to_have_count(10)
+        expect(alerts.first).to_contain_text("Fire")
+        assert 1175 in page.evaluate("heard.pitches")
+
+        button = alerts.nth(1).get_by_role("button", name="Acknowledge")
+        button.scroll_into_view_if_needed()
+        box = button.bounding_box()
+        for _ in range(2):
+            page.touchscreen.tap(box["x"] + 9, box["y"] + 9)
+            page.wait_for_timeout(200)
+        expect(page.locator("main")).not_to_have_class("settling")
+        expect(alerts).to_have_count(9)
+
+        posts = []
+        page.on("request", lambda request: request.method == "POST" and posts.append(request))
+        page.get_by_role("button", name="Acknowledge all").tap()
+        expect(alerts).to_have_count(0)
+        assert len(posts) == 1
+
+        for title in ("Fire", None):
+            web.post("/api/silence", {"stream": "events", "seconds": 600, "hazard": title})
+        lift = page.locator(".silenced li", has_text="every alert").get_by_role("button")
+        assert min(lift.bounding_box()[side] for side in ("width", "height")) >= 44
+        lift.tap()
+        expect(page.locator(".silenced li")).to_have_text([re.compile(": Fire")])
+
+
+def test_files_that_fail_stay_in_view_and_every_window_of_one_can_be_opened(tmp_path):
+    answer = threading.Event()
+    log = tmp_path / "day.log"
+    log.write_text("".join(f"07:{minute:02} Minute {minute} passes.\n" for minute in range(55)))
+    (tmp_path / "broken.mp4").write_bytes(b"not a video")
+    (tmp_path / "empty.log").touch()
+    with (
+        ModelServer(lambda _: answer.wait(60) and CLEAR) as model,
+        dashboard(*model.options()) as web,
+        opened(web.url) as page,
+    ):
+        page.set_input_files("#file", [tmp_path / name for name in ("empty.log", "broken.mp4", "day.log")])
+        expect(page.locator("#refusals")).to_contain_text("Can't watch empty.log: the file is empty")
+        expect(page.locator('[data-name="broken"] .badge')).to_have_text("Missed input")
+        day = page.locator('[data-name="day"]')
+        day.locator(".moment").click()
+        expect(page.locator("#window")).to_contain_text("has not answered yet")
+        answer.set()
+        expect(day.locator(".badge")).to_have_text("Ended")
+        expect(page.locator("#window .received")).to_be_visible()
+        page.keyboard.press("Escape")
+        expect(day.locator(".from")).to_have_text("From 07:00")
+        day.locator(".moment").first.click()
+        page.get_by_role("button", name="Earlier").click()
+        expect(page.locator("#window")).to_contain_text("Window 6:")
 
 
 @pytest.mark.embedded

@@ -10,11 +10,26 @@ import { openAlertWindow } from "./window.js";
 
 const MAX_CARDS = 200;
 const SILENCE = 600; // Seconds.
+const SETTLE = 700; // Milliseconds.
+const GRAVEST_FIRST = ["critical", "warning", "advisory"];
 const MARKS = { acknowledged: "Acknowledged", false_alarm: "Marked as a false alarm" };
 
 const cards = new Map();
 
-const mark = (id, value) => act(`/api/alerts/${encodeURIComponent(id)}/mark`, { mark: value || null });
+let settling;
+
+/** Cards are about to move, and the second tap of a double tap must not land on another. */
+function holdStill() {
+  find("main").classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => find("main").classList.remove("settling"), SETTLE);
+}
+
+async function mark(ids, value) {
+  holdStill();
+  await act("/api/alerts/mark", { ids, mark: value || null });
+  holdStill();
+}
 
 async function silence({ stream, hazard }) {
   if (await act("/api/silence", { stream, hazard, seconds: SILENCE })) {
@@ -34,7 +49,7 @@ function build(alert) {
   find(".evidence", card).append(...observations(alert.evidence, alert.id));
   const late = alert.delay === null ? "" : ` · ${delay(alert.delay)} after capture`;
   write(find(".facts span", card), `${percent(alert.confidence)} confidence${late}`);
-  for (const button of findAll("[data-mark]", card)) button.onclick = () => mark(alert.id, button.dataset.mark);
+  for (const button of findAll("[data-mark]", card)) button.onclick = () => mark([alert.id], button.dataset.mark);
   find(".silence", card).onclick = () => silence(alert);
   find(".inspect", card).onclick = () => openAlertWindow(alert);
   return card;
@@ -65,16 +80,17 @@ function update(card, alert, today) {
   card.dataset.look = look;
   card.classList.toggle("open", open);
   write(find(".where", card), `${alert.stream} · ${timeOfDay(alert.at)}`);
-  write(find(".marked", card), MARKS[alert.mark]);
+  write(find(".marked", card), MARKS[alert.mark] ?? (open ? "" : "Nobody answered this"));
   for (const button of findAll("[data-mark]", card)) button.hidden = !button.dataset.mark === !alert.mark;
   find(".silence", card).hidden = !silenceable;
 }
 
-/** Puts each card in its list, newest first, and moves none that is in place: that would take its focus. */
+/** Puts each card in its list: the gravest open one on top, then the newest. To move one would take its focus. */
 export function sortAlerts() {
   const [open, past] = [find("#open-alerts"), find("#history .grid")];
   const [older, today] = [new Map(), new Date().getDate()];
-  for (const alert of state.alerts.values()) {
+  const gravity = (alert) => (alert.open ? -GRAVEST_FIRST.indexOf(alert.severity) : 0);
+  for (const alert of [...state.alerts.values()].sort((one, other) => gravity(one) - gravity(other))) {
     const [card, list] = [cards.get(alert.id), alert.open ? open : past];
     if (card.parentNode !== list) {
       const focused = card.contains(document.activeElement);
@@ -100,8 +116,6 @@ export function showAlerts(alerts) {
   sortAlerts();
 }
 
-find("#acknowledge-all").onclick = async () => {
-  for (const { id } of [...state.alerts.values()].filter(({ open }) => open)) {
-    if (!(await mark(id, "acknowledged"))) return;
-  }
+find("#acknowledge-all").onclick = () => {
+  mark([...state.alerts.values()].filter(({ open }) => open).map(({ id }) => id), "acknowledged");
 };

@@ -1,7 +1,7 @@
 // The ways to give the monitor something to watch: the camera, a file, a typed event.
 
 import { startCamera } from "./camera.js";
-import { find, findAll, toast, write } from "./dom.js";
+import { element, find, findAll, toast, write } from "./dom.js";
 import { act, request } from "./server.js";
 import { can, state } from "./state.js";
 
@@ -29,20 +29,27 @@ async function switchCamera() {
   write(find("#camera span"), stopCamera ? "Turn the camera off" : "Use this camera");
 }
 
+/** It stays on the page, since a file that is not watched must not pass for one that is. */
+function refuse(name, cause) {
+  const done = element("button", "plain", "Dismiss");
+  const refusal = element("li", "cause", element("span", "", `Can't watch ${name}: ${cause}.`), done);
+  done.onclick = () => refusal.remove();
+  find("#refusals").append(refusal);
+}
+
 async function upload(files) {
-  const refusals = [];
   for (const file of files) {
     try {
       const limit = state.setup.max_upload;
       if (file.size > limit) throw new Error(`it is over the limit of ${limit / 1e6} MB`);
       toast(`Sending ${file.name}…`);
       await request(`/api/files?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file });
-      toast(`Watching ${file.name}.`);
+      toast(`Sent ${file.name}. Its card shows what is made of it.`);
     } catch (error) {
-      refusals.push(`Can't watch ${file.name}: ${error.message}.`);
+      toast("");
+      refuse(file.name, error.message);
     }
   }
-  if (refusals.length) toast(refusals.join(" "));
 }
 
 find("#camera").onclick = switchCamera;
@@ -71,5 +78,8 @@ addEventListener("drop", (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
   find("#drop").hidden = true;
-  if (can("watch_file")) upload([...event.dataTransfer.files]);
+  if (!can("watch_file")) return;
+  const folders = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter((one) => one?.isDirectory);
+  for (const { name } of folders) refuse(name, "it is a folder. Drop the files that are in it");
+  upload([...event.dataTransfer.files].filter((file) => !folders.some(({ name }) => name === file.name)));
 });

@@ -13,7 +13,10 @@ export const KINDS = {
   stopped: "Not running",
 };
 
-export function describeMoment({ kind, at, until, window, note, count }) {
+export const timeOf = ({ when, at }) => when ?? timeOfDay(at);
+
+export function describeMoment(moment) {
+  const { kind, at, until, window, note, count } = moment;
   const length = window ? count > 1 && plural(count, "window") : until ? `for ${duration(until - at)}` : "ever since";
-  return `${timeOfDay(at)} · ${KINDS[kind]}${length ? `, ${length}` : ""}${note ? `: ${note}` : ""}`;
+  return `${timeOf(moment)} · ${KINDS[kind]}${length ? `, ${length}` : ""}${note ? `: ${note}` : ""}`;
 }

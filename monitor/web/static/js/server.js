@@ -15,6 +15,7 @@ export function follow(hear, lose) {
     source.close();
     setTimeout(() => follow(hear, lose), RETRY);
     lose();
+    request("/api/alerts?last=1").catch(() => {}); // An EventSource can't tell that the token has changed.
   }
 
   source.onerror = giveUp;
@@ -30,6 +31,7 @@ export async function request(path, options = {}) {
   const response = await fetch(path, options).catch(() => {
     throw new Error("the monitor can't be reached");
   });
+  if (response.status === 401) location.assign("/login");
   const body = await response.json().catch(() => ({}));
   if (!response.ok) throw new Error(body.error ?? `the monitor answered ${response.status}`);
   return body;

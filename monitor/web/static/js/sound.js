@@ -10,13 +10,16 @@ const MAX_SPOKEN = 300; // Characters.
 const choice = find("#sound");
 let audio = null;
 let quietAt = 0;
+let criticalUntil = 0;
 
 // A browser's other voices send the text to their maker.
 const localVoices = () => window.speechSynthesis?.getVoices().filter((voice) => voice.localService) ?? [];
 
 function chime(kind) {
   // A suspended context would play all that it had missed at the first click.
-  if (audio?.state !== "running" || quietAt > audio.currentTime + 1) return;
+  if (audio?.state !== "running") return;
+  // In a burst the others are dropped, but a critical one only gives way to its own kind.
+  if (kind === "critical" ? criticalUntil > audio.currentTime : quietAt > audio.currentTime + 1) return;
   for (const frequency of TUNES[kind]) {
     const start = Math.max(quietAt, audio.currentTime);
     const [tone, volume] = [new OscillatorNode(audio, { frequency }), new GainNode(audio)];
@@ -26,6 +29,7 @@ function chime(kind) {
     tone.stop(start + 2 * NOTE);
     quietAt = start + NOTE;
   }
+  if (kind === "critical") criticalUntil = quietAt;
 }
 
 function speak(text, kind) {

@@ -1,12 +1,14 @@
 // One card for each stream.
 
-import { countFold, find, findAll, fromTemplate, plain, write } from "./dom.js";
-import { duration, percent, plural, timeOfDay } from "./format.js";
+import { countFold, element, find, findAll, fromTemplate, plain, write } from "./dom.js";
+import { duration, percent, plural } from "./format.js";
 import { label } from "./icons.js";
+import { timeOf } from "./moments.js";
 import { eventLine } from "./observations.js";
 import { act, frameUrl } from "./server.js";
 import { can, now, silencesOf, standing, state, waited } from "./state.js";
 import { showTimeline } from "./timeline.js";
+import { refreshWindow } from "./window.js";
 
 const SLOW = 3; // Seconds of waiting for the model that are worth a word.
 const STALE = 5; // Seconds, after which a picture no longer passes for live.
@@ -33,7 +35,6 @@ function build(name) {
   find("img", card).alt = plain(`The newest frame of ${name}`);
   const silence = (seconds) => act("/api/silence", { stream: name, seconds });
   for (const button of findAll("[data-seconds]", card)) button.onclick = () => silence(+button.dataset.seconds);
-  find(".lift", card).onclick = () => silence(0);
   find(".dismiss", card).onclick = () => act("/api/dismiss", { stream: name });
   const slider = find("input", card);
   const tune = async (threshold) => {
@@ -86,6 +87,18 @@ function describeLook(stream) {
   return words.filter(Boolean).join(" · ");
 }
 
+function showSilences(list, stream) {
+  const silences = silencesOf(stream);
+  list.hidden = !silences.length;
+  while (list.children.length > silences.length) list.lastChild.remove();
+  silences.forEach(({ hazard, until }, place) => {
+    const row = list.children[place] ?? list.appendChild(element("li", "", element("span"), element("button", "", "Lift")));
+    write(row.firstChild, `Silenced for ${duration(until - now())}: ${hazard ?? "every alert"}`);
+    row.lastChild.hidden = !can("tell");
+    row.lastChild.onclick = () => act("/api/silence", { stream: stream.name, hazard, seconds: 0, only: true });
+  });
+}
+
 /** The parts that change with time alone. */
 function refresh(card, stream) {
   const [tone, icon, word] = BADGES[standing(stream)];
@@ -94,11 +107,7 @@ function refresh(card, stream) {
   const stale = now() - stream.frame_at > Math.max(STALE, 3 / state.setup.video.fps);
   find(".picture", card).classList.toggle("old", stream.ended || stale || Boolean(state.lostAt));
   write(find(".look", card), describeLook(stream));
-  const silences = silencesOf(stream).map(
-    ({ hazard, until }) => `Silenced for ${duration(until - now())}: ${hazard ?? "every alert"}`,
-  );
-  find(".silenced", card).hidden = !silences.length;
-  write(find(".silenced span", card), silences.join("\n"));
+  showSilences(find(".silenced", card), stream);
 }
 
 function remove(name) {
@@ -122,12 +131,12 @@ function update(stream) {
   write(find(".cause", card), causes.join("\n"));
   find(".dismiss", card).hidden = !causes.length || !can("tell");
   find(".adjust", card).hidden = stream.ended || !can("tell");
-  find(".lift", card).hidden = !can("tell");
-  write(find(".from", card), stream.timeline.length ? `From ${timeOfDay(stream.timeline[0].at)}` : "");
+  write(find(".from", card), stream.timeline.length ? `From ${timeOf(stream.timeline[0])}` : "");
   if (stream.threshold !== before?.threshold) showThreshold(card, stream);
   showPicture(card);
   showTail(card, stream, before);
   showTimeline(find(".timeline", card), stream);
+  refreshWindow(stream);
   refresh(card, stream);
 }
 

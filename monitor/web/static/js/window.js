@@ -45,31 +45,45 @@ function describeWindow({ query, assessment, suppressed }) {
   ];
 }
 
-export async function openMoment(stream, moment) {
-  shown = moment;
+/** A folded moment stands for `count` windows in a row. `back` counts from the newest of them. */
+export async function openMoment(stream, moment, { back = 0, alert = null } = {}) {
+  const showing = (shown = { stream, moment, back, alert });
   const timeline = state.streams.get(stream)?.timeline ?? [];
+  const [older, newer] = [timeline.findLast(({ id }) => id < moment.id), timeline.find(({ id }) => id > moment.id)];
   const neighbours = {
-    ".older": timeline.findLast(({ id }) => id < moment.id),
-    ".newer": timeline.find(({ id }) => id > moment.id),
+    ".older": back + 1 < moment.count ? [moment, back + 1] : older && [older, 0],
+    ".newer": back > 0 ? [moment, back - 1] : newer && [newer, newer.count - 1],
   };
-  for (const [selector, neighbour] of Object.entries(neighbours)) {
-    Object.assign(find(selector, dialog), { disabled: !neighbour, onclick: () => openMoment(stream, neighbour) });
+  for (const [selector, next] of Object.entries(neighbours)) {
+    const onclick = () => openMoment(stream, next[0], { back: next[1] });
+    Object.assign(find(selector, dialog), { disabled: !next, onclick });
   }
   write(find("h2", dialog), stream);
   const body = find(".body", dialog);
   body.replaceChildren(element("p", "", describeMoment(moment)));
-  if (moment.count > 1) body.append(note("This is the newest of them."));
+  if (moment.count > 1) body.append(note(`This is number ${moment.count - back} of them.`));
   if (!dialog.open) dialog.showModal();
   if (!moment.window) return;
-  const parts = await request(`/api/windows/${moment.window}`).then(describeWindow, (error) => [
+  const window = moment.window.replace(/\d+$/, (number) => number - back);
+  const parts = await request(`/api/windows/${window}`).then(describeWindow, (error) => [
     note(`${capital(error.message)}. Only an alert's evidence is stored.`),
+    element("div", "evidence", ...observations(alert?.evidence ?? [], alert?.id)),
   ]);
-  if (shown === moment) body.append(...parts);
+  if (shown === showing) body.append(...parts);
 }
 
-export function openAlertWindow({ stream, window, at, hazard }) {
+/** Shows the answer when it comes, and the way on to a newer window. */
+export function refreshWindow({ name, timeline }) {
+  if (!dialog.open || shown.stream !== name) return;
+  const moment = timeline.find(({ id, window }) => id === shown.moment.id && window === shown.moment.window);
+  const overtaken = find(".newer", dialog).disabled && timeline.at(-1)?.id > shown.moment.id;
+  if (moment && (overtaken || describeMoment(moment) !== describeMoment(shown.moment))) openMoment(name, moment, shown);
+}
+
+export function openAlertWindow(alert) {
+  const { stream, window, at, hazard } = alert;
   const moment = state.streams.get(stream)?.timeline.findLast((one) => one.window === window);
-  return openMoment(stream, moment ?? { kind: "alert", window, at, note: hazard });
+  return openMoment(stream, moment ?? { kind: "alert", window, at, note: hazard }, { alert });
 }
 
 find(".close", dialog).onclick = () => dialog.close();
