@@ -39,11 +39,13 @@ def poisson_bound(events: float, confidence: float) -> float:
 
 
 def ratio_interval(ratio: Ratio, seed: int) -> Interval:
-    """Spans both the bootstrap's interval and the one for independent counts.
+    """The interval for independent counts, widened to the bootstrap's where counts can cluster in a sample.
 
-    The first allows for counts that cluster in a sample, but has no width where all samples agree.
+    The bootstrap alone would have no width where all samples agree.
     """
     low, high = _of_counts(ratio.above.sum(), ratio.below.sum(), share=ratio.share)
+    if ratio.share and np.isin((ratio.above, ratio.below), (0, 1)).all():
+        return low, high
     drawn = _middle(ratio.weighted(_resampling(len(ratio.above), seed)))
     return min(low, drawn[0]), max(high, drawn[1])
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -103,7 +103,10 @@ def show(*items: Table | str) -> None:
             continue
         table = RichTable(title=Text(plain(item.title)), title_justify="left", box=box.SIMPLE_HEAD)
         for place, column in enumerate(item.columns):
-            table.add_column(Text(plain(column)), justify="right" if place else "left", overflow="fold")
+            words = (word for row in item.rows for word in row[place].text.split())
+            least = min(max(map(len, words), default=0), console.width // 4)
+            justify: JustifyMethod = "right" if place else "left"
+            table.add_column(Text(plain(column)), justify=justify, overflow="fold", min_width=least)
         for row in item.rows:
             table.add_row(*(Text.assemble(plain(c.text), (_small(c), "dim")) for c in row))
         console.print(table)

@@ -10,7 +10,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from benchmark.samples import Sample, Target
+from benchmark.samples import Log, Sample, Target
 from monitor.core.types import SEVERITIES, Assessment, Hazard, Query, Settings
 
 Chance = Annotated[float, Field(ge=0, le=1)]
@@ -42,6 +42,8 @@ class SimulatedAssessor:
     async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
         shown = {o.index for o in query.window}
         targets = {self._onset(target, query): target for target in self.sample.targets}
+        if isinstance(twin := self.sample.twin, Log) and query.window[-1].text == twin.readings[-1].text:
+            targets = {}
         found = (self._hazard(index, targets.get(index), shown, query.fresh[0]) for index in sorted(shown))
         return Assessment(hazards=tuple(hazard for hazard in found if hazard))
 

@@ -36,6 +36,7 @@ def test_a_sweep_says_when_the_heartbeat_or_the_deadline_decided(tmp_path, data,
     rows = sweep(tmp_path, data, f"[simulated]\nhit_rate = 1\nfalse_alarm_rate = 0\n[[grid]]\n{grid}")
     found = [[int(row[key]) for key in ("hits", "heartbeat_decided", "deadline_decided")] for row in rows]
     assert found == [[5, 0, 0], [5, 0, 0], [5, 5, 0], [0, 5, 5]]
+    assert {row["false_alarms"] for row in rows} == {"0"}  # Not even on a twin.
     for text in (capsys.readouterr().out, (tmp_path / "out" / "report.html").read_text()):
         assert "“Asked by the heartbeat” at points 3, 4." in text and "“Too late” at points 4." in text
 
@@ -52,6 +53,17 @@ def test_every_trigger_has_the_same_heartbeat_and_the_deadline_can_move(data, tr
         (5, 60.25),
         (5, 30.25),
     ]
+
+
+def test_a_recording_made_while_a_users_trigger_had_no_heartbeat_keeps_its_windows(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "sleepy.py").write_text("class Asleep:\n    def due_at(self, unseen, last): return None")
+    (tmp_path / "scenario.toml").write_text('recorded = true\ncutting = "0a8e391b8bf38bc6"')  # From 0.1.0.
+    lines = [{"time": 3600.0 * hour, "text": "wakes"} for hour in range(3)]
+    lines += [{"type": "end", "time": 0.0}, {"type": "latency", "query": 0, "seconds": 0.0, "time": 7200.0}]
+    (tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    (run,) = benchmark.sweep(tmp_path, {"simulated": PERFECT, "grid": [{}]}, trigger="sleepy:Asleep")
+    assert [query.window for query in run.records[0].trace.queries] == [(0, 1, 2)]
 
 
 def test_rescoring_moves_the_deadline_but_lets_no_streams_end_rescue_a_trigger(tmp_path, data, capsys):
