@@ -1,9 +1,12 @@
 """The part of a config that may be kept beside a result."""
 
+import re
 from typing import Any
 
 from monitor.config.settings import Config
 from monitor.core.secrets import mask_urls
+
+_SECRET = re.compile(r"api_?key|(^|_)(token|secret|password)$", re.IGNORECASE)  # A user's class may take one.
 
 
 def config_table(config: Config) -> dict[str, Any]:
@@ -25,7 +28,8 @@ def config_table(config: Config) -> dict[str, Any]:
 
 def _without_secrets(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_secrets(item) for key, item in value.items() if item is not None}
+        kept = (key for key, item in value.items() if item is not None and not _SECRET.search(key))
+        return {key: _without_secrets(value[key]) for key in kept}
     if isinstance(value, list):
         return [_without_secrets(item) for item in value]
     return mask_urls(value) if isinstance(value, str) else value

@@ -102,6 +102,13 @@ def test_a_section_with_arguments_is_written_as_it_was_read(folder):
     assert load_config(Path("c.toml"), {"assessor.kind": "vote"}).assessor.language == "German"
 
 
+def test_a_key_for_a_class_is_not_kept_beside_a_result(folder):
+    Path("keyed.py").write_text("class Hosted(dict):\n    def complete(self, request): ...")
+    config = load_config(None, {"model.name": "keyed:Hosted", "model.api_key": "hunter2", "model.size": "xl"})
+    assert config.model.own == {"api_key": "hunter2", "size": "xl"}
+    assert ["hunter2" in str(config_table(config)), config_table(config)["model"]["size"]] == [False, "xl"]
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
