@@ -30,16 +30,7 @@ from monitor.sources.frames.files import fingerprint
 
 R = TypeVar("R", bound=BaseModel)
 
-_RESULTS: tuple[str, ...] = (
-    "run.json",
-    "summary.json",
-    "report.html",
-    "records.jsonl",
-    "samples.csv",
-    "points.csv",
-    "points",
-    "plots",
-)
+_RESULTS = ("run.json", "summary.json", "report.html", "records.jsonl", "samples.csv", "points.csv")
 _HASHED_WHOLE = 16 << 20  # Bytes. Of a larger file, evenly spaced blocks are hashed.
 
 
@@ -153,11 +144,10 @@ class RunFolder:
             )
         # A replay may well be run with the config that a sweep chose here.
         names = _RESULTS if manifest.command == "replay" else (*_RESULTS, "chosen.toml")
-        if not (self.path / "run.json").exists():  # Folders with these names would be someone else's.
-            names = tuple(name for name in names if "." in name)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             old = [path for name in names if (path := self.path / name).exists()]
+            old += [*self.path.glob("plots/against_*.svg"), *(point.path for point in self._kept_points())]
             if earlier and earlier.asked != manifest.asked:
                 self._set_aside(old)
             for path in old:
@@ -174,9 +164,9 @@ class RunFolder:
 
     def _set_aside(self, paths: Sequence[Path]) -> None:
         aside = next(path for n in count(1) if not (path := self.path / "earlier" / str(n)).exists())
-        aside.mkdir(parents=True)
         for path in paths:
-            path.rename(aside / path.name)
+            (moved := aside / path.relative_to(self.path)).parent.mkdir(parents=True, exist_ok=True)
+            path.rename(moved)
         print(plain(f"The different run that was in {self.path} is now in {aside}."), file=sys.stderr)
 
     def point(self, number: int) -> "RunFolder":
@@ -186,10 +176,12 @@ class RunFolder:
         """Those of a finished sweep, each a replay."""
         if not (self.path / "summary.json").is_file():
             raise InputError(f"{self.path} holds no finished sweep")
-        points = list(takewhile(lambda point: point.path.is_dir(), map(self.point, count(1))))
-        if not points:
+        if not (points := self._kept_points()):
             raise InputError(f"the sweep in {self.path} kept no records; run it again")
         return points
+
+    def _kept_points(self) -> list["RunFolder"]:
+        return list(takewhile(lambda point: (point.path / "run.json").is_file(), map(self.point, count(1))))
 
     def write(self, name: str, text: str | bytes) -> None:
         """Whole or not at all."""

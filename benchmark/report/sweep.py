@@ -70,7 +70,7 @@ def publish(folder: RunFolder, swept: Swept) -> Published:
     across = dict.fromkeys([*prices, *([] if truncation else ["alerts_per_hour"]), *choice.limits])
     drawn = {price: _plot(ranking, price, simulated=bool(study.simulated)) for price in across}
     for price, plot in drawn.items():
-        folder.write(f"plots/{price}.svg", plot.saved("svg"))
+        folder.write(f"plots/against_{price}.svg", plot.saved("svg"))
     page = render(
         "page.html",
         title=study.title or "Sweep",

@@ -90,12 +90,25 @@ def test_each_point_names_its_model_and_can_be_compared_and_rescored(tmp_path, d
     assert json.loads((tmp_path / "comparison.json").read_text())["rates"]["hit_rate"]["difference"] == 1
 
 
+def test_a_second_sweep_sets_the_first_aside_and_leaves_the_users_files(tmp_path, data):
+    (own := tmp_path / "out" / "plots" / "mine.svg").parent.mkdir(parents=True)
+    own.write_text("mine")
+    for thresholds in ([0.5, 0.6], [0.7]):
+        benchmark.sweep(
+            data, {"simulated": PERFECT, "grid": [{"alerting.threshold": thresholds}]}, out=tmp_path / "out"
+        )
+    assert [len(benchmark.read(tmp_path / folder)) for folder in ("out/earlier/1", "out")] == [2, 1]
+    assert own.read_text() == "mine"
+
+
 def test_the_report_marks_the_chosen_point_and_the_limit(tmp_path, data):
     with ModelServer(on(candle=right(), eats=wrong(confidence=0.6))) as server:
         study = "[choose]\nfalse_alarms_per_100 = 5\n[[grid]]\nalerting.threshold = [0.5, 0.7]"
         rows = sweep(tmp_path, data, study, *server.options())
     assert [(row["chosen"], row["within_limits"]) for row in rows] == [("False", "False"), ("True", "True")]
-    page, plot = (tmp_path / "out" / name for name in ("report.html", "plots/false_alarms_per_100.svg"))
+    page, plot = (
+        tmp_path / "out" / name for name in ("report.html", "plots/against_false_alarms_per_100.svg")
+    )
     assert "<small>chosen" in page.read_text() and "<small>past the limit" in page.read_text()
     assert "limit, 5" in plot.read_text() and "chosen" in plot.read_text()
 
