@@ -63,7 +63,7 @@ def _open_path(path: Path, fps: float, logs: LogSettings, follow: bool) -> Sourc
     path.stat()  # Raises, with the system's own cause, where there is nothing to read.
     kind = "picture" if path.is_dir() else media_kind(path)
     if kind == "picture":
-        return Stills(path)
+        return Stills(path, fps)
     if kind == "video":
         from monitor.sources.frames.video import VideoFile
 

@@ -10,6 +10,7 @@ from monitor.core.errors import InputError
 from monitor.core.readings import BadInput
 from monitor.sources.frames import decode_picture
 from monitor.sources.frames.stills import Stills
+from monitor.sources.opening import open_sources
 from tests.support.clips import encode, room, solid, with_box
 
 
@@ -70,3 +71,33 @@ def test_nothing_readable_is_an_error(tmp_path, source):
     (tmp_path / "a.jpg").write_text("no picture")
     with pytest.raises(InputError):
         list(Stills(tmp_path / source).read(Event()))
+
+
+def shades(path):
+    (source,) = open_sources([str(path)])
+    return [(round(item.time, 2), round(item.image.mean() / 20)) for item in source.read(Event())]
+
+
+def save_frames(path, count, **options):
+    first, *others = (Image.new("RGB", (32, 32), (20 * n,) * 3) for n in range(count))
+    first.save(path, save_all=True, append_images=others, **options)
+
+
+@pytest.mark.parametrize("name", ["a.webp", "a.png"])
+def test_an_animation_is_sampled_like_a_video_and_shows_its_end(tmp_path, name):
+    save_frames(tmp_path / name, 8, duration=100)
+    assert shades(tmp_path / name) == [(0, 0), (0.5, 5), (0.7, 7)]
+
+
+def test_a_folder_gives_every_page_and_plays_its_videos(tmp_path):
+    save_frames(tmp_path / "1.tiff", 3)
+    save_frames(tmp_path / "2.gif", 2, duration=500)
+    save_frames(tmp_path / "3.png", 1)
+    assert shades(tmp_path) == [(0, 0), (1, 1), (2, 2), (3, 0), (3.5, 1), (4.5, 0)]
+
+
+@pytest.mark.parametrize("name", ["a.svg", "a"])
+def test_a_drawing_is_refused_and_not_read_as_a_log(tmp_path, name):
+    (tmp_path / name).write_text('<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"/>')
+    with pytest.raises(InputError, match="known format"):
+        shades(tmp_path / name)

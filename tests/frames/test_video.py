@@ -70,6 +70,14 @@ def test_a_truncated_video_is_reported_after_what_it_holds(tmp_path, name, padde
     assert "cut short" in last.cause
 
 
+@pytest.mark.parametrize("name", ["a.ts", "a.gif"])
+def test_a_truncated_video_that_states_no_length_is_reported(tmp_path, name):
+    clip = busy_clip(tmp_path / name)
+    assert not any(isinstance(item, BadInput) for item in read(clip))
+    clip.write_bytes(clip.read_bytes()[: clip.stat().st_size // 376 * 188 + 99])
+    assert "cut short" in read(clip)[-1].cause
+
+
 def test_damage_in_the_middle_is_reported_and_the_rest_is_read(tmp_path):
     clip = busy_clip(tmp_path / "a.mp4")
     data = bytearray(clip.read_bytes())

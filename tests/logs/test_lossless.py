@@ -145,3 +145,9 @@ def test_a_file_that_is_plainly_out_of_order_is_sorted(stamps, order):
     assert (
         "".join(texts("\n".join(f"{stamp} n{n}" for n, stamp in enumerate(stamps)))).replace("n", "") == order
     )
+
+
+def test_a_large_file_that_is_grouped_by_device_is_sorted():
+    rows = [f"{time},{entity},{'on' * 99}" for entity in "ab" for time in range(2000)]
+    times = [item.time for item in parse_text("\n".join(["time,entity,state", *rows]))]
+    assert times == sorted([*range(2000)] * 2)

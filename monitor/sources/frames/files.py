@@ -7,27 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-PICTURE_SUFFIXES = frozenset(
-    {
-        ".avif",
-        ".bmp",
-        ".gif",
-        ".heic",
-        ".jfif",
-        ".jpeg",
-        ".jpg",
-        ".pgm",
-        ".png",
-        ".ppm",
-        ".tif",
-        ".tiff",
-        ".webp",
-    }
-)
+_PICTURE_SUFFIX = re.compile(r"\.(avif|bmp|heic|jfif|jpe?g|p[gp]m|png|svgz?|tiff?|webp)")
 _VIDEO_SUFFIX = re.compile(
     r"\.(3gp|asf|avi|dav|flv|gif|h?26[45]|hevc|m2?ts|m4v|mjpe?g|mkv|mov|mp4|mpe?g|ogv|ts|webm|wmv|y4m)"
 )
 _PICTURE_START = re.compile(rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP", re.DOTALL)
+_SVG_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:<[?!][^>]*+>\s*+)*+<svg")
 _MP4_START = re.compile(rb"\0...(ftyp|moov|mdat|wide)", re.DOTALL)
 _AVI_START = re.compile(rb"RIFF....AVI ", re.DOTALL)
 _MATROSKA_START = re.compile(rb"\x1a\x45\xdf\xa3")
@@ -37,20 +22,28 @@ _BLOCK = 1 << 18
 _BLOCKS = 16
 
 
+def kind_by_name(path: Path) -> Literal["picture", "video"] | None:
+    suffix = path.suffix.lower()
+    return (
+        "video"
+        if _VIDEO_SUFFIX.fullmatch(suffix)
+        else "picture"
+        if _PICTURE_SUFFIX.fullmatch(suffix)
+        else None
+    )
+
+
 def media_kind(path: Path) -> Literal["picture", "video"] | None:
     """Tell pictures and videos from other files, by suffix or else by their first bytes."""
-    suffix = path.suffix.lower()
-    if _VIDEO_SUFFIX.fullmatch(suffix):
-        return "video"
-    if suffix in PICTURE_SUFFIXES:
-        return "picture"
+    if kind := kind_by_name(path):
+        return kind
     if not path.is_file():
         return None  # Looking into a pipe would eat its first bytes.
     with path.open("rb") as file:
-        start = file.read(12)
+        start = file.read(1024)
     if any(pattern.match(start) for pattern in (_MP4_START, _AVI_START, _MATROSKA_START)):
         return "video"
-    return "picture" if starts_like_a_picture(start) else None
+    return "picture" if starts_like_a_picture(start) or _SVG_START.match(start) else None
 
 
 def starts_like_a_picture(data: bytes) -> bool:
@@ -82,6 +75,11 @@ def is_cut_short(path: Path) -> bool | None:
         start = file.read(256)
         if _MP4_START.match(start):
             return _mp4_length(file, size) > size
+        if start.startswith(b"GIF8"):
+            file.seek(max(0, size - 64))
+            return b"\0;" not in file.read()  # Its trailer.
+    if start[:1] == start[188:189] == b"G" and size % 188:  # MPEG-TS comes in whole packets.
+        return True
     if _AVI_START.match(start):
         stated = int.from_bytes(start[4:8], "little")
         return None if stated == 0xFFFFFFFF else stated + 8 > size

@@ -2,10 +2,11 @@
 
 import io
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image as Pillow
-from PIL import ImageOps, UnidentifiedImageError
+from PIL import ImageOps, ImageSequence, UnidentifiedImageError
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Image
@@ -28,14 +29,22 @@ def check_size(width: int, height: int) -> None:
 
 def decode_picture(data: bytes) -> Image:
     """Decode a picture, read-only. Raises InputError if it is damaged, or too large by its header."""
+    return next(decode_frames(data))[0]
+
+
+def decode_frames(data: bytes) -> Iterator[tuple[Image, float]]:
+    """Each frame of an animation or page of a TIFF, and the seconds that it shows: 1 if it doesn't say."""
     if len(data) > MAX_BYTES:
         raise InputError(f"the picture is over the limit of {MAX_BYTES // 10**6} MB")
     try:
         with Pillow.open(io.BytesIO(data), formats=_FORMATS) as picture:
-            check_size(*picture.size)
-            ImageOps.exif_transpose(picture, in_place=True)
-            rgb = _flatten(picture)
-            return np.frombuffer(rgb.tobytes("raw", "BGR"), np.uint8).reshape(rgb.height, rgb.width, 3)
+            # What follows the first picture in a phone's JPEG is a preview or a depth map.
+            for frame in [picture] if picture.format == "MPO" else ImageSequence.Iterator(picture):
+                check_size(*frame.size)
+                ImageOps.exif_transpose(frame, in_place=True)
+                rgb = _flatten(frame)
+                image = np.frombuffer(rgb.tobytes("raw", "BGR"), np.uint8).reshape(rgb.height, rgb.width, 3)
+                yield image, (frame.info.get("duration") or 1000) / 1000
     except InputError:
         raise
     except Pillow.DecompressionBombError:

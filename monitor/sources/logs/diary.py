@@ -72,7 +72,12 @@ class Diary(Form):
             entry.heading = replace(entry.heading, rest="")
         text = "\n".join(" ".join(lines) for lines in (entry.environment, entry.behaviour) if lines)
         location = entry.place
-        if entry.heading and entry.section in (None, "time") and not (text or entry.given):
+        if (
+            entry.heading
+            and entry.section in (None, "time")
+            and not entry.location
+            and not (text or entry.given)
+        ):
             text, location = entry.heading.rest, None  # With nothing under it, it was an ordinary line.
         if text:
             clock = entry.heading.stamp.time_of_day() if entry.heading and entry.time is not None else None
@@ -82,8 +87,13 @@ class Diary(Form):
 
     def end(self) -> Iterator[Found]:
         entry = self.entry
-        if entry and entry.location and not entry.has_text:
-            entry.environment.append(entry.location)  # It was cut off, but still says where the person is.
+        if (
+            entry
+            and entry.place
+            and not entry.has_text
+            and (entry.location or entry.section not in (None, "time"))
+        ):
+            entry.environment.append(entry.place)  # It was cut off, but still says where the person is.
         yield from self.rest()
         if entry and not entry.given:
             yield bad_line(entry.number, "the entry has no text")

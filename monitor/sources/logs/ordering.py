@@ -1,20 +1,42 @@
 """Puts a finite log that is plainly out of order, such as one grouped by device, in order of time."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from statistics import median
+from typing import IO
 
 from monitor.core.readings import Reading
 from monitor.sources.logs.form import Parsed
+from monitor.sources.logs.parser import Parser
+from monitor.sources.logs.settings import CHUNK, LogSettings
 
-LOOKED_AT = 200_000  # Events. A larger log that is in order so far must not keep its first alert waiting.
+_SAMPLE = 2048  # Bytes looked at in each chunk of a large log's midst.
 _LATE = 60  # Seconds by which a line may be merely late.
 _YEAR = 366 * 86_400
 
 
-def is_out_of_order(items: Iterable[Parsed]) -> bool:
+def _sample(file: IO[bytes], parser: Parser) -> Iterator[Parsed]:
+    """The events at both ends of a log, and a few from all through it. Reading all twice would be slow."""
+    while parser.at.cursor.offset < 2 * CHUNK:
+        data = file.read(CHUNK)
+        yield from parser.feed(data, last=not data)
+        if not data:
+            return
+    start, end = file.tell(), file.seek(0, os.SEEK_END)
+    for offset in range(start, end, CHUNK):
+        file.seek(offset)
+        near_end = end - offset <= 2 * CHUNK
+        parser.rewind()
+        list(parser.at.form.end())
+        yield from islice(
+            parser.feed(file.read(CHUNK if near_end else _SAMPLE)), 1, None
+        )  # The first is cut.
+
+
+def is_out_of_order(file: IO[bytes], settings: LogSettings) -> bool:
     latest: dict[str | None, float] = {}
-    for item in islice(items, LOOKED_AT):
+    for item in _sample(file, Parser(settings)):
         if isinstance(item, Reading) and item.time is not None:
             if item.clock and item.time < _YEAR:
                 return False  # Clocks with no dates have their days from their order.

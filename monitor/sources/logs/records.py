@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from monitor.core.errors import InputError
@@ -58,9 +59,14 @@ def role_of(name: str) -> tuple[str, int] | None:
     return _role(name) if len(name) <= MAX_NAME else None
 
 
-def roles_in(record: Mapping[str, object]) -> dict[str, str]:
+def roles_in(record: Mapping[str, object]) -> Mapping[str, str]:
     """The best field for each role."""
-    ranked = sorted(((role, name) for name in record if (role := role_of(name))), key=lambda one: one[0][1])
+    return _roles(tuple(name for name in islice(record, 1000) if len(name) <= MAX_NAME))
+
+
+@lru_cache(maxsize=32)  # JSON events repeat their names.
+def _roles(names: tuple[str, ...]) -> Mapping[str, str]:
+    ranked = sorted(((role, name) for name in names if (role := _role(name))), key=lambda one: one[0][1])
     return {role: name for (role, _), name in reversed(ranked)}
 
 
@@ -152,7 +158,7 @@ def _signal(at: Reading, rest: dict[str, Any], roles: Mapping[str, str]) -> Read
         state = f"{state} {unit}"
     for key in [*filter(hubs.BOOKKEEPING.fullmatch, rest)]:
         del rest[key]
-    return signal(replace(at, entity_name=name and str(name)), entity, state, kind and str(kind))
+    return signal(at, entity, state, kind and str(kind), name and str(name))
 
 
 def _text(rest: dict[str, Any], roles: Mapping[str, str], said: str | None) -> str:

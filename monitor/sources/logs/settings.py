@@ -29,6 +29,8 @@ class LogSettings(Settings, frozen=True):
 
     def match(self, line: str) -> dict[str, str]:
         """The named groups of the first pattern that finds an entity in a line."""
+        if not self.patterns:
+            return {}
         found = (re.search(pattern, line) for pattern in self.patterns)
         return next((one.groupdict() for one in found if one and one["entity"]), {})
 

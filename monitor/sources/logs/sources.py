@@ -101,9 +101,9 @@ def parse_text(text: str, settings: LogSettings | None = None) -> Iterator[Parse
 
 
 def _sorted(file: IO[bytes], parser: Parser) -> Iterator[Parsed]:
-    """Reads the file twice, so that one that is in order needs no memory."""
+    """Looks the file over first, so that one that is in order needs no memory."""
     start = file.tell()
-    out_of_order = is_out_of_order(_read_all(file, Parser(parser.settings)))
+    out_of_order = is_out_of_order(file, parser.settings)
     file.seek(start)
     yield from in_order(_read_all(file, parser)) if out_of_order else _read_all(file, parser)
 

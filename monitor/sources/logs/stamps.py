@@ -2,31 +2,29 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+
+from dateutil.parser import parse, parserinfo
 
 from monitor.core.errors import InputError
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
-)
+_MONTH = rf"(?:{'|'.join(name for names in parserinfo.MONTHS for name in reversed(names))})\.?"
 # Hours east of UTC. They matter where a log crosses a change to or from summer time.
 _ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "CST": -6}
 _ZONES |= {"CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
 _WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,?\s{1,2})?"
-_NAMED_YEAR = r"(?:[-/,\s]{1,2}(?P<year>\d{4}|\d\d(?![:.]\d|\s?[ap]m))(?!\d))?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_DATES = [
-    re.compile(_WEEKDAY + pattern, re.I)
-    for pattern in (
-        r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)(?!\d)日?",
-        r"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?=[T_ ]\d)",
-        r"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<c>\d{4}|\d\d)(?!\d)",
-        rf"{_DAY}[-/.\s]{{1,2}}(?P<month>{_MONTH})(?![a-z]){_NAMED_YEAR}",
-        rf"(?P<month>{_MONTH})[-/\s]{{1,2}}{_DAY}(?![\d:]){_NAMED_YEAR}",
-    )
-]
+_YEAR = r"(?:[-/,\s]{1,2}(?:\d{4}|\d\d(?![:.]\d|\s?[ap]m))(?!\d))?"
+_DAY = r"(?:3[01]|[0-2]?\d)(?:st|nd|rd|th)?"
+# This finds where a date ends. Except where the order of its numbers is in doubt, dateutil reads it.
+_DATE = re.compile(
+    rf"{_WEEKDAY}(?:(?P<iso>\d{{4}}[-/.年]\d\d?[-/.月]\d\d?(?!\d)|(?:19|20)\d\d[01]\d[0-3]\d(?=[T_ ]\d))日?"
+    r"|(?P<unordered>\d\d?(?P<mark>[-/.])\d\d?(?P=mark)(?:\d{4}|\d\d)(?!\d))"
+    rf"|(?P<named>(?:{_DAY}[-/.\s]{{1,2}}{_MONTH}(?![a-z])|{_MONTH}[-/\s]{{1,2}}{_DAY}(?![\d:])){_YEAR}))",
+    re.I,
+)
+_NO_YEAR = datetime(4, 1, 1)  # A leap year that no log has.
 _JOIN = re.compile(r"\s{1,3}at\s|[T_:]|\s{0,3}[-–,;|]?\s{0,3}", re.I)
 _HALF = r"\s?(?P<half>[ap])\.?\s?m\b\.?"
 _SECONDS = r"(?P<second>\d\d(?:[.,]\d{1,9})?)"
@@ -119,16 +117,20 @@ def _after_join(text: str, start: int) -> int:
 
 
 def _match_date(text: str, start: int) -> tuple[Date | None, int]:
-    found = _first(_DATES, text, start)
-    if not found:
+    if not (found := _DATE.match(text, start)):
         return None, start
-    if "mark" in found.re.groupindex:
-        numbers = (int(found["a"]), int(found["b"]), int(found["c"]))
-        return Date(numbers, ordered=False, dotted=found["mark"] == "."), found.end()
-    name = found["month"]
-    month = int(name) if name.isdigit() else _MONTHS.index(name.casefold()[:3]) + 1
-    year = (int(found["year"]),) if found["year"] else ()
-    return Date((*year, month, int(found["day"]))), found.end()
+    if mark := found["mark"]:
+        return Date(tuple(map(int, found["unordered"].split(mark))), False, mark == "."), found.end()
+    return _read_date(found["iso"] or found["named"], dayfirst=not found["iso"]), found.end()
+
+
+@lru_cache(maxsize=64)
+def _read_date(text: str, *, dayfirst: bool) -> Date:
+    try:
+        day = parse(re.sub(r"[-/.,年月]", " ", text), default=_NO_YEAR, dayfirst=dayfirst)
+    except ValueError:
+        return Date((0, 0, 0))  # It is written like a date, so the calendar is to report it.
+    return Date((day.month, day.day) if day.year == _NO_YEAR.year else (day.year, day.month, day.day))
 
 
 def _clock(found: re.Match[str]) -> tuple[int, int, float]:

@@ -115,7 +115,7 @@ class Table(Form):
         record = dict.fromkeys(self.names, "")
         for at, (name, cell) in enumerate(zip(self.names, cells, strict=False)):
             record[f"{name} {at + 1}" if record[name] else name] = cell.strip()
-        self.roles = self.roles or roles_in(record)
+        self.roles = self.roles or dict(roles_in(record))
         if "time" not in self.roles:  # Columns of times and dates are also known by their content.
             for name, cell in record.items():
                 if name not in (self.roles.get("text"), self.roles.get("detail")) and (

@@ -1,7 +1,6 @@
 """Tells an entity and its state from prose. In doubt it is prose, which a model reads."""
 
 import re
-from dataclasses import replace
 
 from monitor.core.readings import Reading, signal_text
 
@@ -24,10 +23,15 @@ _LINE = re.compile(r"([^\W\d_][\w-]*+(?:[./]\w[\w-]*+)*+)[\s=:,;|]++(\S.{0,40})"
 _DEVICE = re.compile(r"(?:stove|oven|hob|cooker|iron|tap|shower|heater|door|motion) (?:on|off|open|closed)")
 
 
-def signal(at: Reading, entity: str, state: object, device_class: str | None = None) -> Reading:
+def signal(
+    at: Reading, entity: str, state: object, device_class: str | None = None, name: str | None = None
+) -> Reading:
     """A reading that says only this, at another's time and place."""
     word = ("off", "on")[state] if isinstance(state, bool) else str(state).strip()
-    return replace(at, text=signal_text(entity, word), entity=entity, state=word, device_class=device_class)
+    text = signal_text(entity, word)
+    return Reading(
+        at.time, text, None, at.stream, at.location, at.clock, at.utc, entity, word, device_class, name
+    )
 
 
 def is_state(value: object) -> bool:
