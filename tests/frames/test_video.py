@@ -72,7 +72,7 @@ def test_a_truncated_video_is_reported_after_what_it_holds(tmp_path, name, padde
 
 @pytest.mark.parametrize("name", ["a.ts", "a.gif"])
 def test_a_truncated_video_that_states_no_length_is_reported(tmp_path, name):
-    clip = busy_clip(tmp_path / name)
+    clip = busy_clip(tmp_path / name, *(["-c:v", "gif", "-pix_fmt", "rgb8"] if name == "a.gif" else []))
     assert not any(isinstance(item, BadInput) for item in read(clip))
     clip.write_bytes(clip.read_bytes()[: clip.stat().st_size // 376 * 188 + 99])
     assert "cut short" in read(clip)[-1].cause

@@ -12,6 +12,7 @@ import pytest
 from monitor.core.errors import InputError
 from monitor.core.readings import BadInput
 from monitor.sources.logs import LogFile, LogSettings, parse_text
+from monitor.sources.logs.parser import Parser
 
 SAMPLES = Path(__file__).parent / "samples"
 # Each @ becomes a word that occurs once.
@@ -151,3 +152,9 @@ def test_a_large_file_that_is_grouped_by_device_is_sorted():
     rows = [f"{time},{entity},{'on' * 99}" for entity in "ab" for time in range(2000)]
     times = [item.time for item in parse_text("\n".join(["time,entity,state", *rows]))]
     assert times == sorted([*range(2000)] * 2)
+
+
+def test_a_live_table_is_read_when_only_its_first_row_shows_the_header():
+    parser = Parser(LogSettings())
+    items = [item for line in (b"Quando,Cosa\n", b"07:15,Fumo\n") for item in parser.feed(line)]
+    assert [(item.clock, item.text) for item in items] == [(None, "Quando,Cosa"), ("07:15", "Cosa: Fumo")]

@@ -82,6 +82,11 @@ def test_a_time_says_whether_it_is_an_instant(time, utc):
     assert parse_event(json.dumps({"time": time, "text": "a"})).utc is utc
 
 
+@pytest.mark.parametrize("state", ["null", "NaN", '""'])
+def test_a_state_that_is_missing_is_unknown(state):
+    assert bare([parse_event(f'{{"entity": "gas", "state": {state}}}')]) == [("gas", "unknown")]
+
+
 def test_lines_and_a_sensors_table():
     assert bare(sample("bath.log"))[2:] == [
         ("sensor.bath_flow", "11.8 L/min"),

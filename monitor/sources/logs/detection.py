@@ -11,9 +11,6 @@ from monitor.sources.logs.settings import MAX_TITLE_LINES
 from monitor.sources.logs.table import Table, match_header
 from monitor.sources.logs.times import Calendar
 
-HEAD_LINES = 50  # Lines with content, after which the form is settled.
-HEAD_WIDTH = 10_000  # How much of each is looked at.
-
 _PROSE = ("environment", "behaviour")
 _OBJECT = re.compile(r"\s*+\{\s*+(?:[\"'}]|\w++\s*+:|$)")
 _ARRAY = re.compile(r"\[[\[\s]*+(?:\{|\]?\s*+$)")

@@ -11,13 +11,13 @@ from typing import Annotated, Literal
 from pydantic import Discriminator, TypeAdapter
 
 from monitor.core.readings import Reading
-from monitor.sources.logs.detection import HEAD_LINES, HEAD_WIDTH, detect
+from monitor.sources.logs.detection import detect
 from monitor.sources.logs.diary import Diary
 from monitor.sources.logs.form import PATIENCE, Found, Line, Parsed, Title, bad_line
 from monitor.sources.logs.json_events import Json
 from monitor.sources.logs.lines import Lines
 from monitor.sources.logs.rotation import Seen
-from monitor.sources.logs.settings import LogSettings
+from monitor.sources.logs.settings import HEAD_LINES, HEAD_WIDTH, LogSettings
 from monitor.sources.logs.splitting import Cursor, Splitter
 from monitor.sources.logs.table import Table
 from monitor.sources.logs.times import Calendar
@@ -162,6 +162,8 @@ class Parser:
         for line in lines:
             at.form.calendar.preview(line.text)
         form = detect(self._head, at.form.calendar)
+        if isinstance(form, Table):  # In a live log, it may be the row under it that shows a header.
+            form.above = any(form.is_header(line.text) for line in lines)
         at.form, at.settled = form or at.form, form is not None or len(self._head) == HEAD_LINES
         if not at.cursor.offset:
             trial = deepcopy(at.form)

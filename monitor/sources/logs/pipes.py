@@ -15,11 +15,13 @@ from monitor.sources.logs.splitting import check_not_binary
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
-def read_pipe(opener: Opener, parser: Parser, stop: threading.Event) -> Iterator[Parsed]:
+def read_pipe(
+    opener: Opener, parser: Parser, stop: threading.Event, *, live: bool = False
+) -> Iterator[Parsed]:
     """The events of an unbuffered pipe, until its writer closes it or `stop` is set."""
     # Opening and reading both block, and can't be polled on every platform, so a thread does them.
     queue: Queue[bytes | OSError] = Queue(maxsize=2)
-    threading.Thread(target=_pump, args=(opener, queue), name="log pipe", daemon=True).start()
+    threading.Thread(target=_pump, args=(opener, queue, stop), name="log pipe", daemon=True).start()
     last_data = None
     while not stop.is_set():
         try:
@@ -29,7 +31,7 @@ def read_pipe(opener: Opener, parser: Parser, stop: threading.Event) -> Iterator
             continue
         if isinstance(data, OSError):
             raise data
-        if last_data is None and not parser.at.settled:
+        if last_data is None and not live:
             check_not_binary(data, parser.settings.encoding, parser.name)
         yield from parser.feed(data, last=not data)
         if not data:
@@ -37,14 +39,15 @@ def read_pipe(opener: Opener, parser: Parser, stop: threading.Event) -> Iterator
         last_data = time.monotonic()
 
 
-def _pump(opener: Opener, queue: Queue[bytes | OSError]) -> None:
+def _pump(opener: Opener, queue: Queue[bytes | OSError], stop: threading.Event) -> None:
     try:
         with opener() as pipe:
             while (data := pipe.read(CHUNK)) != b"":
+                # With no data, another program has made the pipe non-blocking, and it is empty.
+                if stop.wait(0 if data else POLL):
+                    return
                 if data:
                     queue.put(data)
-                else:  # Another program has made the pipe non-blocking, and it is empty.
-                    time.sleep(POLL)
         queue.put(b"")
     except OSError as error:
         queue.put(error)

@@ -88,6 +88,8 @@ def read_record(
         return [reading for one in inner for reading in read_record(one, calendar)]
     rest = {name: value for name, value in record.items() if value not in (None, "", [], {})}
     stream, location = _label(rest, roles.get("stream")), _label(rest, roles.get("location"))
+    if "state" in roles and roles.get("entity") in rest and roles.get("text") not in rest:
+        rest.setdefault(roles["state"], "unknown")
     time, clock, utc = None, None, False
     if (when := _when(rest, roles)) is not None:
         time, clock, utc = calendar.read(when, decimal_comma=comma)
@@ -167,7 +169,11 @@ def _text(rest: dict[str, Any], roles: Mapping[str, str], said: str | None) -> s
         raise InputError("the text must be a string")
     prose, others = [], []
     for name, value in rest.items():
-        words = value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        words = (
+            value.strip().replace("\xa0", " ")
+            if isinstance(value, str)
+            else json.dumps(value, ensure_ascii=False)
+        )
         is_prose = (role_of(name) or ("",))[0] in ("text", "detail")
         if (
             is_prose

@@ -10,6 +10,8 @@ from monitor.core.types import Settings
 
 CHUNK = 65_536  # How much of a log is taken at once.
 POLL = 0.1  # Seconds between looks at a log that has nothing new.
+HEAD_LINES = 50  # Lines with content, after which the form is settled.
+HEAD_WIDTH = 10_000  # How much of each is looked at.
 MAX_LINE = 1_000_000  # Bytes of a line (characters, in UTF-16 or UTF-32), and of one event.
 MAX_NESTING = 32  # Levels of brackets in a JSON event.
 MAX_ROW_LINES = 100  # Lines that one table row may span, through quoted cells.

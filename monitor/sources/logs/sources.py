@@ -62,7 +62,7 @@ class LogFile:
         if self._is_pipe and self.live:
             yield CaughtUp()
             while not stop.wait(POLL):  # One writer after another.
-                yield from read_pipe(lambda: self._path.open("rb", buffering=0), parser, stop)
+                yield from read_pipe(lambda: self._path.open("rb", buffering=0), parser, stop, live=True)
         elif self._is_pipe:
             yield from read_pipe(lambda: self._path.open("rb", buffering=0), parser, stop)
         elif self.live:

@@ -92,7 +92,7 @@ class Splitter:
             telling = [re.findall(rb"\S*[\x80-\xff]\S*", other[:999]) for other in others]
             cursor.encoding = mode([encoding_of(b" ".join(t)) for t in [*filter(None, telling), [line]][:15]])
         try:
-            return check_text(line.decode(cursor.encoding or "ascii").strip(_PADDING))
+            return check_text(line.decode(cursor.encoding or "ascii").strip(_PADDING).replace("\xa0", " "))
         except UnicodeError:
             return InputError(f"not valid {cursor.encoding}; set logs.encoding if the log has another")
         except InputError as error:

@@ -10,7 +10,7 @@ from monitor.core.errors import InputError
 from monitor.sources.logs.form import Form, Found, Line, Title, bad_line
 from monitor.sources.logs.lines import read_line, read_title
 from monitor.sources.logs.records import INEXACT, MAX_NAME, read_record, role_of, roles_in
-from monitor.sources.logs.settings import MAX_LINE, MAX_ROW_LINES
+from monitor.sources.logs.settings import HEAD_WIDTH, MAX_LINE, MAX_ROW_LINES
 from monitor.sources.logs.stamps import whole_stamp
 
 _NO_CONTENT = re.compile(r"[-=:|,;\"\s]*|sep=.")  # Blank rows, Markdown's rule, and Excel's hint.
@@ -57,7 +57,7 @@ class Table(Form):
         if not self.held and _NO_CONTENT.fullmatch(line.text):
             return
         if self.above:
-            self.above = _cells(line.text[:10_000].lstrip("# "), self.separator) != self.names
+            self.above = not self.is_header(line.text)
             if self.above:
                 yield from read_title(line._replace(text=line.text.rstrip(self.separator)), self.calendar)
             elif not any(map(role_of, self.names)):
@@ -85,6 +85,9 @@ class Table(Form):
     def end(self) -> Iterator[Found]:
         while self.held:
             yield from self._give_up()
+
+    def is_header(self, text: str) -> bool:
+        return _cells(text[:HEAD_WIDTH].lstrip("# "), self.separator) == self.names
 
     def _starts_row(self, text: str) -> bool:
         """Whether a line is plainly a row of its own, and so not the rest of a quoted cell."""

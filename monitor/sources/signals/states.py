@@ -28,6 +28,7 @@ def signal(
 ) -> Reading:
     """A reading that says only this, at another's time and place."""
     word = ("off", "on")[state] if isinstance(state, bool) else str(state).strip()
+    word = "unknown" if word.lower() in ("nan", "inf", "-inf") else word
     text = signal_text(entity, word)
     return Reading(
         at.time, text, None, at.stream, at.location, at.clock, at.utc, entity, word, device_class, name
