@@ -6,7 +6,7 @@ from monitor.broker.link import Link
 from monitor.broker.messages import Control, LaneMessage, Pushed
 from monitor.broker.sending import send_input
 from monitor.core.errors import InputError
-from monitor.core.inputs import Dismiss, Silence, Tune
+from monitor.core.inputs import Dismiss, Silence, Teach, Tune
 from monitor.core.readings import Reading
 from monitor.engine.hub import Hub
 
@@ -27,7 +27,7 @@ class BrokerControls:
         await self._send(event)
         return event.stream
 
-    async def tell(self, stream: str, happened: Silence | Tune | Dismiss) -> None:
+    async def tell(self, stream: str, happened: Silence | Tune | Dismiss | Teach) -> None:
         if stream not in self._hub.status.streams:
             raise InputError("there is no such stream")
         status = self._hub.status.streams[stream]

@@ -8,7 +8,18 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from monitor.core.effects import Effect
 from monitor.core.errors import InputError, Problem, explain
-from monitor.core.inputs import Dismiss, End, Input, Lost, Observed, Regained, Silence, Tune, Unreadable
+from monitor.core.inputs import (
+    Dismiss,
+    End,
+    Input,
+    Lost,
+    Observed,
+    Regained,
+    Silence,
+    Teach,
+    Tune,
+    Unreadable,
+)
 from monitor.core.readings import Reading
 from monitor.sources.logs import parse_event
 
@@ -68,11 +79,11 @@ class Pushed(Message, frozen=True):
 
 
 class Control(Message, frozen=True):
-    """A person's silence, threshold or dismissal."""
+    """A person's silence, threshold, dismissal or lessons."""
 
     type: Literal["control"] = "control"
     stream: str
-    happened: Annotated[Silence | Tune | Dismiss, Field(discriminator="type")]
+    happened: Annotated[Silence | Tune | Dismiss | Teach, Field(discriminator="type")]
 
 
 class Wake(Message, frozen=True):

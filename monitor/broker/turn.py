@@ -6,7 +6,7 @@ from monitor.broker.lane_state import Epoch, LaneState
 from monitor.broker.messages import Control, Gone, LaneMessage, Outcome, Pushed, Reported, Sent, Timer, Wake
 from monitor.core.effects import Alert
 from monitor.core.errors import Problem
-from monitor.core.inputs import End, Lost, Observed, Tick, Unreadable
+from monitor.core.inputs import End, Lost, Observed, Teach, Tick, Unreadable
 from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.engine.feeds import LEAPT
@@ -43,6 +43,9 @@ class Turn:
                     await self._sent(message)
                 case Pushed():
                     await self._pushed(message)
+                case Control(happened=Teach()):
+                    for epoch in self._lane.epochs.values():  # Ended ones too: the next one inherits them.
+                        await self._player.play(epoch, message.happened, None)
                 case Control():
                     for epoch in self._open():
                         await self._player.play(epoch, message.happened, self._wall(epoch))
@@ -128,9 +131,10 @@ class Turn:
         if key not in epochs:
             last = list(epochs.values())[-1].state if epochs else None
             taken = forgotten.pop(key, 0)
-            epochs[key] = Epoch(
-                state=State(stream=self._stream, epoch=name, queries=taken), live=live, taken=taken
+            state = State(
+                stream=self._stream, epoch=name, queries=taken, lessons=last.lessons if last else ()
             )
+            epochs[key] = Epoch(state=state, live=live, taken=taken)
             if last is not None and not last.ended and "source" in last.blind:
                 # So that the Watcher reports the end of the blind stretch that the last epoch began.
                 await self._player.play(epochs[key], Lost(time=0, cause=last.blind["source"]), None)

@@ -44,14 +44,14 @@ class Alert(BaseModel, frozen=True):
 
 
 class Suppressed(BaseModel, frozen=True):
-    """A hazard that the alerting policy held back."""
+    """A hazard that the alerting policy, or a lesson, held back."""
 
     type: Literal["suppressed"] = "suppressed"
     stream: str
     time: float
     query: int
     hazard: Hazard
-    why: Literal["threshold", "silence", "repeat", "budget"]
+    why: Literal["threshold", "silence", "repeat", "budget", "taught"]
 
 
 class Blind(BaseModel, frozen=True):

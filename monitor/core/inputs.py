@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from monitor.core.policies.lessons import Lesson
 from monitor.core.types import Assessment, Observation
 
 
@@ -106,6 +107,14 @@ class Tune(BaseModel, frozen=True):
     threshold: float | None = Field(ge=0, le=1)
 
 
+class Teach(BaseModel, frozen=True):
+    """All that the stream's false-alarm marks now teach, in place of what they taught before."""
+
+    type: Literal["teach"] = "teach"
+    time: float
+    lessons: tuple[Lesson, ...]
+
+
 class End(BaseModel, frozen=True):
     """No observation will follow. What is unseen is asked about at once."""
 
@@ -115,7 +124,7 @@ class End(BaseModel, frozen=True):
     kept: bool = False  # But a checkpoint keeps them for the next run.
 
 
-Control = Silence | Tune | Dismiss  # What a person can tell a stream.
+Control = Silence | Tune | Dismiss | Teach  # What a person can tell a stream.
 Input = Annotated[
     Observed | Replied | Tick | Lost | Regained | Unreadable | Stalled | Behind | Restarted | Control | End,
     Field(discriminator="type"),

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from monitor.core.policies.alerting import AlertingState
+from monitor.core.policies.lessons import Lesson
 from monitor.core.types import Hazard, Observation, Query
 
 Blindness = Literal["source", "model", "queue", "picture", "zones"]
@@ -60,6 +61,7 @@ class State(BaseModel):
     alerting: AlertingState = AlertingState()
     silenced: tuple[Silenced, ...] = ()
     zones: dict[str, Raised] = {}  # By rule.
+    lessons: tuple[Lesson, ...] = ()
 
     @property
     def waiting(self) -> tuple[Observation, ...]:

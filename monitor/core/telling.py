@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from monitor.core.effects import Adjusted, Suppressed
-from monitor.core.inputs import Silence, Tune
+from monitor.core.inputs import Silence, Teach, Tune
 from monitor.core.policies.alerting import MAX_OPEN, Alerting
 from monitor.core.policies.repeats import same_hazard
 from monitor.core.state import Silenced
@@ -22,7 +22,13 @@ def tell(turn: Turn, alerting: Alerting, query: Query, hazards: Sequence[Hazard]
             s.model_copy(update={"absences": s.absences + (not s.hazard.of_zone)}) for s in state.silenced
         )
         state.silenced = tuple(s for s in aged if s.absences < most)
-    state.alerting, decisions = alerting.decide(state.alerting, query, tuple(hazards), state.now)
+    taught = [h for h in hazards if any(lesson.covers(h, query) for lesson in state.lessons)]
+    turn.effects += (
+        Suppressed(stream=state.stream, time=state.now, query=query.number, hazard=hazard, why="taught")
+        for hazard in taught
+    )
+    rest = tuple(hazard for hazard in hazards if hazard not in taught)
+    state.alerting, decisions = alerting.decide(state.alerting, query, rest, state.now)
     for place, decision in enumerate(decisions):
         hazard = decision.hazard
         if decision.held in (None, "silence"):
@@ -50,6 +56,17 @@ def adjust(turn: Turn, control: Silence | Tune) -> None:
         others = tuple(hush for hush in before.hushes if control.only and hush.hazard != control.hazard)
         state.alerting = before.model_copy(update={"hushes": others})
     announce(turn)
+
+
+def teach(turn: Turn, told: Teach) -> None:
+    """A false alarm's hazard stops being open, or the real thing would pass for a repeat of it."""
+    state = turn.state
+    false = [lesson.hazard for lesson in told.lessons if lesson not in state.lessons]
+    episodes = tuple(
+        e.model_copy(update={"hushed": True}) if any(same_hazard(e.hazard, h) for h in false) else e
+        for e in state.alerting.episodes
+    )
+    state.lessons, state.alerting = told.lessons, state.alerting.model_copy(update={"episodes": episodes})
 
 
 def announce(turn: Turn) -> None:

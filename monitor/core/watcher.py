@@ -107,6 +107,9 @@ class _Watching(Turn):
                 self._restart(happened)
             case inputs.Silence() | inputs.Tune():
                 telling.adjust(self, happened)
+            case inputs.Teach():
+                telling.teach(self, happened)
+                return  # It sets nothing going, so a driver may send it at any moment.
             case inputs.Dismiss() if "source" in state.blind:
                 self._stop("its source was given up")
                 state.blind = {}

@@ -135,17 +135,19 @@ class Hub:
         """For a stream that has no Watcher to tell."""
         self.publish(Step.of(Dismissed(stream=stream, time=0), epoch=self.status.streams[stream].epoch or ""))
 
-    def mark(self, alert_id: str, mark: Mark | None) -> bool:
-        """Store a person's verdict on an alert, or with None take it back. False if the id is unknown."""
+    def mark(self, alert_id: str, mark: Mark | None) -> Alert | None:
+        """Store a person's verdict, or with None take it back. Gives the alert, if it is known."""
         if (card := self.status.cards.get(alert_id)) is not None:
             card.mark = mark
-        elif self._stored(alert_id) is None:
-            return False
+        if (alert := self.alert(alert_id)) is None:
+            return None
+        if alert.stream in self.status.streams:
+            self.status.streams[alert.stream].mark(alert, mark)
         if self.scribe is not None:
             self.scribe.write(marking(alert_id, mark))
         for listener in self.mark_listeners:
             listener(alert_id, mark)
-        return True
+        return alert
 
     def acknowledge(self, alert_id: str) -> None:
         """An answer from a phone. It never replaces a mark."""

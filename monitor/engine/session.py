@@ -147,6 +147,12 @@ class Session:
         """Pass a person's word to a stream that has not ended. It takes effect now."""
         await self._streams[stream].play(control)
 
+    def teach(self, stream: str) -> None:
+        """Hand a stream its lessons as they now are, even if it has ended: it may yet go on."""
+        running, status = self._streams.get(stream), self.hub.status.streams.get(stream)
+        if running and status and (told := status.teaching()).lessons != running.executor.state.lessons:
+            running.executor.feed(told)
+
     def _claim(self, inlet: Inlet, key: str | None) -> str | None:
         """Take over what an earlier run saved of a source. Returns its position."""
         if key is None or self.hub.scribe is None or (saved := self.hub.scribe.tenancy.claim(key)) is None:
@@ -171,6 +177,11 @@ class Session:
         checkpoint = saved or Checkpoint(
             state=State(stream=intake.stream, epoch=inlet.epoch, patience=inlet.patience, outwaits=outwaits)
         )
+
+        # The marks are in the journal, so they also hold for a stream that starts anew.
+        known = self.hub.status.streams.get(intake.stream)
+        if known is not None:
+            checkpoint.state = self._watcher.step(checkpoint.state, known.teaching()).state
 
         def sink(step: Step) -> None:
             stream.stepped.set()

@@ -138,7 +138,9 @@ class Journal:
         now = min(time.time(), steady())  # A clock that is set far ahead must not empty the journal.
         oldest = now - self._settings.retention_days * DAY
         old = "DELETE FROM entries WHERE seq NOT IN (SELECT entry FROM outbox) AND stored_at < ?"
-        db.execute(old, (oldest,))
+        # A log's false alarm is a lesson, which holds until its mark is taken back.
+        lessons = "SELECT entry FROM marks WHERE mark = 'false_alarm' EXCEPT SELECT entry FROM pictures"
+        db.execute(f"{old} AND seq NOT IN ({lessons})", (oldest,))
         db.execute(f"{old} AND type IN (?, ?, ?)", (now - self._settings.history_days * DAY, *HISTORY))
         db.execute("DELETE FROM checkpoints WHERE run IN (SELECT id FROM runs WHERE alive_at < ?)", (oldest,))
 

@@ -70,6 +70,7 @@ class Status:
                 stream.begin(entry.epoch, entry.stored_at)
             self._apply(stream, entry, _EARLIER)
             if isinstance(alert := entry.fact, Alert):
+                stream.mark(alert, entry.mark)
                 window = stream.window(_EARLIER, alert.query)
                 alerts.append(Card(alert, entry.stored_at, window, entry.mark, earlier=True))
         for place, card in enumerate(alerts):

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from monitor.core import effects, inputs
+from monitor.core.policies.lessons import MAX_LESSONS, Lesson, lines_of
 from monitor.core.step import Step
-from monitor.core.types import NO_QUERY, SEVERITIES, Query, Severity, Usage
-from monitor.journal.entries import Entry, Look
+from monitor.core.types import NO_QUERY, SEVERITIES, Hazard, Query, Severity, Usage
+from monitor.journal.entries import Entry, Look, Mark
 from monitor.status.timeline import Timeline, window_id
 
 GRACE = 2.0  # Seconds for which input may wait before the last "clear" stops speaking for the stream.
@@ -44,6 +45,7 @@ class StreamStatus:
     kept: int = 0  # Those of them that a restart will assess.
     threshold: float | None = None
     silences: dict[str | None, float] = field(default_factory=dict)  # When each ends, by hazard.
+    lessons: dict[str, Lesson] = field(default_factory=dict)  # By the alert's id, oldest first.
     timeline: Timeline = field(default_factory=Timeline)
     heard_at: float = 0.0
     delay: float | None = None  # Seconds that the last assessment took.
@@ -57,6 +59,16 @@ class StreamStatus:
     @property
     def is_silenced(self) -> bool:
         return bool(self.silences) or (self.threshold or 0.0) >= DEAF
+
+    def mark(self, alert: effects.Alert, mark: Mark | None) -> None:
+        self.lessons.pop(alert.id, None)
+        if mark == "false_alarm" and (lines := lines_of(alert.evidence)):
+            hazard = Hazard(**alert.model_dump(include={"hazard", "severity", "rule"}))
+            self.lessons[alert.id] = Lesson(alert=alert.id, hazard=hazard, lines=lines)
+
+    def teaching(self) -> inputs.Teach:
+        """The newest lessons, which are those in force."""
+        return inputs.Teach(time=0, lessons=tuple(self.lessons.values())[-MAX_LESSONS:])
 
     def standing(self, now: float) -> Standing:
         """Clear means: all that arrived was looked at, nothing was found, and alerts are on."""

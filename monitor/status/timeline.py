@@ -8,8 +8,10 @@ from typing import Literal
 MAX_MOMENTS = 48
 MAX_NOTE = 200  # Characters.
 
-# "doubtful" is a hazard under the threshold; "stopped" is a stretch in which the monitor did not run.
+# "doubtful" is a hazard under the threshold, or taught to be false. "stopped" is a stretch in which the
+# monitor did not run.
 Kind = Literal["asked", "clear", "doubtful", "suppressed", "alert", "unassessed", "blind", "stopped"]
+_DISBELIEVED = ("threshold", "taught")
 _WEIGHT = ("clear", "doubtful", "unassessed", "suppressed", "alert")
 
 
@@ -50,7 +52,7 @@ class Timeline:
 
     def find(self, window: str, hazard: str, held: str | None) -> None:
         """Note a hazard in the window that was just answered. `held` says why it raised no alert."""
-        kind: Kind = "alert" if held is None else "doubtful" if held == "threshold" else "suppressed"
+        kind: Kind = "alert" if held is None else "doubtful" if held in _DISBELIEVED else "suppressed"
         moment = self.last_look
         if moment is None or moment.window != window or moment.kind == "unassessed":
             return

@@ -70,6 +70,8 @@ class Dashboard:
 
     def marked(self, alert_id: str, mark: Mark | None) -> None:
         self._send_card(alert_id)
+        if (alert := self.hub.alert(alert_id)) is not None and alert.stream in self._streams:
+            self._send_stream(alert.stream)  # For its lessons.
 
     def picture(self, key: str, alert_id: str | None) -> bytes | None:
         """A frame, masked as the model got it. Only an alert's evidence outlasts the ring."""

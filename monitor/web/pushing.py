@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from monitor.core.errors import InputError
-from monitor.core.inputs import Control, Dismiss, Lost, Unreadable
+from monitor.core.inputs import Control, Dismiss, Lost, Teach, Unreadable
 from monitor.core.readings import Image, Reading
 from monitor.engine.assembly import build_sources
 from monitor.engine.feeds import Arrival
@@ -70,7 +70,9 @@ class SessionControls:
 
     async def tell(self, stream: str, control: Control) -> None:
         session = self._session
-        if (state := session.state(stream)) is not None and not state.ended:
+        if isinstance(control, Teach):
+            session.teach(stream)
+        elif (state := session.state(stream)) is not None and not state.ended:
             await session.tell(stream, control)
         elif isinstance(control, Dismiss) and stream in session.hub.status.streams:
             session.hub.dismiss(stream)

@@ -71,6 +71,10 @@ class StreamView:
             "tail": list(self._tail),
             "timeline": [vars(moment) for moment in status.timeline.moments],
             "last_look": look and vars(look),
+            "lessons": [
+                {"alert": lesson.alert, "hazard": lesson.hazard.hazard, "line": lesson.lines[-1][:MAX_TEXT]}
+                for lesson in status.teaching().lessons
+            ],
             "threshold": status.threshold,
             "silences": [{"hazard": hazard, "until": until} for hazard, until in status.silences.items()],
         }

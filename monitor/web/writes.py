@@ -1,6 +1,7 @@
 """The routes that push observations, or pass on what a person decided."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Path, Request, Response
@@ -100,19 +101,30 @@ def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploa
         await _offered(tell)(form.stream, Tune(time=0, threshold=form.threshold))
         return reply({"stream": form.stream}, 202)
 
+    async def mark_all(ids: Sequence[str], mark: Mark | None) -> list[str]:
+        """Gives the ids that are known. Each stream whose lessons change is told."""
+        hub = dashboard.hub
+        before = {name: list(stream.lessons) for name, stream in hub.status.streams.items() if stream.lessons}
+        marked = [alert for id_ in ids if (alert := hub.mark(id_, mark))]
+        for name in {alert.stream for alert in marked} & hub.status.streams.keys():
+            if tell is not None and list((stream := hub.status.streams[name]).lessons) != before.get(
+                name, []
+            ):
+                await tell(name, stream.teaching())
+        await hub.settled()
+        return [alert.id for alert in marked]
+
     @routes.post("/alerts/mark")
     async def mark_many(request: Request) -> Response:
         form = await read_form(request, _MarkingMany)
-        marked = [alert for alert in form.ids if dashboard.hub.mark(alert, form.mark)]
-        await dashboard.hub.settled()
+        marked = await mark_all(form.ids, form.mark)
         return reply({"ids": marked, "mark": form.mark})
 
     @routes.post("/alerts/{alert}/mark")
     async def mark(alert: str, request: Request) -> Response:
         form = await read_form(request, _Marking)
-        if not dashboard.hub.mark(alert, form.mark):
+        if not await mark_all([alert], form.mark):
             raise RefusedError(404, "there is no such alert")
-        await dashboard.hub.settled()
         return reply({"id": alert, "mark": form.mark})
 
     return routes

@@ -4,11 +4,12 @@ import time
 from types import SimpleNamespace
 
 from monitor.broker.lane_state import LaneState
-from monitor.broker.messages import Gone, Sent, Wake
+from monitor.broker.messages import Control, Gone, Sent, Wake
 from monitor.broker.turn import MAX_EPOCHS, Turn
-from monitor.core.inputs import End, Observed
+from monitor.core.inputs import End, Observed, Teach
+from monitor.core.policies.lessons import Lesson
 from monitor.core.policies.triggers import EveryTrigger
-from monitor.core.types import Assessment, Observation, Usage
+from monitor.core.types import Assessment, Hazard, Observation, Usage
 from monitor.core.watcher import Watcher
 from monitor.engine.player import Player
 
@@ -124,3 +125,14 @@ async def test_a_gap_in_the_numbers_is_reported():
     await lane.take(sent(0))
     await lane.take(sent(3))
     assert [unread.cause for unread in lane.of("unread")] == ["2 of its messages never reached a worker"]
+
+
+async def test_a_lesson_outlasts_the_epoch_that_it_came_from():
+    smoke = Hazard(hazard="Smoke")
+    lane = Lane(Assessment(hazards=(smoke,)))
+    await lane.take(sent(0))
+    await lane.take(sent(1, End(time=1)))
+    lesson = Lesson(alert="a", hazard=smoke, lines=("Something happens.",))
+    await lane.take(Control(stream="hall", happened=Teach(time=0, lessons=(lesson,))))
+    await lane.take(sent(0, epoch="two"))
+    assert (len(lane.of("alert")), [held.why for held in lane.of("suppressed")]) == (1, ["taught"])

@@ -23,7 +23,7 @@ class Episode(BaseModel, frozen=True):
     seen_at: float
     absences: int = 0  # Assessed windows in a row without it.
     lapses_at: float | None = None  # When it ends if it is not seen again, however few windows pass.
-    hushed: bool = False  # It went on under a silence, so it is news again afterwards.
+    hushed: bool = False  # It went on under a silence, or was marked false, so it is news again.
 
     def is_open(self, now: float) -> bool:
         return self.lapses_at is None or now < self.lapses_at

@@ -6,6 +6,8 @@ from functools import lru_cache
 from monitor.core.policies.words import terms
 from monitor.core.types import Hazard
 
+QUOTE = ": “"  # In a title, what follows is the line that was seen.
+
 # Each line is one kind of danger and the words for it. A title that names another kind is never a repeat.
 _KINDS = """
     spill spilt spillage puddle wet slip slippery slick
@@ -112,6 +114,8 @@ def same_hazard(a: Hazard, b: Hazard) -> bool:
     Only if its title names nothing new. Reasons are not compared, since the first one's
     foretells what may happen next, and that is just what the person must hear of when it does.
     """
+    if QUOTE in a.hazard or QUOTE in b.hazard:  # It names no hazard, so only the very same line is a repeat.
+        return a.hazard.casefold() == b.hazard.casefold()
     if a.rule is not None and b.rule is not None:
         return a.rule == b.rule
     if a.hazard.casefold().split() == b.hazard.casefold().split():

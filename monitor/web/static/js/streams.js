@@ -3,6 +3,7 @@
 import { countFold, element, find, findAll, fromTemplate, plain, write } from "./dom.js";
 import { duration, percent, plural } from "./format.js";
 import { label } from "./icons.js";
+import { showLessons } from "./lessons.js";
 import { timeOf } from "./moments.js";
 import { eventLine } from "./observations.js";
 import { act, frameUrl } from "./server.js";
@@ -107,6 +108,7 @@ function refresh(card, stream) {
   const stale = now() - stream.frame_at > Math.max(STALE, 3 / state.setup.video.fps);
   find(".picture", card).classList.toggle("old", stream.ended || stale || Boolean(state.lostAt));
   write(find(".look", card), describeLook(stream));
+  showLessons(find(".lessons", card), stream.lessons);
   showSilences(find(".silenced", card), stream);
 }
 

@@ -7,7 +7,13 @@ import { observations } from "./observations.js";
 import { request } from "./server.js";
 import { state } from "./state.js";
 
-const HELD = { threshold: "under the threshold", silence: "silenced", repeat: "a repeat", budget: "over the budget" };
+const HELD = {
+  threshold: "under the threshold",
+  silence: "silenced",
+  repeat: "a repeat",
+  budget: "over the budget",
+  taught: "like a line that was marked as a false alarm",
+};
 
 const dialog = find("#window");
 let shown = null;
