@@ -15,8 +15,9 @@ _TIMEOUT = 5.0
 
 
 class BrokerControls:
-    push_frame = None  # Frames and files are a publisher's work.
+    push_frame = None  # Frames, files and zones are a publisher's work.
     watch_file = None
+    zoning = None
 
     def __init__(self, hub: Hub) -> None:
         self._hub = hub

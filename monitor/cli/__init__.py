@@ -6,7 +6,7 @@ from monitor.cli.dispatch import dispatch
 
 COMMANDS = {
     "watch": "watch cameras, videos or logs, and warn",
-    "demo": "play a bundled scenario through the embedded model",
+    "demo": "see it work, on a bundled log or on your camera",
     "doctor": "try the config, the sources and the model, and name what is wrong",
     "events": "print the observations of a source as they are understood",
     "alerts": "print the alerts in the journal",

@@ -1,17 +1,16 @@
 """monitor watch"""
 
 import argparse
-import asyncio
 from contextlib import closing
 from pathlib import Path
 
 from monitor.cli import options
 from monitor.cli.lifetime import exit_status, viewing, watch_until_stopped
-from monitor.cli.screen import Screen
+from monitor.cli.serving import serve
 from monitor.core.errors import InputError
 from monitor.engine.assembly import build_sources
 from monitor.engine.run import Run
-from monitor.web import SessionControls, add_web_options, check_port, serving
+from monitor.web import add_web_options, check_port
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,16 +35,6 @@ def run(args: argparse.Namespace) -> int:
         closing(Run(config, sources, journal=args.journal, record=args.record, pushed=served)) as watch,
         viewing(watch.hub, as_json=args.json) as screen,
     ):
-        work = _serve(watch, args.web, screen) if served else watch.watch()
+        work = serve(watch, args.web, screen) if served else watch.watch()
         watch_until_stopped(watch, screen, work, served=served)
     return exit_status(watch, screen)
-
-
-async def _serve(watch: Run, port: int, screen: Screen) -> None:
-    session = watch.session
-    async with (
-        watch.watching(),
-        serving(watch.hub, session.config, port, SessionControls(session), model=session.config.model) as url,
-    ):
-        screen.note(f"The dashboard is at {url}")
-        await asyncio.Event().wait()

@@ -21,7 +21,8 @@ from monitor.sources.base import Source
 class Run:
     """Making one raises InputError for whatever is wrong, and loads the models. Close it afterwards.
 
-    `pushed` says that readings will also be pushed into its session. An `assessor` replaces the config's.
+    `pushed` says that readings will also be pushed into its session. With `frames_only`, a model for text
+    is not loaded until it is needed. An `assessor` replaces the config's.
 
         with closing(Run(config, sources, journal=path)) as run:
             run.hub.listeners.append(view)
@@ -36,6 +37,7 @@ class Run:
         journal: Path | None = None,
         record: Path | None = None,
         pushed: bool = False,
+        frames_only: bool = False,
         assessor: Assessor | None = None,
     ) -> None:
         self._sources = sources
@@ -56,7 +58,11 @@ class Run:
             )
             logs = [is_log(source) for source in sources]
             # Now, so that no first alert waits for a download. With no source, either kind may be pushed.
-            prepare(self._assessor, text=any(logs) or not sources, frames=not all(logs) or not sources)
+            prepare(
+                self._assessor,
+                text=any(logs) or not (sources or frames_only),
+                frames=not all(logs) or not sources,
+            )
             self.session = Session(config, self._assessor, hub, zoning)
         except BaseException:
             self.close()

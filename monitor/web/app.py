@@ -29,6 +29,7 @@ from monitor.web.guard import COOKIE, Guard
 from monitor.web.reads import read_routes
 from monitor.web.uploads import Uploads
 from monitor.web.writes import write_routes
+from monitor.web.zones import zone_routes
 
 STATIC = Path(__file__).parent / "static"
 MAX_CONNECTIONS = 512
@@ -75,6 +76,8 @@ def build_app(
     config: Config,
     model: ModelSettings | None,
     uploads: Uploads,
+    *,
+    guide: bool = False,
 ) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers won't run.
     setup = {
@@ -83,6 +86,7 @@ def build_app(
         "caps": model.model_dump(include={"max_calls_per_hour", "max_spend_per_hour"}) if model else {},
         "threshold": getattr(config.alerting, "threshold", None),
         "video": config.video.model_dump(include={"fps", "size"}),
+        "guide": guide,
         "max_upload": uploads.limit,
     }
     app = FastAPI(openapi_url=None)
@@ -90,6 +94,8 @@ def build_app(
     app.include_router(read_routes(dashboard, setup))
     app.include_router(write_routes(dashboard, controls, uploads))
     app.include_router(answering_routes(dashboard.hub))
+    if controls is not None and controls.zoning is not None:
+        app.include_router(zone_routes(dashboard, controls.zoning))
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (InputError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)

@@ -7,8 +7,9 @@ from typing import Protocol
 from monitor.core.errors import InputError
 from monitor.core.inputs import Control
 from monitor.core.readings import Image, Reading
+from monitor.perception.zoning import Zoning
 
-ABILITIES = ("push_event", "push_frame", "watch_file", "tell")
+ABILITIES = ("push_event", "push_frame", "watch_file", "tell", "zoning")
 
 
 class RefusedError(InputError):
@@ -20,10 +21,10 @@ class RefusedError(InputError):
 
 
 class Controls(Protocol):
-    """Each ability is an async method, or None, which hides it on the page. Any may raise InputError.
+    """An ability that is None is hidden on the page. Any may raise InputError.
 
     class EventsOnly:
-        push_frame = watch_file = tell = None
+        push_frame = watch_file = tell = zoning = None
 
         async def push_event(self, reading: Reading) -> str: ...
     """
@@ -43,3 +44,7 @@ class Controls(Protocol):
     @property
     def tell(self) -> Callable[[str, Control], Awaitable[None]] | None:
         """Pass a person's word to the stream of this name. Its time is 0, which means now."""
+
+    @property
+    def zoning(self) -> Zoning | None:
+        """The cameras' zones, to be drawn and changed."""

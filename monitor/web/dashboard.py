@@ -13,6 +13,7 @@ from monitor.core.step import Step
 from monitor.core.types import Observation, Query
 from monitor.engine.hub import Hub
 from monitor.journal.entries import Mark
+from monitor.perception.zoning import Zoning
 from monitor.status.alerts import Card
 from monitor.status.banner import banner
 from monitor.status.stream import Standing
@@ -20,7 +21,7 @@ from monitor.status.timeline import window_id
 from monitor.steady import steady
 from monitor.web.pages import Pages
 from monitor.web.ring import Ring
-from monitor.web.streams import StreamView, excerpt
+from monitor.web.streams import StreamView, describe_zone, excerpt
 
 MAX_SHOWN = 100  # Streams. Those heard from longest ago give way, and are only counted.
 PICTURE_BYTES = 64_000_000
@@ -28,11 +29,12 @@ WINDOW_BYTES = 16_000_000
 
 
 class Dashboard:
-    def __init__(self, hub: Hub, reword: Callable[[str], str] = str) -> None:
+    def __init__(self, hub: Hub, reword: Callable[[str], str] = str, zoning: Zoning | None = None) -> None:
         """`reword` makes a problem's message fit for the page."""
         self.hub = hub
         self._status = hub.status
         self._reword = reword
+        self._zoning = zoning
         self.pages = Pages()
         self.windows = Ring(WINDOW_BYTES)  # As JSON: what was sent, and what came back.
         self._pictures = Ring(PICTURE_BYTES)
@@ -72,6 +74,13 @@ class Dashboard:
         self._send_card(alert_id)
         if (alert := self.hub.alert(alert_id)) is not None and alert.stream in self._streams:
             self._send_stream(alert.stream)  # For its lessons.
+
+    def refresh(self, stream: str) -> None:
+        if stream in self._streams:
+            self._send_stream(stream)
+
+    def live_picture(self, stream: str) -> bytes | None:
+        return self._streams[stream].live_picture() if stream in self._streams else None
 
     def picture(self, key: str, alert_id: str | None) -> bytes | None:
         """A frame, masked as the model got it. Only an alert's evidence outlasts the ring."""
@@ -129,13 +138,15 @@ class Dashboard:
         status = self._status.streams[name]
         standing = self._shown[name] = status.standing(steady())
         shown = self._streams[name].render(status, standing)
+        if self._zoning is not None and shown["frame"]:
+            shown["zones"] = [describe_zone(zone) for zone in self._zoning.book.zones(name)]
         return shown | {"missed_cause": status.missed_cause and self._reword(status.missed_cause)}
 
     def _render_card(self, card: Card) -> dict[str, Any]:
         alert, delay = card.alert, self._delays.get(card.alert.id)
         return alert.brief() | {
             "evidence": [excerpt(seen) for seen in alert.evidence],
-            "window": card.window,
+            "window": card.window if alert.query >= 0 else None,  # Zones and conditions ask no model.
             "at": card.at,
             "delay": (alert.time - alert.observed_at or None) if delay is None else delay,
             "mark": card.mark,

@@ -32,7 +32,7 @@ class _Camera:
 
 class SessionControls:
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self._session, self.zoning = session, session.zoning
         self._patience = max(PATIENCE, 3 / session.config.video.fps)
         self._events, self._frames = session.pushed(EVENTS), session.pushed(CAMERA, patience=self._patience)
         # Requests take turns, so that a stream's observations keep their order.

@@ -31,11 +31,12 @@ async def serving(
     controls: Controls | None = None,
     *,
     model: ModelSettings | None = None,
+    guide: bool = False,
 ) -> AsyncIterator[str]:
     """Serve the dashboard while open. Gives its URL.
 
     Without `controls` the page can only look and mark alerts. It names `model` and shows its caps, so leave
-    that out where the models run elsewhere.
+    that out where the models run elsewhere. With `guide` it leads a newcomer through the camera demo.
 
         async with serving(hub, config, 8000, SessionControls(session), model=config.model):
             await asyncio.Event().wait()
@@ -51,8 +52,8 @@ async def serving(
         tempfile.TemporaryDirectory(prefix="monitor-", ignore_cleanup_errors=True) as folder,
     ):
         uploads = Uploads(Path(folder), round(config.web.max_upload_mb * 1e6))
-        dashboard = Dashboard(hub, reword=uploads.without_folder)
-        server = GuestServer(build_app(dashboard, controls, access, config, model, uploads))
+        dashboard = Dashboard(hub, uploads.without_folder, controls.zoning if controls else None)
+        server = GuestServer(build_app(dashboard, controls, access, config, model, uploads, guide=guide))
         hub.listeners.append(dashboard)
         hub.mark_listeners.append(dashboard.marked)
         root = (config.web.url or _url(listener, anywhere=next(iter(config.web.names), None))).rstrip("/")

@@ -6,13 +6,16 @@ from typing import Any
 
 from monitor.core.effects import Alert, Assessed
 from monitor.core.inputs import Observed
+from monitor.core.scene import ZoneFact
 from monitor.core.step import Step
-from monitor.core.types import Observation
+from monitor.core.types import Hazard, Observation
+from monitor.perception.settings import Zone
 from monitor.status.stream import Standing, StreamStatus
 from monitor.steady import steady
 
 TAIL = 30  # Log events.
 MAX_TEXT = 1000  # Characters of an event outside its window's own view.
+_LIVE = 10.0  # Seconds for which the newest frame may be taken as an example.
 _ARRIVALS = 2000  # Observations whose time of arrival is remembered; more than wait for a model.
 
 
@@ -24,12 +27,21 @@ def excerpt(seen: Observation) -> dict[str, Any]:
     return shown
 
 
+def describe_zone(zone: Zone) -> dict[str, Any]:
+    """Its examples are only counted: their paths are the server's."""
+    shown = zone.model_dump(exclude={"stream", "safe", "dangerous"}, exclude_none=True)
+    counts = {"safe": len(zone.safe), "dangerous": len(zone.dangerous)}
+    return shown | counts | {"corners": zone.corners, "guarded": zone.guarded}
+
+
 class StreamView:
     """What was lately seen on a stream. How the stream is doing is the status's to say."""
 
     def __init__(self) -> None:
         self.picture: tuple[str, bytes] | None = None  # The newest frame's key and JPEG.
         self._picture_at = 0.0
+        self._frame: Observation | None = None  # The newest.
+        self._guess: Hazard | None = None  # The likeliest of the last assessment.
         self._tail: deque[dict[str, Any]] = deque(maxlen=TAIL)
         self._arrivals: dict[int, float] = {}  # Unix time, by index.
         self._epoch: str | None = None
@@ -45,12 +57,17 @@ class StreamView:
             self._arrivals.pop(seen.index - _ARRIVALS, None)
         for effect in step.effects:
             if isinstance(effect, Assessed):
+                self._guess = max(effect.assessment.hazards, key=lambda h: h.confidence, default=None)
                 for seen in effect.query.window:  # A collector may hear of observations in no other way.
                     self._see(seen, step, at)
             elif isinstance(effect, Alert):
                 cited = {seen.index for seen in effect.evidence}
                 for line in self._tail:
                     line["cited"] |= line["index"] in cited
+
+    def live_picture(self) -> bytes | None:
+        live = self._frame and self._frame.flaw is None and time.time() - self._picture_at < _LIVE
+        return self.picture[1] if live and self.picture else None
 
     def delay(self, alert: Alert, at: float) -> float | None:
         """Seconds since the alert's newest observation came in, by the wall: a file's time stands still."""
@@ -68,6 +85,9 @@ class StreamView:
             "asked_at": None if status.asked_at is None else status.asked_at - steady() + time.time(),
             "frame_at": self._picture_at,
             "frame": self.picture and self.picture[0],
+            "scene": self._frame and self._frame.model_dump(include={"tracks", "zones"}),
+            "zones": [_as_drawn(fact) for fact in self._frame.zones] if self._frame else [],
+            "guess": self._guess and self._guess.model_dump(include={"hazard", "confidence"}),
             "tail": list(self._tail),
             "timeline": [vars(moment) for moment in status.timeline.moments],
             "last_look": look and vars(look),
@@ -89,5 +109,15 @@ class StreamView:
         if seen.frame is None:
             self._tail.append(excerpt(seen) | {"cited": False})
         else:
-            self._picture_at = at
+            self._frame, self._picture_at = seen, at
         self._newest = seen.index
+
+
+def _as_drawn(fact: ZoneFact) -> dict[str, Any]:
+    """A collector knows a zone only from its frames, which give its bounds."""
+    left, top, right, bottom = fact.box
+    return {
+        "name": fact.name,
+        "corners": [(left, top), (right, top), (right, bottom), (left, bottom)],
+        "guarded": [],
+    }

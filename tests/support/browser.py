@@ -21,6 +21,19 @@ from tests.support.commands import start
 
 PATIENCE = 40  # Seconds. Only a failing test waits this long.
 
+# This machine may have neither a voice nor a speaker, so the browser's two exits for sound are tapped.
+TAP_SOUND = """
+window.heard = { notes: 0, words: [], pitches: [] };
+const start = OscillatorNode.prototype.start;
+OscillatorNode.prototype.start = function (...when) {
+  heard.notes = heard.pitches.push(this.frequency.value);
+  start.apply(this, when);
+};
+window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
+speechSynthesis.getVoices = () => [{ lang: "en", default: true }, { lang: "en", localService: true }];
+speechSynthesis.speak = ({ text, voice }) => heard.words.push([text, voice.localService]);
+"""
+
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -88,12 +101,12 @@ def eventually(attempt, seconds=PATIENCE):
 
 
 @contextlib.contextmanager
-def dashboard(*words, port=0):
+def dashboard(*words, port=0, command=("watch",)):
     """Runs `monitor watch --web` with these further words."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with (folder / "out").open("w") as out, (folder / "err").open("w") as err:
-            process = start("watch", "--web", port, *words, stdout=out, stderr=err)
+            process = start(*command, "--web", port, *words, stdout=out, stderr=err)
 
         def address():
             said = (folder / "err").read_text()
@@ -108,9 +121,11 @@ def dashboard(*words, port=0):
         assert "Traceback" not in (said := (folder / "err").read_text()), said
 
 
-def fake_camera(clip, folder):
+def fake_camera(clip, folder, seconds=600):
     """A clip in the form that Chromium plays, in a loop, as its camera."""
-    ffmpeg("-i", clip, "-vf", "fps=10,scale=640:-2", "-pix_fmt", "yuv420p", folder / "camera.y4m")
+    ffmpeg(
+        "-t", seconds, "-i", clip, "-vf", "fps=10,scale=640:-2", "-pix_fmt", "yuv420p", folder / "camera.y4m"
+    )
     return folder / "camera.y4m"
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from monitor.sources.frames import decode_picture
 from monitor.web.access import TOKEN_VARIABLE
-from tests.support.browser import dashboard, eventually, expect, fake_camera, opened
+from tests.support.browser import TAP_SOUND, dashboard, eventually, expect, fake_camera, opened
 from tests.support.clips import encode, room, with_box, write_clip
 from tests.support.data import shared_data
 from tests.support.model_server import CLEAR, Answer, ModelServer, hazard
@@ -17,19 +17,6 @@ from tests.support.site import free_port
 EVERY = ("--set", "trigger.kind=every", "--set", "model.tries=1", "--set", "queue.max_pause=1")
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b> \x1b[31m \u202e'
 AS_TEXT = '<img src=x onerror="document.title=1"><b>bold</b> \\u001b[31m \\u202e'
-
-# This machine may have neither a voice nor a speaker, so the browser's two exits for sound are tapped.
-TAP_SOUND = """
-window.heard = { notes: 0, words: [], pitches: [] };
-const start = OscillatorNode.prototype.start;
-OscillatorNode.prototype.start = function (...when) {
-  heard.notes = heard.pitches.push(this.frequency.value);
-  start.apply(this, when);
-};
-window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
-speechSynthesis.getVoices = () => [{ lang: "en", default: true }, { lang: "en", localService: true }];
-speechSynthesis.speak = ({ text, voice }) => heard.words.push([text, voice.localService]);
-"""
 
 
 @pytest.fixture(scope="module")

@@ -51,7 +51,7 @@ function build(alert) {
   write(find(".facts span", card), `${percent(alert.confidence)} confidence${late}`);
   for (const button of findAll("[data-mark]", card)) button.onclick = () => mark([alert.id], button.dataset.mark);
   find(".silence", card).onclick = () => silence(alert);
-  find(".inspect", card).onclick = () => openAlertWindow(alert);
+  Object.assign(find(".inspect", card), { hidden: !alert.window, onclick: () => openAlertWindow(alert) });
   return card;
 }
 

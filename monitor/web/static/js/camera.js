@@ -21,8 +21,8 @@ function snapshot(video, canvas, size) {
   return new Uint8Array(bytes.length).map((_, place) => bytes.charCodeAt(place));
 }
 
-/** Starts sending frames, and gives a function that stops. `failed` and `ended` hear of trouble later on. */
-export async function startCamera({ fps, size }, { failed, ended }) {
+/** Starts sending frames, and gives a function that stops. `sent` gets each answer, and the others any trouble. */
+export async function startCamera({ fps, size }, { sent, failed, ended }) {
   if (!navigator.mediaDevices) throw new Error("a browser offers it only on localhost or over HTTPS");
   const media = await navigator.mediaDevices.getUserMedia({ video: { width: { ideal: size } } }).catch((error) => {
     throw new Error(CAUSES[error.name] ?? error.message);
@@ -41,7 +41,7 @@ export async function startCamera({ fps, size }, { failed, ended }) {
     shownTime = video.currentTime;
     const body = snapshot(video, canvas, size);
     sending = request(path, { method: "POST", body, signal: AbortSignal.timeout(TIMEOUT) })
-      .catch(failed)
+      .then(sent, failed)
       .finally(() => (sending = null));
   }
 

@@ -26,6 +26,19 @@ export function element(tag, className, ...children) {
   return node;
 }
 
+export function shape(tag, attributes) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  return node;
+}
+
+/** Puts a node at a point of the picture under it. */
+export function place(node, [x, y]) {
+  node.style.setProperty("--x", x);
+  node.style.setProperty("--y", y);
+  return node;
+}
+
 /** Shows how many cards a folded section holds, and hides an empty one. */
 export function countFold(fold, count) {
   fold.hidden = !count;

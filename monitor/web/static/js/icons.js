@@ -1,8 +1,7 @@
 // Line icons on a grid of 24.
 
-import { write } from "./dom.js";
+import { shape, write } from "./dom.js";
 
-const SVG = "http://www.w3.org/2000/svg";
 const RING = "M12 3a9 9 0 1 0 0 18a9 9 0 0 0 0-18z";
 const EYE = "M2 12q4-7 10-7t10 7q-4 7-10 7T2 12z";
 const PATHS = {
@@ -22,11 +21,8 @@ const PATHS = {
 };
 
 export function icon(name) {
-  const svg = document.createElementNS(SVG, "svg");
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.setAttribute("class", "icon");
-  svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", PATHS[name]);
+  const svg = shape("svg", { viewBox: "0 0 24 24", class: "icon", "aria-hidden": "true" });
+  svg.append(shape("path", { d: PATHS[name] }));
   return svg;
 }
 

@@ -7,6 +7,10 @@ import { can, state } from "./state.js";
 
 let stopCamera = null;
 let switching = false;
+let stream = null;
+
+/** The name of the stream that this page's camera feeds. */
+export const cameraStream = () => (stopCamera ? stream : null);
 
 export function offerInputs() {
   const inputs = findAll("[data-needs]");
@@ -17,10 +21,11 @@ export function offerInputs() {
 async function switchCamera() {
   if (switching) return;
   switching = true;
+  const sent = (answer) => (stream = answer.stream);
   const failed = (error) => state.lostAt || toast(`The camera's frames are not getting through: ${error.message}.`);
   try {
     if (stopCamera) await stopCamera();
-    stopCamera = stopCamera ? null : await startCamera(state.setup.video, { failed, ended: switchCamera });
+    stopCamera = stopCamera ? null : await startCamera(state.setup.video, { sent, failed, ended: switchCamera });
   } catch (error) {
     toast(`Can't use the camera: ${error.message}.`);
   }

@@ -3,6 +3,7 @@
 import { showAlert, showAlerts, sortAlerts } from "./alerts.js";
 import { countFold, find, findAll, write } from "./dom.js";
 import { timeOfDay } from "./format.js";
+import { showGuide } from "./guide.js";
 import { icon } from "./icons.js";
 import { offerInputs } from "./inputs.js";
 import { line } from "./observations.js";
@@ -71,7 +72,9 @@ const handlers = {
 
 function hear(kind, body) {
   handlers[kind](body);
-  if (greeted) showStatus();
+  if (!greeted) return;
+  showStatus();
+  showGuide();
 }
 
 function lose() {

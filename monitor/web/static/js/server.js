@@ -37,10 +37,12 @@ export async function request(path, options = {}) {
   return body;
 }
 
+export const post = (path, body) => request(path, { method: "POST", body: JSON.stringify(body) });
+
 /** Posts what a person asked for, and tells them if it failed. Gives whether it worked. */
 export async function act(path, body) {
   try {
-    await request(path, { method: "POST", body: JSON.stringify(body) });
+    await post(path, body);
     return true;
   } catch (error) {
     toast(`That did not work: ${error.message}.`);

@@ -65,12 +65,14 @@ async function prepare() {
   await audio?.resume();
 }
 
-choice.value = localStorage.getItem("sound") ?? "off";
-choice.onchange = async () => {
-  localStorage.setItem("sound", choice.value);
+export async function chooseSound(value) {
+  localStorage.setItem("sound", (choice.value = value));
   await prepare();
-  announce(choice.value === "off" ? "Sound is off." : "Sound is on.", "advisory");
-};
+  announce(value === "off" ? "Sound is off." : "Sound is on.", "advisory");
+}
+
+choice.value = localStorage.getItem("sound") ?? "off";
+choice.onchange = () => chooseSound(choice.value);
 for (const gesture of ["click", "keydown"]) addEventListener(gesture, prepare);
 window.speechSynthesis?.addEventListener("voiceschanged", explain);
 prepare();

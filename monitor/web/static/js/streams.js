@@ -6,10 +6,12 @@ import { label } from "./icons.js";
 import { showLessons } from "./lessons.js";
 import { timeOf } from "./moments.js";
 import { eventLine } from "./observations.js";
+import { drawScene, showGuesses } from "./overlay.js";
 import { act, frameUrl } from "./server.js";
 import { can, now, silencesOf, standing, state, waited } from "./state.js";
 import { showTimeline } from "./timeline.js";
 import { refreshWindow } from "./window.js";
+import { showZones } from "./zones.js";
 
 const SLOW = 3; // Seconds of waiting for the model that are worth a word.
 const STALE = 5; // Seconds, after which a picture no longer passes for live.
@@ -63,11 +65,17 @@ function showThreshold(card, stream) {
 /** Loads one frame at a time, so that a slow link shows fewer frames rather than none. */
 function showPicture(card) {
   const picture = find("img", card);
-  const key = state.streams.get(card.dataset.name)?.frame;
+  const stream = state.streams.get(card.dataset.name);
+  const key = stream?.frame;
   find(".picture", card).hidden = !key;
   if (!key || !picture.complete || picture.dataset.key === key) return;
   picture.dataset.key = key;
-  picture.onload = picture.onerror = () => showPicture(card);
+  picture.onerror = () => showPicture(card);
+  picture.onload = () => {
+    find(".stage", card).style.setProperty("--ratio", picture.naturalWidth / picture.naturalHeight);
+    drawScene(card, stream);
+    showPicture(card);
+  };
   picture.src = frameUrl(key);
 }
 
@@ -136,6 +144,9 @@ function update(stream) {
   write(find(".from", card), stream.timeline.length ? `From ${timeOf(stream.timeline[0])}` : "");
   if (stream.threshold !== before?.threshold) showThreshold(card, stream);
   showPicture(card);
+  if (find("img", card).dataset.key === before?.frame && stream.frame === before?.frame) drawScene(card, stream);
+  showGuesses(find(".guesses", card), stream);
+  showZones(card, stream);
   showTail(card, stream, before);
   showTimeline(find(".timeline", card), stream);
   refreshWindow(stream);
