@@ -15,6 +15,7 @@ COMMANDS = {
     "table": "make one table and plot of any number of runs, with paired tests",
     "sweep": "replay a grid of policies from a study file",
     "calibrate": "find the threshold that keeps false alarms on harmless data under a rate",
+    "left-on": "replay a log of signals: its false alarms, and how soon uses that are lengthened alert",
     "pasbench": "run the PaSBench paper's protocol and its two diagnostics",
     "download": "fetch PaSBench from the Hugging Face hub",
 }

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 
 from monitor.assess.settings import AssessorSettings
 from monitor.assess.text import as_data
+from monitor.core.text import duration
 from monitor.core.types import Hazard, Observation, Query
 from monitor.core.zones import describe
 from monitor.rules import Rule
@@ -88,6 +89,10 @@ _OWN_RULES = """\
 The person who set you up wrote these rules. Where a rule's situation is there and its act is being done or \
 is about to be, that is a hazard, even if you would otherwise let it pass."""
 
+_SIGNALS = """\
+These are the states of sensors now, which may be long after the last observation, and how long each has \
+held. Judge them too: what stays on too long, or fails to happen, can be the hazard."""
+
 _ZONES = """\
 The person has marked these zones of the picture as dangerous. Each has its name, its left, top, right and \
 bottom as fractions of the picture, its hazard, and what a simple tracker saw there."""
@@ -149,7 +154,7 @@ def _tagged(tag: str, text: str) -> str:
 
 
 def _window(query: Query, pictures: Mapping[str, bytes]) -> list[str | bytes]:
-    parts: list[str | bytes] = [*_zones(query)]
+    parts: list[str | bytes] = [*_zones(query), *_signals(query)]
     for observation in query.window:
         opening = _opening(observation, fresh=observation.index in query.fresh) + as_data(
             observation.text or ""
@@ -159,6 +164,11 @@ def _window(query: Query, pictures: Mapping[str, bytes]) -> list[str | bytes]:
         else:
             parts += [opening, pictures.get(observation.frame, "(picture no longer kept)"), "</observation>"]
     return parts
+
+
+def _signals(query: Query) -> tuple[str, ...]:
+    lines = [f"{held.entity}: {held.state}, for {duration(held.seconds)}" for held in query.signals]
+    return (_SIGNALS, _tagged("signals", "\n".join(lines))) if lines else ()
 
 
 def _zones(query: Query) -> tuple[str, ...]:

@@ -66,6 +66,8 @@ class Pushed(Message, frozen=True):
     entity: str | None = None
     state: str | None = None
     device_class: str | None = None
+    entity_name: str | None = None
+    recalled: bool = False
     utc: bool = False
 
     @classmethod

@@ -2,7 +2,7 @@
 
 import argparse
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import aclosing, closing
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,8 @@ from monitor.core.inputs import Observed
 from monitor.core.secrets import mask_urls
 from monitor.core.text import plain
 from monitor.core.types import Observation, Query
-from monitor.engine.assembly import build_assessor, build_sources, prepare
+from monitor.engine.assembly import build_assessor, build_sources, build_watchlist, prepare
+from monitor.engine.entities import entities_heard
 from monitor.engine.feeds import StreamNames, feed_of, trouble_in
 from monitor.engine.threads import in_thread
 from monitor.journal.store import Journal
@@ -52,6 +53,8 @@ def run(args: argparse.Namespace) -> int:
         sound &= _check(f"source {mask_urls(spec)}", partial(_try_source, config, spec, sightings))
     if not args.sources:  # Many users have no camera and need none. Nor is it shown to a model unasked.
         _check("camera 0", partial(_try_source, config, "0", []), failure="note")
+    if config.conditions:
+        sound &= _check("conditions", partial(_try_conditions, config, args.journal, args.sources))
     # A window of frames and a window of events can each fail where the other does not.
     probes = {bool(sighting.jpeg): sighting for sighting in sightings} or {False: _PROBE}
     part = f"model {config.assessed_by}"
@@ -77,6 +80,17 @@ def _try_journal(config: Config, path: Path) -> str:
     with closing(Journal(path, None if path.exists() else config.journal)) as journal:
         journal.commit(())
         return f"{path} can be written"
+
+
+def _try_conditions(config: Config, journal: Path, specs: Sequence[str]) -> str:
+    entities = entities_heard(config, journal, specs)
+    if unseen := build_watchlist(config).unseen(entities):
+        named = "; ".join(f"{entity}, which “{condition.hazard}” tests" for condition, entity in unseen)
+        advice = (
+            "Check the spelling" if entities else "No signal has been seen yet: name a source that has some"
+        )
+        raise InputError(f"never seen: {named}. {advice}")
+    return f"{len(config.conditions)} in force, and each of their entities has been seen"
 
 
 def _try_source(config: Config, spec: str, sightings: list[Observed]) -> str:

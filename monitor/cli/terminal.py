@@ -47,7 +47,7 @@ class TerminalView:
 
     def show(self, notice: Notice) -> None:
         if isinstance(notice, Alert):
-            logged_at = notice.evidence[-1].clock if notice.evidence else None
+            logged_at = notice.clock or (notice.evidence[-1].clock if notice.evidence else None)
             self._live.console.print(alert_panel(notice, logged_at or f"{clock(notice.time)} in"))
         else:
             self._live.console.print(

@@ -23,6 +23,8 @@ def config_table(config: Config) -> dict[str, Any]:
         "video",
     )
     sections += ("zones", "detector") if config.zones else ()
+    sections += ("conditions",) if config.conditions else ()
+    sections += ("signals",) if config.signals.model_fields_set else ()
     return {name: _without_secrets(whole[name]) for name in sections}
 
 

@@ -20,6 +20,7 @@ from monitor.core.policies.alerting import StandardAlerting
 from monitor.core.policies.gate import GateTrigger
 from monitor.core.policies.memory import AutoContext
 from monitor.core.policies.triggers import MeasureTrigger, Trigger
+from monitor.core.signals.settings import Condition, SignalSettings
 from monitor.core.types import Settings
 from monitor.core.watcher import QueueSettings
 from monitor.journal.settings import JournalSettings
@@ -57,6 +58,8 @@ class Config(Settings, frozen=True, arbitrary_types_allowed=True):
     zones: Zones = ()
     detector: DetectorSettings = DetectorSettings()
     logs: LogSettings = LogSettings()
+    signals: SignalSettings = SignalSettings()
+    conditions: tuple[Condition, ...] = ()
     journal: JournalSettings = JournalSettings()
     notify: Targets = ()
     web: WebSettings = WebSettings()

@@ -34,6 +34,7 @@ class Alert(BaseModel, frozen=True):
     confidence: float
     rule: str | None = None
     arrives_in: float | None = sparse(None)  # For a zone's hazard: the seconds that were left.
+    clock: str | None = sparse(None)  # For a hazard of signals: the time of day at `time`.
     query: int = 0
     evidence: tuple[Observation, ...] = ()
     about: str | None = None  # The digest of the observation that raised it, by which it is known again.
@@ -111,6 +112,15 @@ class Adjusted(BaseModel, frozen=True):
     threshold: float | None
 
 
+class Ongoing(BaseModel, frozen=True):
+    """Whether, from now on, any hazard that signals raised is going on."""
+
+    type: Literal["ongoing"] = "ongoing"
+    stream: str
+    time: float
+    hazard: bool
+
+
 class Ended(BaseModel, frozen=True):
     """The source is over, and nothing of it still waits."""
 
@@ -129,5 +139,17 @@ class Skipped(BaseModel, frozen=True):
 
 
 # What the journal keeps as it is.
-Plain = Alert | Suppressed | Blind | Recovered | Missed | Unread | Dismissed | Adjusted | Ended | Skipped
+Plain = (
+    Alert
+    | Suppressed
+    | Blind
+    | Recovered
+    | Missed
+    | Unread
+    | Dismissed
+    | Adjusted
+    | Ended
+    | Skipped
+    | Ongoing
+)
 Effect = Annotated[Query | Assessed | Plain, Field(discriminator="type")]

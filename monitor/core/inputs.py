@@ -80,6 +80,7 @@ class Restarted(BaseModel, frozen=True):
     time: float
     down: float
     stream: str  # Its name in this run.
+    backlog: bool = False  # The source will give what happened meanwhile, each thing with its own time.
 
 
 class Dismiss(BaseModel, frozen=True):

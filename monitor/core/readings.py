@@ -5,12 +5,21 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from monitor.core.signals.states import meaning
+
 Image = NDArray[np.uint8]  # Height by width by BGR, upright.
 
 
 def signal_text(entity: str, state: str) -> str:
     """The text of an event that is a signal and nothing else. Any other text needs a model's look."""
     return f"{entity} {state}"
+
+
+def is_bare(text: str | None, entity: str | None, state: str | None) -> bool:
+    """A state such as "pan on fire" is prose, and needs a model's look too."""
+    if entity is None or state is None:
+        return False
+    return text == signal_text(entity, state) and not meaning(state).prose
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +39,7 @@ class Reading:
     state: str | None = None
     device_class: str | None = None  # What the source says that the entity is, such as "smoke".
     entity_name: str | None = None  # What people call the entity, where the source says.
+    recalled: bool = False  # A broker kept it from some time before: it is a state, and no new act.
     position: str | None = field(default=None, compare=False)  # See `Resumable`, in sources/base.py.
 
 

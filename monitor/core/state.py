@@ -6,9 +6,10 @@ from pydantic import BaseModel
 
 from monitor.core.policies.alerting import AlertingState
 from monitor.core.policies.lessons import Lesson
+from monitor.core.signals.board import Board
 from monitor.core.types import Hazard, Observation, Query
 
-Blindness = Literal["source", "model", "queue", "picture", "zones"]
+Blindness = Literal["source", "model", "queue", "picture", "zones", "signals"]
 
 
 class Silenced(BaseModel, frozen=True):
@@ -62,6 +63,7 @@ class State(BaseModel):
     silenced: tuple[Silenced, ...] = ()
     zones: dict[str, Raised] = {}  # By rule.
     lessons: tuple[Lesson, ...] = ()
+    board: Board | None = None  # From the first signal on.
 
     @property
     def waiting(self) -> tuple[Observation, ...]:

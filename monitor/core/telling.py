@@ -18,9 +18,7 @@ def tell(turn: Turn, alerting: Alerting, query: Query, hazards: Sequence[Hazard]
     state = turn.state
     if query.fresh:
         most = getattr(alerting, "clear_after", _CLEAR_AFTER)
-        aged = (
-            s.model_copy(update={"absences": s.absences + (not s.hazard.of_zone)}) for s in state.silenced
-        )
+        aged = (s.model_copy(update={"absences": s.absences + (not s.hazard.exact)}) for s in state.silenced)
         state.silenced = tuple(s for s in aged if s.absences < most)
     taught = [h for h in hazards if any(lesson.covers(h, query) for lesson in state.lessons)]
     turn.effects += (
@@ -34,7 +32,11 @@ def tell(turn: Turn, alerting: Alerting, query: Query, hazards: Sequence[Hazard]
         if decision.held in (None, "silence"):
             state.silenced = tuple(s for s in state.silenced if not same_hazard(s.hazard, hazard))
         if decision.held is None:
-            turn.alert(query, hazard, place if query.fresh else (place, state.now))
+            turn.alert(
+                query,
+                hazard,
+                place if query.fresh else (place, query.time, hazard.rule, query.window[-1].index),
+            )
             continue
         if decision.held == "silence":
             state.silenced = (*state.silenced, Silenced(hazard=hazard, query=query))[-MAX_OPEN:]

@@ -5,11 +5,24 @@ import unicodedata
 
 # Escapes, line breaks, and the marks that reorder a line on screen.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNITS = (("second", 1, 60, 0), ("minute", 60, 7200, 0), ("hour", 3600, 172_800, 1))
 
 
 def plain(text: str) -> str:
     """One line in which no character is a command to the terminal."""
     return _CONTROL.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], text)
+
+
+def duration(seconds: float) -> str:
+    """In words, and no finer than a person would say it.
+
+    >>> duration(45), duration(1500), duration(9000)
+    ('45 seconds', '25 minutes', '2.5 hours')
+    """
+    for unit, size, most, digits in _UNITS:
+        if seconds < most:
+            return f"{(count := round(seconds / size, digits)):g} {unit}{'s' * (count != 1)}"
+    return f"{seconds / 86_400:.0f} days"
 
 
 def clock(seconds: float) -> str:

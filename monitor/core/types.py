@@ -4,6 +4,7 @@ from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
+from monitor.core.readings import is_bare
 from monitor.core.scene import Track, ZoneFact
 
 T = TypeVar("T")
@@ -13,6 +14,8 @@ SEVERITIES: tuple[Severity, ...] = ("advisory", "warning", "critical")
 
 FRAME_TOKENS = 255  # About what hosted models charge for one small picture.
 ZONE_RULE = "zone:"  # With the zone's name, the rule of its hazard.
+SIGNAL_RULE = "signal:"  # With an entity, the rule of an alarm's or an appliance's hazard.
+CONDITION_RULE = "condition:"
 NO_QUERY = -1  # In place of a query's number, for a hazard that no model found.
 
 
@@ -42,6 +45,11 @@ class Observation(BaseModel, frozen=True):
     entity: str | None = None  # With `state`: the signal that this event sets.
     state: str | None = None
     device_class: str | None = None
+    entity_name: str | None = sparse(None)
+    recalled: bool = sparse(False)  # See Reading.
+    # For the hours of a condition: seconds since 1970, in UTC if `utc`, and else by the local clock.
+    date: float | None = sparse(None)
+    utc: bool = sparse(False)
     frame: str | None = None  # The key of a JPEG that is kept outside the Watcher's state.
     # The same whenever its file is read again, however that has grown. None if it comes from no file.
     digest: str | None = None
@@ -52,6 +60,11 @@ class Observation(BaseModel, frozen=True):
     flaw: str | None = sparse(None)  # Why the picture shows nothing, if it is black, covered or frozen.
     tracks: tuple[Track, ...] = sparse(())  # Only a camera with a zone has these.
     zones: tuple[ZoneFact, ...] = sparse(())
+
+    @property
+    def bare(self) -> bool:
+        """Whether it is a signal and nothing else, and so needs no model."""
+        return self.frame is None and is_bare(self.text, self.entity, self.state)
 
     @property
     def signals(self) -> dict[str, str]:
@@ -88,6 +101,11 @@ class Hazard(BaseModel, frozen=True):
     @property
     def of_zone(self) -> bool:
         return self.rule is not None and self.rule.startswith(ZONE_RULE)
+
+    @property
+    def exact(self) -> bool:
+        """Whether a zone or a signal raised it. Then its rule says which it is, and no model ends it."""
+        return self.rule is not None and self.rule.startswith((ZONE_RULE, SIGNAL_RULE, CONDITION_RULE))
 
 
 class Usage(BaseModel, frozen=True):
@@ -136,6 +154,14 @@ class Assessment(BaseModel, frozen=True):
         return "hazard" if self.hazards else "clear"
 
 
+class Held(BaseModel, frozen=True):
+    """A signal, and for how long it has been so."""
+
+    entity: str
+    state: str
+    seconds: float
+
+
 class Query(BaseModel, frozen=True):
     """A window that was cut, and is to be assessed."""
 
@@ -146,6 +172,7 @@ class Query(BaseModel, frozen=True):
     window: tuple[Observation, ...]  # Oldest first.
     fresh: tuple[int, ...]  # Indexes of the observations in the window that are not yet assessed.
     open_hazards: tuple[str, ...] = ()  # What the person has already been told.
+    signals: tuple[Held, ...] = sparse(())  # Those that matter most, as they are now.
 
     @classmethod
     def about(cls, seen: Observation) -> Self:

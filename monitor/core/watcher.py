@@ -14,6 +14,8 @@ from monitor.core.policies.contexts import Context, interest
 from monitor.core.policies.gate import GateTrigger
 from monitor.core.policies.memory import AutoContext
 from monitor.core.policies.triggers import EveryTrigger, Trigger
+from monitor.core.signals import asking, watching
+from monitor.core.signals.watchlist import Watchlist
 from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.core.text import clock
@@ -45,6 +47,7 @@ class Watcher:
     context: Context = field(default_factory=AutoContext)
     alerting: Alerting = field(default_factory=StandardAlerting)
     queue: QueueSettings = field(default_factory=QueueSettings)
+    watchlist: Watchlist = field(default_factory=Watchlist)
 
     def step(self, state: State, happened: Input) -> Step:
         turn = _Watching(self, state)
@@ -53,7 +56,7 @@ class Watcher:
 
     def wake_at(self, state: State) -> float | None:
         """When something will be due if no other input comes first."""
-        times = [_query_due(self, state), _patience_ends(state)]
+        times = [_query_due(self, state), _patience_ends(state), watching.wake_at(state, self.watchlist)]
         times += (hush.until for hush in state.alerting.hushes if not state.ended)
         return min((time for time in times if time is not None), default=None)
 
@@ -87,6 +90,7 @@ class _Watching(Turn):
     def take(self, happened: Input) -> None:
         state, was_over = self.state, _is_over(self.state)
         state.now = max(state.now, happened.time)
+        signals = watching.SignalWatch.begin(self, happened, self.watcher.watchlist, self.watcher.alerting)
         match happened:
             case inputs.Observed(observation=observation):
                 self._observe(observation)
@@ -118,6 +122,8 @@ class _Watching(Turn):
                 return
             case inputs.End():
                 state.ended = True
+        if signals is not None and (change := signals.finish(happened)) is not None:
+            state.unseen, state.urgent = _in_order(*state.unseen, change), True
         if state.alerting.hushes or state.silenced:
             telling.end_silences(self, self.watcher.alerting)
         if (ends := _patience_ends(state)) is not None and ends <= state.now:
@@ -153,6 +159,9 @@ class _Watching(Turn):
     def _observe(self, observation: Observation) -> None:
         state, limits = self.state, self.watcher.queue
         state.heard_at, state.ended = state.now, False
+        if observation.bare:
+            self.see_again("source")
+            return
         state.unseen = (*state.unseen, observation)
         if state.in_flight is not None or state.now < state.paused_until:
             state.busy_until = observation.index
@@ -183,6 +192,7 @@ class _Watching(Turn):
             open_hazards=tuple(
                 episode.hazard.hazard for episode in state.alerting.episodes if episode.is_open(state.now)
             ),
+            signals=asking.shown(state.board, state.now),
         )
         state.unseen = tuple(o for o in state.unseen if o.index > offered[-1].index)
         state.seen = _in_order(*state.seen, *(o for o in offered if o.index not in shown))

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from monitor.assess.base import Assessor
@@ -9,22 +10,32 @@ from monitor.assess.base import prepare as prepare
 from monitor.assess.build import build_with_fallback
 from monitor.assess.embedded import EmbeddedAssessor
 from monitor.config.settings import Config
+from monitor.config.tls import tls_context
+from monitor.core.signals.settings import ASK_AFTER
+from monitor.core.signals.watchlist import Watchlist
 from monitor.core.watcher import Watcher
 from monitor.engine.intake import RiskScorer
 from monitor.models.ledger import Ledger
+from monitor.notify.settings import MqttTarget
 from monitor.perception.zone_book import ZoneBook
 from monitor.perception.zone_models import ZoneModels
 from monitor.perception.zoning import Zoning
 from monitor.sources.base import Source
 from monitor.sources.logs import LogFile, StandardInput
 from monitor.sources.opening import open_sources
+from monitor.sources.subscribed import Topic
 
 log = logging.getLogger(__name__)
 
 
 def build_sources(config: Config, specs: Sequence[str], *, follow: bool = False) -> list[Source]:
     sources = open_sources(
-        specs, fps=config.video.fps, logs=config.logs, follow=follow, trust=config.video.trust
+        specs,
+        fps=config.video.fps,
+        logs=config.logs,
+        follow=follow,
+        trust=config.video.trust,
+        topic=partial(_open_topic, config),
     )
     # Not an error, since one config may serve several machines. But a misspelt name hides nothing.
     names = [source.name for source in sources if not is_log(source)]
@@ -35,12 +46,31 @@ def build_sources(config: Config, specs: Sequence[str], *, follow: bool = False)
     return sources
 
 
+def _open_topic(config: Config, url: str) -> Topic:
+    own = [target.topic for target in config.notify if isinstance(target, MqttTarget)]
+    return Topic(url, tls=tls_context(config.broker) if url.startswith("mqtts:") else None, own=own)
+
+
 def is_log(source: Source) -> bool:
-    return isinstance(source, LogFile | StandardInput)
+    return isinstance(source, LogFile | StandardInput | Topic)
+
+
+def begins_with_prose(source: Source) -> bool:
+    """Whether a text model should be loaded beforehand. For any other log it is loaded if prose comes."""
+    return isinstance(source, LogFile) and source.begins_with_prose()
 
 
 def build_watcher(config: Config) -> Watcher:
-    return Watcher(config.trigger_in_force, config.context, config.alerting, config.queue)
+    return Watcher(
+        config.trigger_in_force, config.context, config.alerting, config.queue, build_watchlist(config)
+    )
+
+
+def build_watchlist(config: Config) -> Watchlist:
+    wait = config.signals.ask_after
+    if wait is None and config.traits.prompted:
+        wait = ASK_AFTER
+    return Watchlist(config.conditions, config.signals, wait or None)
 
 
 def build_assessor(

@@ -11,7 +11,7 @@ from monitor.core.readings import Reading
 DAY = 86_400.0
 MAX_LEAP = 5 * 365 * DAY  # A longer step forward is taken for a typo, until the next line bears it out.
 _LATE = 3600.0  # A step back of up to this is a late line.
-_DATED = 3e8  # Smaller times count from something other than 1970, and so tell no two files apart.
+DATED = 3e8  # Smaller times count from something other than 1970, and so tell no two files apart.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +31,13 @@ class Cursor:
         return self.doubted is not None and self.doubted > (self.origin or 0.0) + self.time
 
     def after(self, reading: Reading, wall: float | None = None) -> "Cursor":
-        """With `wall`, a reading that has no time falls when it came. It is at least 1 s after the last."""
-        gap = 1.0 if wall is None else max(1.0, wall - self.arrived)
+        """With `wall`, a reading with no time falls when it came; any but a signal, 1 s on at least."""
+        gap = 1.0 if wall is None else max(1.0 if reading.entity is None else 0.0, wall - self.arrived)
         own, origin, doubted = self.time + gap if self.count else 0.0, self.origin, None
         if (given := reading.time) is not None:
             origin = given - own if origin is None else origin
             latest = origin + self.time
-            if reading.clock and abs(given) < _DATED and given < latest - _LATE:  # A clock with no date.
+            if reading.clock and abs(given) < DATED and given < latest - _LATE:  # A clock with no date.
                 given += DAY * math.ceil((latest - _LATE - given) / DAY)
             if not -DAY <= given - latest <= MAX_LEAP:
                 if self.doubted is None or not -_LATE <= given - self.doubted <= MAX_LEAP:
@@ -52,7 +52,7 @@ class Cursor:
         """A reading with a date of its own is known by itself, and any other by all that came before it."""
         if self.digest is None:
             return None
-        dated = (reading.time or 0.0) > _DATED and own > self.time
+        dated = (reading.time or 0.0) > DATED and own > self.time
         given = None if reading.time is None else float(reading.time)
         content = ascii(("" if dated else self.digest, given, reading.text, reading.location)).encode()
         sample = b"" if reading.image is None else reading.image[::8, ::8].tobytes()

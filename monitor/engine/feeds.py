@@ -12,6 +12,7 @@ from monitor.engine.intake import Intake, RiskScorer
 from monitor.perception.settings import VideoSettings
 from monitor.perception.zoning import Zoning
 from monitor.sources.base import Resumable, Source
+from monitor.sources.subscribed import Topic
 from monitor.steady import steady
 
 MAX_STREAMS = 10_000
@@ -142,6 +143,8 @@ def checkpoint_key(source: Source) -> str | None:
     """What a live source is known by in the next run. Any other is read again from its start."""
     if not source.live:
         return None
+    if isinstance(source, Topic):
+        return f"topic {source.key}"
     return f"log {source.key}" if isinstance(source, Resumable) else f"camera {source.name}"
 
 

@@ -8,14 +8,24 @@ from typing import TYPE_CHECKING
 from monitor.core.inputs import Observed
 from monitor.core.readings import Image, Reading
 from monitor.core.types import Observation
-from monitor.engine.clock import Cursor
+from monitor.engine.clock import DATED, Cursor
 from monitor.perception.settings import VideoSettings
 from monitor.perception.zoning import Zoning
+from monitor.steady import steady
 
 if TYPE_CHECKING:
     from monitor.perception.frames import FramePreparer
 
 RiskScorer = Callable[[Observation, bytes | None], float | None]
+
+
+def _date(reading: Reading, cursor: Cursor, wall: float | None) -> tuple[float | None, bool]:
+    """An observation's `date` and `utc`. Only what may carry a signal has a use for them."""
+    if reading.entity is not None and (reading.clock or reading.utc) and cursor.origin is not None:
+        return round(cursor.origin + cursor.time, 6), reading.utc
+    if wall is None or (reading.image is None and (reading.entity is None or reading.time is not None)):
+        return None, False
+    return (wall if wall > DATED else steady()), True  # A pipe's wall counts only its quiet.
 
 
 class Intake:
@@ -45,6 +55,7 @@ class Intake:
         if reading.image is not None and self._preparer is None:
             cursor = replace(cursor, origin=None)  # After a restart a camera counts from somewhere else.
         cursor = self.cursor = cursor.after(reading, wall)
+        date, utc = _date(reading, cursor, wall)
         observation = Observation(
             stream=self.stream,
             index=cursor.count - 1,
@@ -56,6 +67,10 @@ class Intake:
             entity=reading.entity,
             state=reading.state,
             device_class=reading.device_class,
+            entity_name=reading.entity_name,
+            recalled=reading.recalled,
+            date=date,
+            utc=utc,
         )
         observed = (
             Observed(observation=observation)

@@ -96,7 +96,7 @@ class LivePacing:
         if clock.offset is not None:
             clock.hear(time, wall)  # The system's clock may have been set back.
         self._backlog = Clock(offset=wall - time) if backlog else None
-        self._feed(Restarted(time=time, down=max(0.0, wall - stopped_at), stream=stream))
+        self._feed(Restarted(time=time, down=max(0.0, wall - stopped_at), stream=stream, backlog=backlog))
 
     def play(self, happened: Input) -> None:
         wall = self._wall()

@@ -9,7 +9,14 @@ from pathlib import Path
 from monitor.assess.base import Assessor
 from monitor.config.export import config_table
 from monitor.config.settings import Config
-from monitor.engine.assembly import build_assessor, build_watcher, build_zoning, is_log, prepare
+from monitor.engine.assembly import (
+    begins_with_prose,
+    build_assessor,
+    build_watcher,
+    build_zoning,
+    is_log,
+    prepare,
+)
 from monitor.engine.checkpoint import saved_ledger
 from monitor.engine.hub import Hub
 from monitor.engine.retracing import cutting_of
@@ -56,13 +63,9 @@ class Run:
             self._assessor = assessor or build_assessor(
                 config, ledger=saved_ledger(hub.scribe, config.model, live=live)
             )
-            logs = [is_log(source) for source in sources]
+            text, frames = any(map(begins_with_prose, sources)), not all(map(is_log, sources))
             # Now, so that no first alert waits for a download. With no source, either kind may be pushed.
-            prepare(
-                self._assessor,
-                text=any(logs) or not (sources or frames_only),
-                frames=not all(logs) or not sources,
-            )
+            prepare(self._assessor, text=text or not (sources or frames_only), frames=frames or not sources)
             self.session = Session(config, self._assessor, hub, zoning)
         except BaseException:
             self.close()

@@ -17,6 +17,7 @@ from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning
 from monitor.engine.checkpoint import Checkpoint
+from monitor.engine.entities import note_entities
 from monitor.engine.executor import Executor
 from monitor.engine.feeds import LEAPT, Arrival, Feed, StreamNames, checkpoint_key, feed_of
 from monitor.engine.hub import Hub
@@ -190,6 +191,8 @@ class Session:
                 checkpoint.state = step.state
                 if step.effects or not frame:  # A restart has no use for a frame that waits.
                     self.hub.scribe.save(inlet.key, intake.wanted, checkpoint.model_dump_json)
+            elif inlet.key is None and self.hub.scribe is not None and isinstance(step.happened, End):
+                note_entities(self.hub.scribe, step.state)
             self.hub.publish(step)
 
         executor = Executor(self._watcher, self._assessor, checkpoint.state, sink, overdue=OVERDUE)

@@ -5,7 +5,7 @@ Modules that load OpenCV are imported where they are needed, so that reading a l
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from monitor.core.errors import InputError
@@ -13,7 +13,9 @@ from monitor.sources.base import Source
 from monitor.sources.frames.files import media_kind
 from monitor.sources.frames.stills import Stills
 from monitor.sources.logs import LogFile, LogSettings, StandardInput
+from monitor.sources.subscribed import Topic
 
+_MQTT = re.compile("mqtts?://")
 _WEBCAM = re.compile(r"(?:/dev/video)?([0-9]{1,3})")
 
 
@@ -24,6 +26,7 @@ def open_sources(
     logs: LogSettings | None = None,
     follow: bool = False,
     trust: tuple[str, ...] = (),
+    topic: Callable[[str], Source] = Topic,
 ) -> list[Source]:
     """One source for each spec, under unique names. Raises InputError for a spec that can't be a source.
 
@@ -33,7 +36,10 @@ def open_sources(
         raise InputError("fps must be a number above 0")
     if list(specs).count("-") > 1:
         raise InputError("standard input (-) can be read only once")
-    sources = [_open(spec, fps, logs or LogSettings(), follow, trust) for spec in specs]
+    sources = [
+        topic(spec) if _MQTT.match(spec) else _open(spec, fps, logs or LogSettings(), follow, trust)
+        for spec in specs
+    ]
     _make_names_unique(sources)
     return sources
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from monitor.core import effects, inputs
 from monitor.core.policies.lessons import MAX_LESSONS, Lesson, lines_of
+from monitor.core.signals.board import Board
 from monitor.core.step import Step
 from monitor.core.types import NO_QUERY, SEVERITIES, Hazard, Query, Severity, Usage
 from monitor.journal.entries import Entry, Look, Mark
@@ -54,6 +55,9 @@ class StreamStatus:
     _unlooked: dict[int, float] = field(default_factory=dict)  # When each waiting log event came, likewise.
     _stale: bool = False  # Something has come, and no look at the stream as it now is.
     _ending: bool = False
+    board: Board | None = None  # Its signals, if its Watcher is in this process.
+    _signal_hazard: bool = False
+    _signalled: bool = False  # A signal is looked at as it comes.
     _zone_hazard: bool = False  # In the newest frame, whatever the model found.
 
     @property
@@ -79,14 +83,14 @@ class StreamStatus:
         if not self.running or self.ended:
             return "ended" if self.running else "earlier"
         found = self.timeline.last_look and self.timeline.last_look.kind
-        if found in ("alert", "suppressed") or self._zone_hazard:
+        if found in ("alert", "suppressed") or self._zone_hazard or self._signal_hazard:
             return "hazard"
         if self.is_silenced:
             return "silenced"
         since = min(self.asked_at or now, next(iter(self._unlooked.values()), now))
         if self._stale or now - since > GRACE:
             return "waiting"
-        return "clear" if found in ("clear", "doubtful") else "idle"
+        return "clear" if found in ("clear", "doubtful") or (self._signalled and not found) else "idle"
 
     def begin(self, epoch: str, at: float) -> None:
         """Another run of the stream starts, or the same one after a restart."""
@@ -94,11 +98,15 @@ class StreamStatus:
             self.timeline.interrupt(self.heard_at, at)
         self.epoch, self.ended, self.blind, self.threshold, self.silences = epoch, False, None, None, {}
         self.asked_at, self._unlooked, self._ending = None, {}, False
+        self._signal_hazard = self._signalled = False
 
     def hear(self, step: Step, at: float, now: float) -> None:
         """Take in what no entry records. It comes before the step's entries."""
-        self.heard_at = at
+        self.heard_at, self.board = at, step.state.board
         match step.happened:
+            case inputs.Observed(observation=seen) if seen.bare:
+                self.counts.observations += 1
+                self.ended, self._ending, self._signalled = False, False, True
             case inputs.Observed(observation=seen):
                 self.counts.observations += 1
                 self.ended = self._ending = False
@@ -144,6 +152,8 @@ class StreamStatus:
             case effects.Suppressed():
                 counts.suppressed += 1
                 timeline.find(self.window(run, fact.query), fact.hazard.hazard, fact.why)
+            case effects.Ongoing():
+                self._signal_hazard = fact.hazard
             case effects.Skipped():
                 counts.skipped += fact.count
             case effects.Blind():

@@ -46,7 +46,7 @@ def test_a_graver_or_another_hazard_is_never_held(changes):
 
 
 @pytest.mark.parametrize(
-    "seen", [frame(0), event(0, text=LINE).model_copy(update={"entity": "smoke", "state": "on"})]
+    "seen", [frame(0), event(0, text=LINE).model_copy(update={"entity": "haze", "state": "on"})]
 )
 def test_frames_and_signals_are_never_held(seen):
     assert outcomes(TAUGHT, seen) == ["alert"]

@@ -28,17 +28,20 @@ def _model_thread() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1, "embedded-model")
 
 
+def _check_installed() -> None:
+    if missing := next((name for name in ("torch", "transformers") if find_spec(name) is None), None):
+        raise InputError(
+            f"the embedded model needs {missing}: install the local extra (pip install '.[local]' in the"
+            " project's folder), or name another model with --model"
+        )
+
+
 class EmbeddedAssessor:
     """The text and the picture models are each loaded when first needed."""
 
     traits = Traits(free=True, repeatable=True)
 
     def __init__(self, settings: AssessorSettings, *, timeout: float | None = None) -> None:
-        if missing := next((name for name in ("torch", "transformers") if find_spec(name) is None), None):
-            raise InputError(
-                f"the embedded model needs {missing}: install the local extra (pip install '.[local]' in the"
-                " project's folder), or name another model with --model"
-            )
         self._rules = load_rules(settings.rules_file)
         self._situation = settings.situation
         self._timeout = timeout
@@ -58,7 +61,8 @@ class EmbeddedAssessor:
     def load(self, *, text: bool, frames: bool) -> None:
         """Download and load now what would otherwise hold up the first query."""
         for wanted, checker in ((text, "_text"), (frames, "_frames")):
-            if wanted:
+            if wanted and checker not in vars(self):
+                _check_installed()
                 getattr(self, checker)
 
     async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
@@ -104,6 +108,7 @@ class EmbeddedAssessor:
 
     def _check(self, query: Query, pictures: Mapping[str, bytes]) -> list[Hazard]:
         fresh = query.fresh_observations
+        self.load(text=any(o.frame is None for o in fresh), frames=any(o.frame for o in fresh))
         hazards = self._frames.check(query, pictures) if any(o.frame for o in fresh) else []
         return hazards + (self._text.check(query) if any(o.frame is None for o in fresh) else [])
 

@@ -98,9 +98,9 @@ class StandardAlerting(Settings, frozen=True):
         self, state: AlertingState, query: Query, hazards: tuple[Hazard, ...], now: float
     ) -> tuple[AlertingState, list[Decision]]:
         threshold = self.threshold if state.threshold is None else state.threshold
-        absent = 1 if query.fresh else 0  # A zone's hazard ends by the zone's own word, not by a model's.
+        absent = 1 if query.fresh else 0
         episodes = [
-            e.model_copy(update={"absences": e.absences + (0 if e.hazard.of_zone else absent)})
+            e.model_copy(update={"absences": e.absences + (0 if e.hazard.exact else absent)})
             for e in state.episodes
             if e.is_open(now)
         ]
@@ -152,7 +152,7 @@ class StandardAlerting(Settings, frozen=True):
 
 def _find(episodes: list[Episode], hazard: Hazard, shown: tuple[str, ...]) -> int | None:
     """The place of the open hazard that this one repeats. `shown` are the titles that the model was shown."""
-    if hazard.of_zone:
+    if hazard.exact:
         return next((place for place, e in enumerate(episodes) if e.hazard.rule == hazard.rule), None)
     if hazard.repeats is not None and 0 <= hazard.repeats < len(shown):
         for place, episode in enumerate(episodes):

@@ -9,11 +9,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import nullcontext
+from itertools import islice
 from pathlib import Path
 from typing import IO, TypeVar
 
 from monitor.core.errors import InputError
-from monitor.core.readings import BadInput, CaughtUp, Item, Reading
+from monitor.core.readings import BadInput, CaughtUp, Item, Reading, is_bare
 from monitor.sources.logs.following import Follower
 from monitor.sources.logs.form import Parsed
 from monitor.sources.logs.ordering import in_order, is_out_of_order
@@ -22,6 +23,7 @@ from monitor.sources.logs.pipes import read_pipe
 from monitor.sources.logs.settings import CHUNK, POLL, LogSettings
 from monitor.sources.logs.splitting import check_not_binary
 
+_PEEK = 200  # Events.
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 
@@ -46,6 +48,18 @@ class LogFile:
         except OSError as error:
             if not (follow and isinstance(error, FileNotFoundError)):
                 raise InputError(f"can't read {path}: {error.strerror}") from None
+
+    def begins_with_prose(self) -> bool:
+        """Whether its start holds more than signals. A followed log that is still empty is taken to."""
+        if self._is_pipe:
+            return False
+        try:
+            with self._path.open("rb") as file:
+                start = list(islice(_read_all(file, Parser(self._settings)), _PEEK))
+        except (OSError, InputError):
+            return True
+        readings = [item for item in start if isinstance(item, Reading)]
+        return not readings or not all(is_bare(one.text, one.entity, one.state) for one in readings)
 
     def resume(self, position: str) -> None:
         self._position = position

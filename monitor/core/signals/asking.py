@@ -1,0 +1,48 @@
+"""When a model is asked about signals, and what it is shown of them."""
+
+import heapq
+
+from monitor.core.signals.board import Board, Quiet
+from monitor.core.signals.states import meaning
+from monitor.core.types import Held, Observation
+
+_SHOWN = 24
+_ASKS = 3  # In one quiet spell,
+_LONGER = 4.0  # each when it has lasted this many times as long.
+_BUSY = 3.0  # Times `ask_after`: the longest that a change waits in a home that is never quiet.
+
+
+def after(quiet: Quiet | None, change: Observation) -> Quiet:
+    if quiet is None:
+        return Quiet(change, change.time, 0, change.time)
+    unasked_since = change.time if quiet.unasked_since is None else quiet.unasked_since
+    if meaning(change.state or "").measured:
+        return Quiet(change, quiet.since, quiet.asked, unasked_since)
+    return Quiet(change, change.time, 0, unasked_since)
+
+
+def due_at(quiet: Quiet | None, ask_after: float | None) -> float | None:
+    if quiet is None or ask_after is None:
+        return None
+    times = [quiet.since + ask_after * _LONGER**quiet.asked] if quiet.asked < _ASKS else []
+    times += [] if quiet.unasked_since is None else [quiet.unasked_since + _BUSY * ask_after]
+    return min(times, default=None)
+
+
+def asked(quiet: Quiet, ask_after: float, now: float) -> Quiet:
+    passed = sum(quiet.since + ask_after * _LONGER**count <= now for count in range(_ASKS))
+    return quiet._replace(asked=passed, unasked_since=None)
+
+
+def shown(board: Board | None, now: float) -> tuple[Held, ...]:
+    """Alarms and appliances that are on, then the states that changed last, and then the numbers."""
+
+    def claim(entity: str) -> tuple[bool, bool, float]:
+        state = meaning(signals[entity].state)
+        return bool(signals[entity].kind and state.on), not state.measured, signals[entity].since
+
+    signals = {} if board is None else board.signals
+    return tuple(
+        Held(entity=entity, state=signals[entity].state, seconds=max(0.0, now - signals[entity].since))
+        for entity in heapq.nlargest(_SHOWN, signals, key=claim)
+    )

@@ -1,0 +1,94 @@
+"""What watches each entity: the user's conditions, and what it is taken for."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from monitor.core.signals.board import Signal
+from monitor.core.signals.kinds import Kind, guess
+from monitor.core.signals.settings import Clause, Condition, SignalSettings, is_pattern, matches
+from monitor.core.signals.states import Meaning, meaning
+from monitor.core.types import Observation
+
+Tests = tuple[tuple[Condition, tuple[Clause, ...]], ...]
+
+
+class Watchlist:
+    """The settings, with what follows from them remembered. Quiet signals are asked about `ask_after`."""
+
+    def __init__(
+        self,
+        conditions: Sequence[Condition] = (),
+        settings: SignalSettings | None = None,
+        ask_after: float | None = None,
+    ) -> None:
+        settings = settings or SignalSettings()
+        self.conditions = {condition.key: condition for condition in conditions}
+        self.home = ZoneInfo(settings.time_zone) if settings.time_zone else None
+        self.ask_after = ask_after
+        self.digest = hashlib.sha256(ascii((*self.conditions, settings)).encode()).hexdigest()[:12]
+        # A whole name wins over a pattern.
+        self._corrections = sorted(settings.entities.items(), key=lambda pair: is_pattern(pair[0]))
+        self.tests = lru_cache(maxsize=32_768)(self._tests)
+        self._corrected = lru_cache(maxsize=32_768)(self._correction)
+
+    def of(self, stream: str) -> list[Condition]:
+        return [condition for condition in self.conditions.values() if condition.stream in (None, stream)]
+
+    def signal(self, entity: str, state: str, seen: Observation, before: Signal | None) -> Signal:
+        """An entity's signal after an observation. A state that is only said again goes on as it was."""
+        device_class = seen.device_class or (before.device_class if before else None)
+        name, meant = seen.entity_name or (before.name if before else None), meaning(state)
+        kind = self.kind(entity, meant, device_class, name, before)
+        if before is not None and meaning(before.state).word == meant.word and not meant.momentary:
+            return before._replace(kind=kind, device_class=device_class, name=name)
+        varies = before is not None and (before.varies or before.state != state)
+        return Signal(state, seen.time, kind, varies, seen.index, seen.digest, seen.clock, device_class, name)
+
+    def about(self, stream: str, entity: str, signal: Signal) -> dict[str, object]:
+        """What an entity is taken for and what watches it, in the documented form."""
+        hazards = [condition.hazard for condition, _ in self.tests(stream, entity)]
+        return {
+            "taken_for": signal.kind or "nothing",
+            "conditions": hazards,
+            "watched": bool(signal.kind or hazards),
+        }
+
+    def kind(
+        self,
+        entity: str,
+        state: Meaning,
+        device_class: str | None,
+        name: str | None,
+        before: Signal | None = None,
+    ) -> Kind | None:
+        """What an entity is taken for. `before` is its signal until now."""
+        if (corrected := self._corrected(entity)) is not None:
+            return None if corrected == "nothing" else corrected
+        if state.number is not None or state.unknown:  # A gas meter is no gas alarm, whatever it reads.
+            was_meter = before is not None and before.kind is None and before.device_class == device_class
+            if state.measured or was_meter or (device_class and entity.startswith("sensor.")):
+                return None
+        if state.word in ("sos", "panic", "emergency") and entity.endswith("action"):
+            return "sos"
+        return guess(entity, device_class, name)
+
+    def unseen(self, entities: Iterable[str]) -> list[tuple[Condition, str]]:
+        """Each name or pattern of a condition that none of these entities has."""
+        known = set(entities)
+        return [
+            (condition, clause.entity)
+            for condition in self.conditions.values()
+            for clause in condition.clauses
+            if not any(matches(clause.entity, entity) for entity in known)
+        ]
+
+    def _tests(self, stream: str, entity: str) -> Tests:
+        """The conditions that read an entity, each with the tests that do."""
+        pairs = ((c, tuple(t for t in c.clauses if matches(t.entity, entity))) for c in self.of(stream))
+        return tuple(pair for pair in pairs if pair[1])
+
+    def _correction(self, entity: str) -> Kind | Literal["nothing"] | None:
+        return next((kind for pattern, kind in self._corrections if matches(pattern, entity)), None)
