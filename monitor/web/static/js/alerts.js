@@ -47,7 +47,7 @@ function build(alert) {
     write(find(`.${part} dd`, card), alert[part]);
   }
   find(".evidence", card).append(...observations(alert.evidence, alert.id));
-  const late = alert.delay === null ? "" : ` · ${delay(alert.delay)} after capture`;
+  const late = alert.delay < 0.005 ? "" : ` · ${delay(alert.delay)} after capture`;
   write(find(".facts span", card), `${percent(alert.confidence)} confidence${late}`);
   for (const button of findAll("[data-mark]", card)) button.onclick = () => mark([alert.id], button.dataset.mark);
   find(".silence", card).onclick = () => silence(alert);

@@ -53,6 +53,7 @@ async function stage({ zone }) {
     if (name !== zone.name && STAGINGS.some((other) => other.zone.name === name)) await act("/api/zones/remove", { stream, name });
   }
   await act("/api/zones", { stream, zone });
+  find("#streams .picture").scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
 
 export function showGuide() {
