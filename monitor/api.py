@@ -18,7 +18,7 @@ from monitor.core.step import Step
 from monitor.engine.assembly import build_sources
 from monitor.engine.run import Run
 from monitor.sources.base import Source
-from monitor.sources.logs import parse_event
+from monitor.sources.logs import parse_events
 from monitor.status.status import Summary
 
 Notice = Alert | Blind | Recovered | Missed | Problem | Summary
@@ -65,7 +65,7 @@ class _OwnEvents(Source):
     def read(self, stop: threading.Event) -> Iterator[Item]:
         for number, event in enumerate(self._events, start=1):
             try:
-                yield parse_event(
+                yield from parse_events(
                     json.dumps({"text": event} if isinstance(event, str) else dict(event), default=str)
                 )
             except InputError as error:

@@ -12,7 +12,7 @@ from monitor.core.inputs import Dismiss, Silence, Tune
 from monitor.core.types import Settings
 from monitor.journal.entries import Mark
 from monitor.sources.frames import decode_picture
-from monitor.sources.logs import parse_event
+from monitor.sources.logs import parse_events
 from monitor.sources.logs.settings import MAX_LINE
 from monitor.web.bodies import read_body, read_form, reply
 from monitor.web.controls import Controls, RefusedError
@@ -62,10 +62,11 @@ def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploa
     @routes.post("/events")
     async def event(request: Request) -> Response:
         push = _offered(push_event)
-        reading = parse_event(await read_body(request, MAX_LINE, "the event"))
-        if len(reading.stream or "") > MAX_NAME:
+        readings = parse_events(await read_body(request, MAX_LINE, "the event"))
+        if any(len(reading.stream or "") > MAX_NAME for reading in readings):
             raise InputError(f"the stream's name is over the limit of {MAX_NAME} characters")
-        return reply({"stream": await push(reading)}, 202)
+        streams = [await push(reading) for reading in readings]  # One record may hold several signals.
+        return reply({"stream": streams[0]}, 202)
 
     @routes.post("/cameras/{camera}")
     async def frame(camera: CameraId, request: Request) -> Response:

@@ -173,3 +173,9 @@ def test_a_camera_that_falls_silent_goes_blind_and_the_next_takes_its_stream(web
     assert stream(web, "browser", lambda shown: shown["blind"])["blind"] == "nothing has arrived for 5 s"
     assert eventually(lambda: web.post("/api/cameras/third", frame).json["stream"]) == "browser"
     stream(web, "browser", lambda shown: not shown["blind"])
+
+
+def test_a_record_of_several_events_is_taken_whole(web):
+    record = {"stream": "several", "events": [{"text": "Tea is made."}, {"text": "Cups are out."}]}
+    assert web.post("/api/events", record).json == {"stream": "several"}
+    assert [line["text"] for line in stream(web, "several")["tail"]] == ["Tea is made.", "Cups are out."]
