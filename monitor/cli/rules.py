@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
             raise InputError(f"the topics are {', '.join(sorted(topics))}")
         rules = [rule for rule in rules if rule.topic == args.topic]
     if args.words:
-        rules = RuleIndex(rules).search(" ".join(args.words), args.limit)
+        rules = RuleIndex(rules).look_up(" ".join(args.words), args.limit)
     if args.json:
         for rule in rules:
             print_json(rule.model_dump(exclude_none=True))

@@ -37,15 +37,32 @@ class RuleIndex:
 
     def scores(self, text: str) -> NDArray[np.float64]:
         """For every rule, from 0 (no word shared) to 1."""
+        return self._cosines(Counter(term for term in terms(text) if term in self._rarity))
+
+    def search(self, text: str, limit: int) -> list[Rule]:
+        """The best fits first. A rule that shares no word with the text is never among them."""
+        return self._best(self.scores(text), limit)
+
+    def look_up(self, words: str, limit: int) -> list[Rule]:
+        """A search for the few words that a person types, each of which is meant.
+
+        One rare word must not carry a rule on another subject, so a rule is weighed by how many of the words
+        it has, and by its likeness to the best fit.
+        """
+        held = sum((self.scores(word) > 0 for word in {*words.split()}), np.zeros(len(self.rules)))
+        scores = self.scores(words) * held
+        for best in self._best(scores, 1):
+            scores *= np.sqrt(self._cosines(_rule_terms(best)))
+        return self._best(scores, limit)
+
+    def _cosines(self, counts: Counter[str]) -> NDArray[np.float64]:
         scores = np.zeros(len(self.rules))
-        for term, weight in self._unit(Counter(t for t in terms(text) if t in self._rarity)).items():
+        for term, weight in self._unit(counts).items():
             weights = self._weights[term]
             scores[list(weights)] += weight * np.fromiter(weights.values(), float)
         return scores
 
-    def search(self, text: str, limit: int) -> list[Rule]:
-        """The best fits first. A rule that shares no word with the text is never among them."""
-        scores = self.scores(text)
+    def _best(self, scores: NDArray[np.float64], limit: int) -> list[Rule]:
         best = np.argsort(-scores, kind="stable")[: max(0, limit)]
         return [self.rules[place] for place in best if scores[place] > 0]
 

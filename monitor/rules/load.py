@@ -25,6 +25,14 @@ class _UserFile(Settings, frozen=True):
     rule: tuple[dict[str, Any], ...] = ()
 
 
+class _Merged(Settings, frozen=True):
+    """A rule that once shipped, and is now part of another. Users' files may still name it."""
+
+    id: str
+    topic: str
+    into: str
+
+
 def load_rules(user_file: Path | None = None) -> tuple[Rule, ...]:
     """The shipped rules, with those that the user's file adds, overrides or turns off."""
     if user_file is None:
@@ -34,6 +42,17 @@ def load_rules(user_file: Path | None = None) -> tuple[Rule, ...]:
         return _apply(_validate(table), _shipped())
     except InputError as error:
         raise InputError(f"rules file {user_file}: {error}") from None
+
+
+@functools.cache
+def _merged() -> dict[str, _Merged]:
+    lines = (files("monitor.rules") / "merged.jsonl").read_bytes().splitlines()
+    return {old.id: old for old in map(_Merged.model_validate_json, lines)}
+
+
+def current_id(name: str) -> str:
+    """The id under which a rule ships today."""
+    return _merged()[name].into if name in _merged() else name
 
 
 @functools.cache
@@ -67,21 +86,23 @@ def _apply(changes: _UserFile, shipped: tuple[Rule, ...]) -> tuple[Rule, ...]:
         if name in written:
             raise InputError(f"rule {name!r} is there twice")
         written.add(name)
-        base = rules[name].model_dump() if name in rules else {"topic": USER_TOPIC}
+        now = current_id(name)
+        base = rules[now].model_dump() if now in rules else {"topic": USER_TOPIC}
         try:
-            rules[name] = Rule.model_validate(base | fields)
+            rules[now] = Rule.model_validate(base | fields | {"id": now})
         except ValidationError as error:
-            kind = "rule" if name in rules else "new rule"
+            kind = "rule" if now in rules else "new rule"
             raise InputError(f"{kind} {name!r}: {explain(error)}") from None
 
-    _check_known("off", changes.off, rules)
+    _check_known("off", changes.off, {*rules, *_merged()})
     _check_known("off_topics", changes.off_topics, {rule.topic for rule in (*shipped, *rules.values())})
-    return tuple(
-        rule
-        for rule in rules.values()
-        # A rule that the user wrote out by id is wanted, even in a topic that is off.
-        if rule.id not in changes.off and (rule.id in written or rule.topic not in changes.off_topics)
-    )
+    off = {current_id(name) for name in changes.off}
+    # A rule that the user wrote out by id is wanted, even in a topic that is off.
+    wanted = {current_id(name) for name in written if name not in changes.off}
+    in_topics = {rule.id for rule in rules.values() if rule.topic not in changes.off_topics}
+    in_topics |= {old.into for old in _merged().values() if old.topic not in changes.off_topics}
+    on = wanted | (in_topics - off)
+    return tuple(rule for rule in rules.values() if rule.id in on)
 
 
 def _check_known(key: str, names: tuple[str, ...], known: Collection[str]) -> None:

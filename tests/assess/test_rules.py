@@ -4,6 +4,7 @@ import pytest
 
 from monitor.core.errors import InputError
 from monitor.rules import Rule, RuleIndex, load_rules
+from monitor.rules.load import _merged
 
 OWN = """
 [[rule]]
@@ -61,9 +62,9 @@ def test_rules_are_turned_off_by_id_and_by_topic_but_one_written_out_stays(load)
     rules = load(
         f'version = 1\noff = ["{gone.id}"]\noff_topics = ["{kept.topic}"]\n[[rule]]\nid = "{kept.id}"'
     )
-    assert set(rules) == {rule.id for rule in load_rules() if rule.topic != kept.topic} - {gone.id} | {
-        kept.id
-    }
+    elsewhere = {rule.id for rule in load_rules() if rule.topic != kept.topic}
+    elsewhere |= {old.into for old in _merged().values() if old.topic != kept.topic}
+    assert set(rules) == elsewhere - {gone.id} | {kept.id}
 
 
 @pytest.mark.parametrize(
@@ -117,3 +118,54 @@ def test_search(text, limit, found):
 
 def test_with_every_rule_off_a_search_finds_nothing():
     assert RuleIndex([]).search("fire", 3) == []
+
+
+@pytest.mark.parametrize(
+    ("words", "first", "never"),
+    [
+        ("stove left on unattended", ("stove", "oil"), "drink"),
+        ("water on burning oil", ("burning cooking oil",), "essential"),
+    ],
+)
+def test_a_person_s_search_lists_fitting_rules_first(words, first, never):
+    titles = [rule.hazard.lower() for rule in RuleIndex(load_rules()).look_up(words, 4)]
+    assert all(word in title for word, title in zip(first, titles, strict=False))
+    assert never not in " ".join(titles)
+
+
+def test_every_merged_id_leads_to_a_rule_that_ships():
+    shipped = {rule.id for rule in load_rules()}
+    assert _merged()
+    assert all(old.into in shipped and old.id not in shipped for old in _merged().values())
+
+
+SMOKE, ALARM = "smoke-building-up-indoors", "smoke-or-fire-alarm-sounding"  # Both are now emergency.smoke.
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        pytest.param(f'off = ["{SMOKE}"]', None, id="off"),
+        pytest.param(f'[[rule]]\nid = "{SMOKE}"\nadvice = "Ring Sam."', "Ring Sam.", id="changed"),
+        pytest.param(
+            f'[[rule]]\nid = "{SMOKE}"\nadvice = "Ring Sam."\n[[rule]]\nid = "{ALARM}"\ncommon = 2',
+            "Ring Sam.",
+            id="two that are now one are not there twice",
+        ),
+        pytest.param(
+            f'off = ["{ALARM}"]\n[[rule]]\nid = "{SMOKE}"\nadvice = "Ring Sam."',
+            "Ring Sam.",
+            id="one off and the other wanted",
+        ),
+    ],
+)
+def test_the_id_of_a_merged_rule_still_works(load, text, advice):
+    rule = load(f"version = 1\n{text}").get("emergency.smoke")
+    assert (rule and rule.advice) == advice
+
+
+def test_a_merged_rule_is_off_only_when_all_its_topics_are(load):
+    old = next(o for o in _merged().values() if load("version = 1")[o.into].topic != o.topic)
+    topic = load("version = 1")[old.into].topic
+    assert old.into in load(f'version = 1\noff_topics = ["{topic}"]')
+    assert old.into not in load(f'version = 1\noff_topics = ["{topic}", "{old.topic}"]')
