@@ -9,8 +9,10 @@ from monitor.assess.embedded import EmbeddedAssessor
 from monitor.assess.fallback import FallbackAssessor
 from monitor.assess.own import OwnAssessor
 from monitor.assess.settings import AssessorSettings
+from monitor.assess.verifier import VerifiedAssessor
 from monitor.assess.verify import VerifyAssessor
 from monitor.assess.vote import VoteAssessor
+from monitor.core.errors import InputError
 from monitor.models.base import Model
 from monitor.models.batch import BatchFolder
 from monitor.models.build import build_model
@@ -28,7 +30,9 @@ _KINDS: dict[str, type[ChatAssessor]] = {
 def assessor_class(settings: AssessorSettings, model: ModelSettings) -> type:
     if settings.own is not None:
         return type(settings.own)
-    return EmbeddedAssessor if model.name == DEFAULT_MODEL else _KINDS[settings.kind]
+    if model.name != DEFAULT_MODEL:
+        return _KINDS[settings.kind]
+    return EmbeddedAssessor if settings.verifier is None else VerifiedAssessor
 
 
 def traits_of(settings: AssessorSettings, model: ModelSettings) -> Traits:
@@ -58,9 +62,19 @@ def build_with_fallback(
             return OwnAssessor(settings.own, settings.kind, model.timeout)
         if assessor_class(settings, model) is EmbeddedAssessor:
             return EmbeddedAssessor(settings, timeout=model.timeout)
+        if assessor_class(settings, model) is VerifiedAssessor:
+            # An alert is waiting, so there is no time for a long run of retries.
+            checks = model.model_copy(update={"name": settings.verifier, "tries": min(model.tries, 2)})
+            verifier = build_model(checks, ledger=ledger, cache=cache, run=run, batch=batch)
+            return VerifiedAssessor(EmbeddedAssessor(settings, timeout=model.timeout), verifier, settings)
         return build_assessor(settings, build_model(model, ledger=ledger, cache=cache, run=run, batch=batch))
 
     first, *fallbacks = in_turn(settings, model)
+    if settings.verifier and VerifiedAssessor not in (assessor_class(*each) for each in (first, *fallbacks)):
+        raise InputError(
+            'assessor.verifier checks the embedded model, which is not in use: set model.name = "local",'
+            ' or let a chat model check itself with assessor.kind = "verify"'
+        )
     assessor = build(*first, ledger)
     for settings, model in fallbacks:
         assessor = FallbackAssessor(assessor, build(settings, model, None if model.in_process else ledger))

@@ -80,6 +80,12 @@ Reply with one JSON object and nothing else, with these keys:
 - "holds": true or false.
 - "confidence": from 0 to 1, how likely it is that the hazard is really there."""
 
+_REWORD = """\
+- "hazard", "reason", "advice", "severity": null for each that the candidate has right. The candidate comes \
+from a small model that often names a neighbouring hazard, or none. If the fresh observations show a real \
+danger under another name, it holds: give what is dangerous in a few words, how it leads to harm in one \
+sentence, what to do now in one sentence, and "critical", "warning" or "advisory"."""
+
 _RULES = """\
 These rules were picked by a rough search, so most will not apply. For each, check whether its situation \
 is there and whether its act is being done or is about to be. A shared topic is not enough. Then look for \
@@ -116,6 +122,12 @@ def check_system(settings: AssessorSettings, own: Sequence[Rule] = ()) -> str:
     return _paragraphs(_ROLE, _CHECK, _situation(settings), _own_rules(own))
 
 
+def review_system(settings: AssessorSettings) -> str:
+    """A check that may also reword the candidate."""
+    language = f"Write in {settings.language}, and reword a candidate that is in another language."
+    return _paragraphs(_ROLE, _situation(settings), f"{_CHECK}\n{_REWORD}", language)
+
+
 def hazards_parts(query: Query, pictures: Mapping[str, bytes], rules: Sequence[Rule]) -> Parts:
     parts = _window(query, pictures)  # First, since one window mostly begins as the one before it did.
     if rules:
@@ -127,8 +139,8 @@ def hazards_parts(query: Query, pictures: Mapping[str, bytes], rules: Sequence[R
     return (*parts, "Is anything about to go wrong? Reply with the JSON object.")
 
 
-def check_parts(query: Query, pictures: Mapping[str, bytes], candidate: Hazard) -> Parts:
-    claim = _tagged("candidate", f"{candidate.hazard}\n{candidate.reason}")
+def check_parts(query: Query, pictures: Mapping[str, bytes], candidate: Hazard, *more: str) -> Parts:
+    claim = _tagged("candidate", "\n".join((candidate.hazard, candidate.reason, *more)))
     return (*_window(query, pictures), claim, "Does the candidate hold? Reply with the JSON object.")
 
 

@@ -1,8 +1,8 @@
 """The forms in which a model replies, and reading them. Harmless slips pass; doubt never reads as clear."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from monitor.assess.extract import UnreadableError, extract
@@ -13,6 +13,7 @@ from monitor.rules import Rule
 MAX_HAZARDS = 10
 MAX_TITLE = 300
 MAX_SENTENCE = 1000
+_WORDING = {"hazard": MAX_TITLE, "reason": MAX_SENTENCE, "advice": MAX_SENTENCE, "severity": MAX_TITLE}
 
 
 def _strict(**properties: dict[str, Any]) -> dict[str, Any]:
@@ -38,6 +39,10 @@ _HAZARD_SCHEMA = _strict(
 HAZARDS_SCHEMA = _strict(hazards={"type": "array", "items": _HAZARD_SCHEMA})
 # The finding comes first, so that the model looks at the evidence before it commits itself.
 VERDICT_SCHEMA = _strict(finding={"type": "string"}, holds={"type": "boolean"}, confidence={"type": "number"})
+REVIEW_SCHEMA = _strict(
+    **VERDICT_SCHEMA["properties"],
+    **{key: {"anyOf": [_HAZARD_SCHEMA["properties"][key], {"type": "null"}]} for key in _WORDING},
+)
 
 _SEVERITY_WORDS: dict[Severity, str] = {
     "advisory": "advisory advice info information informational low minor notice",
@@ -57,6 +62,7 @@ _REFUSAL = re.compile(
 class Verdict:
     holds: bool
     confidence: float | None
+    wording: Mapping[str, str] = field(default_factory=dict)  # The fields of the hazard that it rewrote.
 
 
 def read_hazards(reply: str, query: Query, rules: Sequence[Rule] = ()) -> tuple[Hazard, ...]:
@@ -89,7 +95,12 @@ def read_verdict(reply: str) -> Verdict:
         raise UnreadableError('"holds" is neither true nor false')
     if found.doubtful and not holds:
         raise UnreadableError("it rejects the candidate, but holds other JSON that may not")
-    return Verdict(holds, _confidence(answer.get("confidence")))
+    wording = {key: text for key, limit in _WORDING.items() if (text := _text(answer.get(key), limit))}
+    wording = {key: text for key, text in wording.items() if text.lower() not in ("null", "none")}
+    severity = wording.pop("severity", "").lower()
+    if severity := _SEVERITY_OF.get(severity, severity if severity in SEVERITIES else ""):
+        wording["severity"] = severity
+    return Verdict(holds, _confidence(answer.get("confidence")), wording)
 
 
 def _hazard(item: object, query: Query, rules: Sequence[Rule]) -> Hazard | None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, model_validator
 
 from monitor.core.types import Settings
+from monitor.models.settings import DEFAULT_MODEL, Spec
 
 _KINDS = ("direct", "rules", "verify", "vote")
 
@@ -16,6 +17,12 @@ def _check_kind(kind: str) -> str:
     return kind
 
 
+def _check_verifier(name: str) -> str:
+    if name == DEFAULT_MODEL:
+        raise ValueError("must be a chat model: local:HUB_NAME_OR_FOLDER, openai:MODEL or gemini:MODEL")
+    return name
+
+
 class AssessorSettings(Settings, frozen=True):
     kind: Annotated[str, AfterValidator(_check_kind)] = "direct"
     samples: int = Field(default=3, ge=1, le=15)  # Draws for "vote" and "verify".
@@ -24,6 +31,8 @@ class AssessorSettings(Settings, frozen=True):
     situation: str = Field(default="", max_length=2000)  # Such as "a toddler lives here".
     language: str = Field(default="English", min_length=1, max_length=50)  # Of the alerts.
     rules_file: Path | None = None
+    verifier: Annotated[Spec, AfterValidator(_check_verifier)] | None = None  # Checks the embedded model.
+    verifier_timeout: float = Field(default=10.0, gt=0, le=86_400)  # Seconds that an alert waits for it.
 
     @model_validator(mode="before")
     @classmethod

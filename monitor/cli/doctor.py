@@ -59,6 +59,13 @@ def run(args: argparse.Namespace) -> int:
     probes = {bool(sighting.jpeg): sighting for sighting in sightings} or {False: _PROBE}
     part = f"model {config.assessed_by}"
     answers = [_check(part, partial(_try_model, config, probe)) for probe in probes.values()]
+    if (verifier := config.assessor.verifier) is not None:  # A harmless probe would never reach it.
+        alone = {
+            "model": config.model.model_copy(update={"name": verifier}),
+            "assessor": config.assessor.model_copy(update={"verifier": None}),
+        }
+        ask = partial(_try_model, config.model_copy(update=alone))
+        answers += [_check(f"verifier {verifier}", partial(ask, probe)) for probe in probes.values()]
     return BAD_INPUT if not sound else 0 if all(answers) else UNASSESSED
 
 
@@ -130,7 +137,8 @@ async def _ask(config: Config, probe: Observed) -> str:
             proved = await prove(server, config.assessor, query, pictures)
         start = "its start arrived" if proved else "the server gave no sign of whether its start arrived"
         return f"assessed a full window of {len(query.window)} {what}; {start}"
-    once = config.assessor.model_copy(update={"kind": "direct"} if config.traits.prompted else {})
+    plain = {"verifier": None} | ({"kind": "direct"} if config.traits.prompted else {})
+    once = config.assessor.model_copy(update=plain)
     seen = seen if probe.jpeg else _PROBE.observation
     query = Query(stream=seen.stream, number=0, time=seen.time, window=(seen,), fresh=(seen.index,))
     async with aclosing(
