@@ -15,14 +15,14 @@ _BATCH = 32
 class TextEncoder:
     """Unit vectors whose dot product says how alike two texts are."""
 
-    def __init__(self) -> None:
-        self._tokenizer = fetch(AutoTokenizer, MODEL)
-        self._model = fetch(AutoModel, MODEL).to(DEVICE).eval()
+    def __init__(self, model: str = MODEL) -> None:
+        self._tokenizer = fetch(AutoTokenizer, model)
+        self._model = fetch(AutoModel, model).to(DEVICE).eval()
 
     @torch.inference_mode()
     def encode(self, texts: Sequence[str]) -> Vectors:
         vectors = np.zeros((len(texts), self._model.config.hidden_size), np.float32)
-        for places in _batches(texts):
+        for places in batches(texts):
             batch = self._tokenizer(
                 [texts[p] for p in places], padding=True, truncation=True, max_length=256, return_tensors="pt"
             ).to(DEVICE)
@@ -31,7 +31,7 @@ class TextEncoder:
         return vectors
 
 
-def _batches(texts: Sequence[str]) -> Iterator[list[int]]:
+def batches(texts: Sequence[str]) -> Iterator[list[int]]:
     """Places of texts of like length, so that little time goes on padding."""
     batch: list[int] = []
     for place in sorted(range(len(texts)), key=lambda place: len(texts[place])):

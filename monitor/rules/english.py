@@ -13,12 +13,6 @@ _STOP_WORDS = """
     while who will with would you your
 """
 STOP = frozenset(_STOP_WORDS.split())
-# The commonest words of German, French, Spanish, Portuguese, Italian and Dutch that English lacks.
-_FOREIGN_WORDS = """
-    der die das den dem und ist ein eine einen mit auf nicht sie im wird le la les une est dans avec sur et
-    du il elle el los las una que con por del en y se de uma com não na em da che di nella sul het een van op
-"""
-_FOREIGN = frozenset(_FOREIGN_WORDS.split())
 
 
 def words(text: str) -> list[str]:
@@ -32,12 +26,3 @@ def terms(text: str) -> list[str]:
 
 def sentences(text: str) -> list[str]:
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
-
-
-def is_foreign(text: str) -> bool:
-    """Whether the text is plainly in another language. A few foreign names don't make it so."""
-    letters = [character for character in text if character.isalpha()]
-    if 2 * sum(character > "\u024f" for character in letters) > len(letters):
-        return True
-    used = set(words(text))
-    return len(used & _FOREIGN) >= max(2, len(used & STOP) + 1)

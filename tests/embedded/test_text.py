@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from monitor.core.errors import InputError
@@ -7,12 +9,15 @@ from tests.support.commands import objects, run
 from tests.support.model_server import ModelServer
 from tests.support.streams import event
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.embedded
 
 from monitor.assess.embedded.cues import CueMatcher  # noqa: E402
-from monitor.assess.embedded.ranker import VECTORS, rule_texts  # noqa: E402
+from monitor.assess.embedded.naming import name_hazards  # noqa: E402
+from monitor.assess.embedded.ranker import VECTORS, rule_text  # noqa: E402
 from monitor.assess.embedded.text import TextChecker  # noqa: E402
+from monitor.assess.embedded.triage import OTHER, WEIGHTS, Heads  # noqa: E402
+from monitor.models.claim_encoder import ClaimEncoder  # noqa: E402
 
 KILN = Rule(
     id="kiln",
@@ -27,7 +32,7 @@ KILN = Rule(
 
 @pytest.fixture(scope="module")
 def checker():
-    return TextChecker((*load_rules(), KILN), "")
+    return TextChecker.load((*load_rules(), KILN))
 
 
 def query(*texts):
@@ -54,7 +59,9 @@ def test_the_demo_warns_of_its_three_hazards_and_nothing_else():
     [
         ("Tom puts a bowl covered in aluminium foil into the microwave and presses start.", "microwave"),
         ("The smoke alarm is sounding in the hallway.", "alarm"),
-        ("Mrs Lee found lying on the bathroom floor, not responding.", "unresponsive"),
+        ("Mrs Lee found lying on the bathroom floor, not responding.", "collapsed"),
+        ("There is a fire in the kitchen", "on fire"),
+        ("Mum has fallen and can't get up", "fallen"),
         ("Ana opens the lid of the hot kiln.", "kiln"),
     ],
 )
@@ -63,23 +70,50 @@ def test_a_plain_hazard_is_told(checker, text, word):
 
 
 @pytest.mark.parametrize(
-    "text", ["Tom heats a bowl of soup in the microwave.", "Ana folds the towels.", "12345"]
+    "text",
+    [
+        "Tom heats a bowl of soup in the microwave.",
+        "Ana folds the towels.",
+        "12345",
+        "Tested smoke alarm, OK",
+        "Van de Berg arrives",
+        "Stove on",
+    ],
 )
 def test_ordinary_life_is_not(checker, text):
     assert told(checker, text) == ""
 
 
-def test_an_earlier_event_counts(checker):
-    def confidence(*earlier):
-        hazards = checker.check(query(*earlier, "He gets into his car, starts the engine and drives off."))
-        return sum(h.confidence for h in hazards if "alcohol" in h.hazard or "drink" in h.hazard)
+def test_an_emergency_outranks_the_rules_on_mishandling_it(checker):
+    (hazard,) = checker.check(query("The child is choking"))
+    assert (hazard.hazard, hazard.severity) == ("Someone is choking", "critical")
+    assert "back blows" in hazard.advice
 
-    assert confidence("Ben drinks four pints of beer and a whisky.") > confidence("Ben reads a book.")
+
+def test_a_danger_that_no_rule_fits_is_quoted_with_no_specific_advice(checker):
+    line = "The circus tent is coming down on the audience"
+    (hazard,) = checker.check(query(line))
+    assert (hazard.hazard, hazard.rule) == (f"Needs a look: “{line}”", None)
+    assert (hazard.advice, hazard.confidence >= 0.5) == ("Check what is happening.", True)
+
+
+def test_an_emergency_that_is_turned_off_is_not_told_under_another_name(checker):
+    signs = checker.signs("Mum has fallen and can't get up")
+    assert [hazard for hazard in name_hazards(signs, {}) if hazard.confidence >= 0.5] == []
+
+
+def test_an_earlier_event_counts(checker):
+    def score(earlier):
+        fit = checker.signs("He gets into his car, starts the engine and drives off.", "", earlier).fit
+        return "alcohol" in fit.rule.hazard or "drink" in fit.rule.hazard
+
+    assert (score("Ben drinks four pints of beer and a whisky."), score("Ben reads a book.")) == (True, False)
 
 
 def test_the_end_of_a_long_event_is_read(checker):
     filler = "She folds a towel and lays it on the shelf. " * 45
     assert "bleach" in told(checker, f"{filler} She mixes bleach with ammonia cleaner in a bucket.")
+    assert "fallen" in told(checker, f"{filler} Mum has fallen and can't get up.")
 
 
 @pytest.mark.parametrize(
@@ -112,7 +146,35 @@ def test_when_cues_are_met(text, earlier, met):
 def test_every_shipped_rule_has_its_vector():
     import numpy as np
 
-    assert set(rule_texts(load_rules())) <= set(np.load(VECTORS)["texts"].tolist())
+    assert set(map(rule_text, load_rules())) <= set(np.load(VECTORS)["texts"].tolist())
+
+
+def test_every_kind_that_the_triage_names_is_a_rule():
+    assert set(Heads.load(WEIGHTS).kinds) - {rule.id for rule in load_rules()} == {OTHER}
+
+
+def test_the_short_pass_gives_the_entailment_model_s_own_states():
+    encoder = ClaimEncoder("It rains.", [2])
+    with torch.no_grad():
+        tokens = encoder._tokenizer("The street is wet.", "It rains.", return_tensors="pt")
+        expected = encoder._model(**tokens).last_hidden_state[0]
+    states, _ = encoder.encode(["The street is wet.", "The street is wet, and so are the roofs."])
+    assert torch.allclose(states[:, 0], expected, atol=1e-3)
+
+
+def test_the_command_has_a_verifier_strike_and_reword():
+    def script(request):
+        holds = "is choking" in request.text.partition("<candidate>")[2]
+        return json.dumps({"holds": holds, "advice": "Slap her back."})
+
+    lines = "There is a fire in the kitchen\nAna folds the towels.\nThe child is choking"
+    with ModelServer(script) as server:
+        options = server.options()
+        done = run(
+            "watch", "-", "--json", *options, "--model=local", "--set=assessor.verifier=openai:m", stdin=lines
+        )
+    assert [(a["index"], a["advice"]) for a in objects(done.stdout, "alert")] == [(2, "Slap her back.")]
+    assert len(server.requests) == 2
 
 
 def test_as_a_gate_it_spares_the_large_model_all_but_the_suspicious_event():

@@ -50,7 +50,7 @@ class EmbeddedAssessor:
     def _text(self) -> "TextChecker":
         from monitor.assess.embedded.text import TextChecker
 
-        return TextChecker(self._rules, self._situation)
+        return TextChecker.load(self._rules, self._situation)
 
     @cached_property
     def _frames(self) -> "FrameChecker":

@@ -67,8 +67,6 @@ class CueMatcher:
         now, before = self._strength(present), self._strength(self.found(earlier)) * self._lasting
         strength = np.where(now > 0, now, before)
         met = strength > 0
-        weakest = np.full(self._rules, np.inf)
-        np.minimum.at(weakest, self._owners, strength)
         said = sentences(text)
         # An entry sets the scene first and tells the act last.
         acted = (self._strength(self.found("\n".join(said[len(said) // 2 :]))) > 0) & ~self._lasting
@@ -77,9 +75,7 @@ class CueMatcher:
             "cues_met": self._total(met * self._cue_rarity) / 10,
             "cues_missing": self._total(~met * self._cue_rarity) / 5,
             "cue_phrases": self._total(strength) / 10,
-            "cue_weakest": np.nan_to_num(weakest, posinf=0) / 5,
             "cue_further_phrases": np.log1p(self._total(np.maximum(matches - 1, 0))),
-            "cues_from_earlier": self._total(met & (now == 0)),
             "cues_acted": self._total(acted) / np.maximum(self._total(~self._lasting), 1),
         }
 

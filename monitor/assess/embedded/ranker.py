@@ -1,43 +1,81 @@
-"""Ranks the rules that a log event may break, by a few measures and their trained weights."""
+"""Finds the rule that a log event most likely breaks, by a weighted sum of a few measures."""
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
-from monitor.assess.embedded.cues import CueMatcher, Numbers
-from monitor.core.types import rank
+from monitor.assess.embedded.cues import CueMatcher
 from monitor.models.encoders import Vectors, dots, known_vectors
-from monitor.models.text_encoder import MODEL, TextEncoder
+from monitor.models.text_encoder import MODEL
 from monitor.rules import Rule, RuleIndex
-from monitor.rules.english import sentences, stem, words
+from monitor.rules.english import stem, words
 
 # These are written by `python -m tools.training.text`.
 WEIGHTS = Path(__file__).with_name("text_weights.json")
 VECTORS = Path(__file__).with_name("text_vectors.npz")
-EVERYDAY = Path(__file__).with_name("everyday_vectors.npy")
 
-_SCALE = 5  # Brings similarities to the range of the other measures.
+_ALSO_RAN = -2.0  # About the score of the second rule when none fits.
 _FULL = 80  # Words. In a shorter text one shared word makes a high cosine, and is too little to go on.
 
 
-class Weights(BaseModel, frozen=True):
-    """All that was learnt from the training examples."""
+# Fitted to the training examples, and then corrected by measuring on the tune half of PaSBench.
+_MEASURES = {
+    "likeness": 7.07,
+    "sentence_likeness": 1.3,
+    "shared_words": 17.2,
+    "cues_met": 0.226,
+    "cues_missing": -0.078,
+    "cue_phrases": 0.8,
+    "cue_further_phrases": 0.287,
+    "cues_acted": 0.534,
+    "wording": 1.278,
+    "common": 0.4,
+    "brevity": 2.3,  # A one-line event has less room for evidence.
+    "brief_and_whole": 2.0,  # But when it meets all of a rule's cues, that is seldom chance.
+}
+_BIAS = -8.4
 
-    version: Literal[1] = 1
-    measures: dict[str, float]
+Encode = Callable[[Sequence[str]], Vectors]
+
+
+class Weights(BaseModel, frozen=True):
+    """What was learnt from the training examples."""
+
     wording: dict[str, float]  # Words and pairs that tell a dangerous act from its harmless twin.
     phrase_shares: dict[str, float]
     least_share: float
 
 
-def rule_texts(rules: Sequence[Rule]) -> list[str]:
-    """Two for each rule, whose vectors are averaged."""
-    return [text for rule in rules for text in (rule.hazard, f"{rule.situation} {rule.act}")]
+@dataclass(frozen=True)
+class Fit:
+    """The rule that fits an event best."""
+
+    rule: Rule
+    score: float
+    lead: float  # Over the next rule. Where neighbours score alike, the best one is seldom the right one.
+    whole: bool  # Every one of its cues is met.
+
+    @property
+    def clarity(self) -> float:
+        return self.score + self.lead
+
+
+def rule_text(rule: Rule) -> str:
+    return "\n".join(" ".join(part.split()) for part in (rule.hazard, f"{rule.situation} {rule.act}"))
+
+
+def encode_rules(encode: Encode, texts: Sequence[str]) -> Vectors:
+    """The title counts as much as the rest."""
+    both = encode([part for text in texts for part in text.split("\n")])
+    summed = both[0::2] + both[1::2]
+    return np.asarray(summed / np.linalg.norm(summed, axis=1, keepdims=True))
 
 
 def wording(text: str) -> set[str]:
@@ -46,53 +84,35 @@ def wording(text: str) -> set[str]:
 
 
 class Ranker:
-    def __init__(
-        self,
-        rules: Sequence[Rule],
-        weights: Weights,
-        everyday: Vectors,
-        encode: Callable[[Sequence[str]], Vectors],
-    ) -> None:
-        self.weights = weights
-        self._everyday = everyday
-        self._encode = encode
+    def __init__(self, rules: Sequence[Rule], encode: Encode) -> None:
+        weights = Weights.model_validate_json(WEIGHTS.read_bytes())
+        self._rules = rules
+        self._wording = weights.wording
         self._cues = CueMatcher(rules, weights.phrase_shares, weights.least_share)
         self._index = RuleIndex(rules)
-        both = known_vectors(VECTORS, MODEL, rule_texts(rules), encode)
-        summed = both[0::2] + both[1::2]
-        self._vectors = summed / np.linalg.norm(summed, axis=1, keepdims=True)
-        # A rule about kettles is near to every breakfast, and must be held to a higher standard.
-        self._rule_is_everyday = np.sort(dots(everyday, self._vectors), axis=0)[-10:].mean(axis=0)
+        self._vectors = known_vectors(
+            VECTORS, MODEL, list(map(rule_text, rules)), partial(encode_rules, encode)
+        )
         self._common = np.array([rule.common - 2.0 for rule in rules])
-        self._severity = np.array([rank(rule.severity) - 1.0 for rule in rules])
 
-    def measure(self, text: str, place: str = "", earlier: str = "") -> dict[str, Numbers]:
-        """Each measure, for every rule."""
-        vectors = self._encode([text, *sentences(text)])
+    def best(self, text: str, vectors: Vectors, place: str = "", earlier: str = "") -> Fit:
+        """`vectors` are the embeddings of the text, and then of each of its sentences."""
         likeness = dots(vectors, self._vectors)
-        known = [self.weights.wording[term] for term in wording(text) if term in self.weights.wording]
+        known = [self._wording[term] for term in wording(text) if term in self._wording]
         fullness = math.sqrt(min(1.0, len(words(text)) / _FULL))
-        for_all = np.ones(len(self._vectors))
-        return self._cues.measure(text, place, earlier) | {
-            "likeness": _SCALE * likeness[0],
-            "shared_words": _SCALE * fullness * self._index.scores(f"{place} {text}"),
-            "sentence_likeness": _SCALE * likeness.max(axis=0),
-            "rule_is_everyday": _SCALE * self._rule_is_everyday,
-            "event_is_everyday": _SCALE * np.sort(dots(vectors, self._everyday)[0])[-3:].mean() * for_all,
-            "wording": math.fsum(known) / math.sqrt(len(known) or 1) * for_all,
+        cues = self._cues.measure(text, place, earlier)
+        measures: dict[str, Any] = cues | {
+            "likeness": likeness[0],
+            "sentence_likeness": likeness.max(axis=0),
+            "shared_words": fullness * self._index.scores(f"{place} {text}"),
+            "wording": math.fsum(known) / math.sqrt(len(known) or 1),
             "common": self._common,
-            "severity": self._severity,
-            "brevity": (1 - fullness) * for_all,
-            "bias": for_all,
+            "brevity": 1 - fullness,
+            "brief_and_whole": (1 - fullness) * (cues["cues_missing"] == 0),
         }
-
-    def scores(self, text: str, place: str = "", earlier: str = "") -> Numbers:
-        """For every rule, roughly the log-odds that the event breaks it."""
-        measures = self.measure(text, place, earlier)
-        return np.asarray(sum(weight * measures[name] for name, weight in self.weights.measures.items()))
-
-
-def load_ranker(rules: Sequence[Rule]) -> Ranker:
-    """With the weights that ship."""
-    weights = Weights.model_validate_json(WEIGHTS.read_bytes())
-    return Ranker(rules, weights, np.load(EVERYDAY).astype(np.float32), TextEncoder().encode)
+        scores = _BIAS + np.asarray(sum(weight * measures[name] for name, weight in _MEASURES.items()))
+        first, *others = np.argsort(-scores, kind="stable")[:2].tolist()
+        # Capped from below, or a short list of rules would make a poor fit look clear.
+        second = max([_ALSO_RAN, *scores[others]])
+        score = float(scores[first])
+        return Fit(self._rules[first], score, float(score - second), not cues["cues_missing"][first])

@@ -1,44 +1,63 @@
-"""Checks log events against the rule base."""
+"""Checks log events: reads each with the triage and the ranker, and has `naming` say what to tell."""
 
-import math
 from collections.abc import Iterator, Sequence
 
-from monitor.assess.embedded.ranker import load_ranker
+from monitor.assess.embedded.language import is_foreign
+from monitor.assess.embedded.naming import Signs, name_hazards
+from monitor.assess.embedded.ranker import Encode, Ranker
+from monitor.assess.embedded.triage import WEIGHTS, Heads, NoteEncoder, Triage
 from monitor.core.errors import InputError
 from monitor.core.types import Hazard, Observation, Query
+from monitor.models.text_encoder import TextEncoder
 from monitor.rules import Rule
-from monitor.rules.english import is_foreign, sentences
+from monitor.rules.english import sentences, words
 
-_THRESHOLD = 1.25  # The score that has confidence 0.5. Set on the tune half of PaSBench.
-_SLOPE = 1.2  # Turns a score into a confidence, which orders hazards and is no probability.
-_FAINT = 0.1  # Hazards under the threshold are reported from this confidence, so that it can be swept.
-
+_NOTE = 45  # Words. The triage learnt from texts up to this long, so of a longer one it reads sentences.
+_NEAR = 0.45  # Those that are at least this near to the subject of an emergency,
+_NEAREST = 2  # and no more than this many of a passage.
 _PASSAGE = 1000  # Characters that the encoder reads at once.
 MAX_PASSAGES = 64
 
 
 class TextChecker:
-    def __init__(self, rules: Sequence[Rule], situation: str) -> None:
+    def __init__(self, rules: Sequence[Rule], situation: str, encode: Encode, triage: Triage) -> None:
+        self._situation = situation
+        self._encode = encode
+        self._triage = triage
+        self._emergencies = {rule.id: rule for rule in rules if rule.id in triage.kinds}
+        others = [rule for rule in rules if rule.id not in self._emergencies]
+        self._ranker = Ranker(others, encode) if others else None
+
+    @classmethod
+    def load(cls, rules: Sequence[Rule], situation: str = "") -> "TextChecker":
+        """With the models and weights that ship."""
         if not rules:
             raise InputError("every rule is turned off, so the embedded model has nothing to look for")
-        self._rules = rules
-        self._situation = situation
-        self._ranker = load_ranker(rules)
+        encode = TextEncoder().encode
+        return cls(rules, situation, encode, Triage(Heads.load(WEIGHTS), NoteEncoder(encode).encode))
 
     def check(self, query: Query) -> list[Hazard]:
-        """The likeliest hazard of each new event. Raises InputError for one that the model can't read."""
-        hazards = []
-        for event in query.fresh_observations:
+        """The hazards of the new events. Raises InputError for one that the model can't read."""
+        hazards: list[Hazard] = []
+        for event, passages in [(event, _passages(event.text or "")) for event in query.fresh_observations]:
             earlier = f"{self._situation}\n{lead_up(query, event)}"
-            for passage in _passages(event.text or ""):
-                scores = self._ranker.scores(passage, event.location or "", earlier)
+            for passage in passages:
+                named = name_hazards(self.signs(passage, event.location or "", earlier), self._emergencies)
+                hazards += (hazard.model_copy(update={"evidence": (event.index,)}) for hazard in named)
                 earlier += f"\n{passage}"
-                confidence = (1 + math.tanh(_SLOPE * (scores.max() - _THRESHOLD) / 2)) / 2
-                if confidence >= _FAINT:
-                    hazard = self._rules[int(scores.argmax())].as_hazard()
-                    found = {"confidence": round(confidence, 4), "evidence": (event.index,)}
-                    hazards.append(hazard.model_copy(update=found))
         return hazards
+
+    def signs(self, passage: str, place: str = "", earlier: str = "") -> Signs:
+        said = sentences(passage)
+        vectors = self._encode([passage, *said])
+        fit = self._ranker.best(passage, vectors, place, earlier) if self._ranker else None
+        if is_note := len(words(passage)) <= _NOTE:
+            notes = [" ".join(said)]
+        else:
+            near = sorted(zip(self._triage.nearness(vectors[1:]), said, strict=True), reverse=True)
+            notes = [sentence for nearness, sentence in near[:_NEAREST] if nearness >= _NEAR]
+        finding = max(map(self._triage.read, notes), key=lambda finding: finding.danger, default=None)
+        return Signs(is_note, finding, fit)
 
 
 def lead_up(query: Query, event: Observation) -> str:
