@@ -1,9 +1,12 @@
 """Which hazards are one."""
 
+from collections import defaultdict
+
 import pytest
 
-from monitor.core.policies.repeats import same_hazard
+from monitor.core.policies.repeats import _meaning, same_hazard
 from monitor.core.types import Hazard
+from monitor.rules import load_rules
 
 
 def hazard(text):
@@ -62,3 +65,19 @@ def test_a_rewording_is_a_repeat(first, second):
 )
 def test_another_danger_is_not(first, second):
     assert not same_hazard(hazard(first), hazard(second))
+
+
+def test_no_shipped_rule_holds_back_another_with_or_without_its_id_and_reason():
+    rules = load_rules(None)
+    forms = [(Hazard(hazard=rule.hazard), rule.as_hazard()) for rule in rules]
+    # Titles that share no word are never one, so only the others need comparing.
+    by_word = defaultdict(set)
+    for place, rule in enumerate(rules):
+        for word in _meaning(rule.hazard) or {""}:
+            by_word[word].add(place)
+    held = [
+        (rules[a].hazard, rules[b].hazard)
+        for a, b in sorted({(a, b) for places in by_word.values() for a in places for b in places if a != b})
+        if same_hazard(forms[a][1], forms[b][0]) or same_hazard(forms[a][0], forms[b][1])
+    ]
+    assert held == []
