@@ -17,6 +17,7 @@ COMMANDS = {
     "calibrate": "find the threshold that keeps false alarms on harmless data under a rate",
     "left-on": "replay a log of signals: its false alarms, and how soon uses that are lengthened alert",
     "pasbench": "run the PaSBench paper's protocol and its two diagnostics",
+    "generate": "write new scenarios from safety rules, with a chat model",
     "download": "fetch PaSBench from the Hugging Face hub",
 }
 

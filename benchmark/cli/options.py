@@ -17,7 +17,8 @@ from monitor.config.settings import Config, load_config, parse_overrides
 from monitor.core.text import plain
 
 DATASET_HELP = (
-    "a folder of PaSBench, clips, cooking sessions, videos or scenarios; `scenarios` for those that ship"
+    "a folder of PaSBench, clips, cooking sessions, videos or scenarios;"
+    " `scenarios` or `generated` for those that ship"
 )
 
 

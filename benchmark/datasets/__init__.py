@@ -31,10 +31,10 @@ def load_dataset(
     limit: int | None = None,
     read: Callable[[Path], Dataset] | None = None,
 ) -> Dataset:
-    """The first `limit` samples of a split. The name "scenarios" stands for those that ship."""
+    """The first `limit` samples of a split. "scenarios" and "generated" name those that ship."""
     try:
-        if str(path) == "scenarios" and not path.exists():
-            path = SHIPPED / "scenarios"
+        if str(path) in ("scenarios", "generated") and not path.exists():
+            path = SHIPPED / path
         path.stat()
         dataset = (read or _read)(path)
     except OSError as error:

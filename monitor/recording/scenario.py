@@ -55,6 +55,8 @@ class Scenario(Settings, frozen=True):
     version: Literal[1] = 1
     title: str = ""
     domain: str | None = None
+    written_by: str | None = None  # The model that wrote it.
+    persona: str | None = None  # Whom it was written about. The monitor never sees this.
     log: str | None = None  # A log's text, in any form that `monitor watch` reads.
     source: str | None = None  # A log, video or folder of pictures, relative to this file.
     # The events file holds observations as the Watcher got them: replay must not shrink or measure again.
