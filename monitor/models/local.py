@@ -98,8 +98,7 @@ class LocalModel:
         pictures = [Image.open(io.BytesIO(p)).convert("RGB") for p in request.parts if isinstance(p, bytes)]
         if pictures and not self._sees:
             raise ModelError("this model reads only text; name a vision model for frames", unfit=True)
-        # One user turn, since some chat templates refuse a system turn and others drop it.
-        parts = (request.system + "\n", *request.parts)
+        parts = one_turn(request)
         content: Any
         if self._sees:
             content = [
@@ -116,6 +115,11 @@ class LocalModel:
         images = {"images": [pictures]} if pictures else {}
         inputs = self._processor(text=prompt, **images, add_special_tokens=False, return_tensors="pt")
         return inputs.to(self._model.device)
+
+
+def one_turn(request: Request) -> tuple[str | bytes, ...]:
+    """All in the user's turn, since some chat templates refuse a system turn and others drop it."""
+    return (request.system + "\n", *request.parts)
 
 
 def _load(source: str) -> tuple[Any, Any, bool]:
