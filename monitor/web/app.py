@@ -18,6 +18,7 @@ from starlette.types import ASGIApp
 
 from monitor.config.settings import Config
 from monitor.core.errors import InputError
+from monitor.engine.assembly import build_watchlist
 from monitor.journal.store import JournalError
 from monitor.models.settings import ModelSettings
 from monitor.web.access import Access, RateLimit
@@ -25,6 +26,7 @@ from monitor.web.answering import answering_routes
 from monitor.web.bodies import MAX_FORM, read_body, refusal
 from monitor.web.controls import ABILITIES, Controls, RefusedError
 from monitor.web.dashboard import Dashboard
+from monitor.web.entities import entity_routes
 from monitor.web.guard import COOKIE, Guard
 from monitor.web.reads import read_routes
 from monitor.web.uploads import Uploads
@@ -93,6 +95,7 @@ def build_app(
     app.include_router(_page_routes(access))
     app.include_router(read_routes(dashboard, setup))
     app.include_router(write_routes(dashboard, controls, uploads))
+    app.include_router(entity_routes(dashboard.hub.status, build_watchlist(config)))
     app.include_router(answering_routes(dashboard.hub))
     if controls is not None and controls.zoning is not None:
         app.include_router(zone_routes(dashboard, controls.zoning))

@@ -1,6 +1,7 @@
 // One card for each stream.
 
 import { countFold, element, find, findAll, fromTemplate, plain, write } from "./dom.js";
+import { showEntities } from "./entities.js";
 import { duration, percent, plural } from "./format.js";
 import { label } from "./icons.js";
 import { showLessons } from "./lessons.js";
@@ -116,6 +117,7 @@ function refresh(card, stream) {
   const stale = now() - stream.frame_at > Math.max(STALE, 3 / state.setup.video.fps);
   find(".picture", card).classList.toggle("old", stream.ended || stale || Boolean(state.lostAt));
   write(find(".look", card), describeLook(stream));
+  showEntities(find(".entities", card), stream);
   showLessons(find(".lessons", card), stream.lessons);
   showSilences(find(".silenced", card), stream);
 }
