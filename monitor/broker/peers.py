@@ -24,8 +24,9 @@ def outline(config: Config) -> dict[str, str]:
     table = config_table(config)
     parts: dict[str, object] = {
         f"[{name}]": {key: value for key, value in table[name].items() if key not in _OWN_BUSINESS}
-        for name in table.keys() - {"features", "video"}
+        for name in table.keys() - {"features", "video", "zones", "detector", "conditions", "signals"}
     }
+    parts["[[conditions]]"], parts["[signals]"] = table.get("conditions"), table.get("signals")
     with contextlib.suppress(InputError):  # An assessor that needs the rules has already said so.
         parts["the rules"] = [rule.model_dump() for rule in load_rules(config.assessor.rules_file)]
     return {
