@@ -10,7 +10,7 @@ from monitor.assess.text import one_line
 from monitor.core.types import SEVERITIES, Hazard, Query, Severity, rank
 from monitor.rules import Rule
 
-MAX_HAZARDS = 10
+MAX_HAZARDS = 10  # And one more for each further new event: after an outage a window holds many.
 MAX_TITLE = 300
 MAX_SENTENCE = 1000
 _WORDING = {"hazard": MAX_TITLE, "reason": MAX_SENTENCE, "advice": MAX_SENTENCE, "severity": MAX_TITLE}
@@ -65,6 +65,10 @@ class Verdict:
     wording: Mapping[str, str] = field(default_factory=dict)  # The fields of the hazard that it rewrote.
 
 
+def most_hazards(query: Query) -> int:
+    return MAX_HAZARDS + max(0, sum(o.frame is None for o in query.fresh_observations) - 1)
+
+
 def read_hazards(reply: str, query: Query, rules: Sequence[Rule] = ()) -> tuple[Hazard, ...]:
     """The hazards in a reply to `query`, which was shown `rules`. An empty tuple means clear."""
     found = extract(reply, "hazards")
@@ -82,9 +86,9 @@ def read_hazards(reply: str, query: Query, rules: Sequence[Rule] = ()) -> tuple[
     hazards = [hazard for item in listed if (hazard := _hazard(item, query, rules))]
     if not hazards:
         raise UnreadableError('"hazards" is not a list of hazards')
-    if len(hazards) > MAX_HAZARDS:
+    if len(hazards) > (most := most_hazards(query)):
         hazards.sort(key=lambda hazard: (rank(hazard.severity), hazard.confidence), reverse=True)
-    return tuple(hazards[:MAX_HAZARDS])
+    return tuple(hazards[:most])
 
 
 def read_verdict(reply: str) -> Verdict:

@@ -7,7 +7,7 @@ from monitor.assess import prompt
 from monitor.assess.calls import Calls
 from monitor.assess.chat import ChatAssessor
 from monitor.assess.merge import merge
-from monitor.assess.reply import MAX_HAZARDS, VERDICT_SCHEMA, Verdict, read_verdict
+from monitor.assess.reply import VERDICT_SCHEMA, Verdict, most_hazards, read_verdict
 from monitor.core.types import Hazard, Query
 from monitor.models.base import Request
 
@@ -16,7 +16,7 @@ class VerifyAssessor(ChatAssessor):
     async def _find(self, calls: Calls, query: Query, pictures: Mapping[str, bytes]) -> list[Hazard] | None:
         samples = self._settings.samples
         draws = await self._draw(calls, query, pictures, prompt.PROPOSE, samples)
-        candidates = [candidate.hazard for candidate in merge(draws)[:MAX_HAZARDS]]
+        candidates = [candidate.hazard for candidate in merge(draws)[: most_hazards(query)]]
         system = prompt.check_system(self._settings, self._retriever.own)
         verdicts = await asyncio.gather(
             *(
