@@ -9,7 +9,7 @@ import { state } from "./state.js";
 const STAGINGS = [
   {
     title: "Lean towards a hot hob",
-    how: "Sit clear of the box. Then lean or slide towards it, slowly. The warning comes before you get there.",
+    how: "Sit clear of the box. Then lean or slide towards it, taking about two seconds. The warning comes before you get there.",
     zone: {
       name: "hob",
       rectangle: [0.84, 0.3, 1, 1],
@@ -21,7 +21,7 @@ const STAGINGS = [
   },
   {
     title: "Push a cup to the desk's edge",
-    how: "Hold an empty cup where the camera sees it, until it has a frame around it. Then move it slowly towards the box.",
+    how: "Hold an empty cup where the camera sees it, until it has a frame around it. Then move it steadily towards the box.",
     zone: {
       name: "desk's edge",
       rectangle: [0, 0.3, 0.2, 1],

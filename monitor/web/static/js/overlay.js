@@ -41,7 +41,7 @@ export function drawScene(card, stream) {
   const guarded = new Set(zones.flatMap((zone) => zone.guarded));
   for (const { id, label, box, point, velocity } of tracks) {
     const moving = Math.hypot(...velocity) > MOVING;
-    if (!guarded.has(label) && !moving) continue; // The furniture.
+    if (guarded.size ? !guarded.has(label) : !moving) continue; // The furniture, and the detector's mistakes.
     const [left, top, right, bottom] = box;
     shapes.push(shape("rect", { x: left, y: top, width: right - left, height: bottom - top, class: "track" }));
     tags.push(tag(label, [left, top], "thing"));
