@@ -128,9 +128,10 @@ def check_form(draft: Draft, plan: Plan) -> None:
         raise RejectedError("the wrong length", f"{count} entries, not {allowed[0]} to {allowed[-1]}")
     if draft.twin.text == draft.onset.text:
         raise RejectedError("the twin is not harmless", "it is the same as the onset")
-    try:
-        times = [r.time or 0 for r in parse_text(as_table(draft.log)) if isinstance(r, Reading) and r.clock]
+    try:  # As a replay will read it, since the labels are indexes.
+        read = [r for r in parse_text(as_table(draft.log)) if isinstance(r, Reading) and r.clock]
     except InputError:
-        times = []
-    if len(times) != count or times != sorted(set(times)):
+        read = []
+    times = [reading.time or 0 for reading in read]
+    if [reading.text for reading in read] != [e.text for e in draft.log] or times != sorted(set(times)):
         raise RejectedError("bad times", "each must be HH:MM, and later than the one before")

@@ -111,6 +111,19 @@ def test_a_bad_sample_is_tried_a_bounded_number_of_times_and_reported(tmp_path, 
     assert "no sample passed" in shown.err
 
 
+@pytest.mark.parametrize(
+    ("times", "kept"),
+    [("23:50 23:55 00:05 00:10", 1), ("09:00 09:20 09:10 09:30", 0), ("09:00 09:10 09:10 09:30", 0)],
+)
+def test_times_must_rise_but_may_pass_midnight(tmp_path, times, kept):
+    *before, onset = (
+        {"time": time, "place": "Hall", "surroundings": "It is light.", "behaviour": behaviour}
+        for time, behaviour in zip(times.split(), ["Ana sits.", "Ana reads.", "Ana hums.", ACT], strict=True)
+    )
+    with ModelServer(writer({"before": before, "onset": onset, "after": []})) as server:
+        assert generate(tmp_path, server, rules=1)[1]["kept"] == kept
+
+
 def test_a_long_log_must_need_its_far_entry(tmp_path):
     with ModelServer(writer(log={"needs": []})) as server:
         report = generate(tmp_path, server, "--long", 1, "--tries", 1, rules=1)[1]

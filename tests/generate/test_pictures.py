@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from benchmark.datasets import load_dataset
+from tests.support import batch
 from tests.support.bench import bench, replay
 from tests.support.model_server import PROVIDERS, ModelServer
 from tests.support.writer import finding, is_check
@@ -134,3 +135,12 @@ def test_pictures_count_against_the_budget(tmp_path, capsys, painter):
         assert generate(tmp_path, chat, painter, *cap, "--picture-price", 0.06) == 2
     assert "the budget is spent" in capsys.readouterr().err
     assert len(painter.painted) == 2
+
+
+def test_in_batch_mode_pictures_are_made_between_the_rounds(tmp_path, painter):
+    folder = tmp_path / "batch"
+    with ModelServer() as chat:
+        for status, painted, asked in ((4, 0, 1), (4, 4, 2), (0, 4, 0)):
+            assert generate(tmp_path / "out", chat, painter, "--batch", folder) == status
+            assert (len(painter.painted), batch.answer(folder, script())) == (painted, asked)
+    assert chat.requests == []
