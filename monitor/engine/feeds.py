@@ -145,7 +145,9 @@ def checkpoint_key(source: Source) -> str | None:
         return None
     if isinstance(source, Topic):
         return f"topic {source.key}"
-    return f"log {source.key}" if isinstance(source, Resumable) else f"camera {source.name}"
+    if isinstance(source, Resumable):
+        return f"log {source.key}".encode(errors="backslashreplace").decode()  # A path may be any bytes.
+    return f"camera {source.name}"
 
 
 def trouble_in(arrival: Arrival, happened: Input) -> str | None:

@@ -1,12 +1,16 @@
 import asyncio
 import itertools
+import os
+import sys
 import threading
+from contextlib import closing
 
 import pytest
 
 from monitor.config.settings import Config
 from monitor.core.readings import Reading
 from monitor.engine import feeds, session
+from monitor.engine.assembly import build_sources
 from monitor.engine.intake import Intake
 from monitor.engine.run import Run
 from monitor.perception.settings import VideoSettings
@@ -110,3 +114,19 @@ async def test_timers_fire_while_a_pipe_is_quiet():
     run = Run(config, [pipe], assessor=Scripted(lambda query: asked.set() or CLEAR))
     await run.watch()
     assert run.hub.status.standings() == {"pipe": "ended"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems take only text for a file's name")
+async def test_a_log_whose_path_is_not_text_is_followed_and_resumed(tmp_path):
+    log, asked = tmp_path / os.fsdecode(b"caf\xe9.log"), []
+    assessor = Scripted(lambda query: asked.extend(o.text for o in query.fresh_observations) or CLEAR)
+    for line in ("Tea.", "Toast."):
+        with log.open("a") as file:
+            print(line, file=file)
+        sources = build_sources(Config(), [str(log)], follow=True)
+        with closing(Run(Config(), sources, journal=tmp_path / "j.db", assessor=assessor)) as run:
+            watching = asyncio.create_task(run.watch())
+            await until(lambda line=line, watching=watching: line in asked or watching.done())
+            watching.cancel()
+            await asyncio.wait([watching])
+    assert asked == ["Tea.", "Toast."]
