@@ -93,7 +93,8 @@ class Status:
             epoch = stream.epoch or ""
         else:
             epoch = state.epoch
-            if not stream.running and stream.missed and not isinstance(step.happened, Restarted):
+            goes_on = isinstance(step.happened, Restarted) or (self._elsewhere and not stream.ended)
+            if not stream.running and stream.missed and not goes_on:
                 facts.insert(0, Dismissed(stream=stream.name, time=0))  # It is watched again from its start.
             if not stream.running or epoch != stream.epoch:
                 stream.begin(epoch, at)

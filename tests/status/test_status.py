@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from unittest import mock
 
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from monitor.core import inputs
+from monitor.core.effects import Unread
 from monitor.core.state import State
 from monitor.core.types import Assessment
 from monitor.core.watcher import QueueSettings, Watcher
@@ -141,3 +143,12 @@ async def test_an_open_critical_alert_stays_in_view_however_many_follow_it(tmp_p
     async with running_hub(tmp_path) as later:
         assert hub.status.cards["grave"].open and later.status.cards["grave"].open
         assert later.status.cards["grave"].window != hub.status.cards["grave"].window
+
+
+async def test_a_collector_that_restarts_keeps_missed_input_in_view(tmp_path):
+    async with running_hub(tmp_path) as hub:
+        hub.publish(step(Unread(stream="hall", time=0, cause="line 2")))
+    with closing(Hub(tmp_path / "journal.db", elsewhere=True)) as hub:
+        async with hub.running():
+            hub.publish(step(alert("a")))
+    assert hub.status.standings() == {"hall": "missed"}
