@@ -18,6 +18,7 @@ class Owed:
     wait: float = 0.0  # Seconds for which it is to be held back.
     tries: int = 0
     reminders: int = 0  # How often it has been delivered already.
+    left: bool = False  # By an earlier run.
 
     @property
     def due_at(self) -> float:
@@ -25,7 +26,7 @@ class Owed:
 
 
 class Backlog:
-    """New messages go first, and those that failed take turns, so none can block another.
+    """New messages go first, then an earlier run's. Those that failed take turns, so none blocks another.
 
     One stream's notices of going blind and of recovering keep their order. An alert waits for nothing.
     """
@@ -33,6 +34,7 @@ class Backlog:
     def __init__(self) -> None:
         self.count = 0
         self._new: deque[Owed] = deque()
+        self._left: deque[Owed] = deque()
         self._failed: deque[Owed] = deque()
         self._notices: dict[str, deque[Owed]] = {}  # By stream. Only the first of each is anywhere else too.
         self._settling: dict[str, Owed] = {}
@@ -44,7 +46,7 @@ class Backlog:
             if owed.wait:
                 heapq.heappush(self._unless_answered, (owed.due_at, id(owed), owed))
             else:
-                self._new.append(owed)
+                (self._left if owed.left else self._new).append(owed)
             return
         notices = self._notices.setdefault(owed.entry.stream, deque())
         notices.append(owed)
@@ -73,8 +75,8 @@ class Backlog:
         if not self._new:
             for stream in [name for name, owed in self._settling.items() if hurry or owed.due_at <= now]:
                 self._new.append(self._settling.pop(stream))
-        if self._new:
-            return self._new.popleft()
+        if self._new or self._left:
+            return (self._new or self._left).popleft()
         if self._failed and retry_at <= now:
             return self._failed.popleft()
         held = [*self._settling.values(), *(owed for *_, owed in self._unless_answered[:1])]
@@ -104,4 +106,4 @@ class Backlog:
         if notice.wait:
             self._settling[notice.entry.stream] = notice
         else:
-            self._new.append(notice)
+            (self._left if notice.left else self._new).append(notice)

@@ -61,7 +61,7 @@ class Courier:
             if due_at is None and self.routing.wait(entry, blind=False) is None:
                 self._outbox.settle(entry.id)
             else:
-                self._add(entry, due_at or 0.0, tries, reminders)
+                self._add(entry, due_at or 0.0, tries, reminders, left=True)
 
     def take(self, entry: Entry) -> None:
         if self.key not in entry.owed:
@@ -101,10 +101,12 @@ class Courier:
             self._say(f"messages {fate}: {count}")
         await detached(self._sender.close)
 
-    def _add(self, entry: Entry, due_at: float, tries: int = 0, reminders: int = 0) -> None:
+    def _add(
+        self, entry: Entry, due_at: float, tries: int = 0, reminders: int = 0, *, left: bool = False
+    ) -> None:
         age = max(0.0, time.time() - entry.stored_at)
         wait = max(0.0, due_at - entry.stored_at)
-        self._backlog.add(Owed(entry, steady() - age, wait, tries, reminders))
+        self._backlog.add(Owed(entry, steady() - age, wait, tries, reminders, left))
         self._woken.set()
 
     async def _try(self, owed: Owed) -> None:

@@ -1,6 +1,7 @@
 import asyncio
 import itertools
 import sqlite3
+import threading
 import time
 from contextlib import closing
 
@@ -238,3 +239,17 @@ async def test_a_mark_is_stored_replaced_and_taken_back(tmp_path):
     async with running_hub(tmp_path) as hub:
         hub.publish(step(alert("a")))  # Its file is watched again.
     assert {key: card.mark for key, card in hub.status.cards.items()} == {"a": "false_alarm", "b": None}
+
+
+async def test_a_new_alert_goes_before_all_that_an_earlier_run_left(tmp_path, receiver, short_grace):
+    receiver.status = 503
+    async with running_hub(tmp_path, receiver.webhook()) as hub:
+        hub.publish(step(*(alert(f"old {n}") for n in range(5))))
+    told = threading.Event()
+    async with running_hub(tmp_path, receiver.webhook()) as hub:
+        hub.publish(step(alert("new")))
+        receiver.status = lambda _: told.wait(30) and 200
+        await hub.settled()
+        told.set()
+        await until(lambda: len(receiver.taken) == 6)
+    assert "new" in receiver.got()[:2]
