@@ -119,6 +119,8 @@ class _Watching(Turn):
                 state.blind = {}
             case inputs.End(stopped=True, kept=kept):
                 self._stop("the monitor was stopped" + "; the next run will assess this" * kept, kept=kept)
+                if not kept and not was_over:  # No run goes on with it, so a blind stretch ends here.
+                    self.effects.append(Ended(stream=state.stream, time=state.now))
                 return
             case inputs.End():
                 state.ended = True

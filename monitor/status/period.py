@@ -9,12 +9,11 @@ from monitor.journal.entries import Entry
 from monitor.journal.store import Journal
 
 _SILENT = 30.0  # Seconds without a sign of life, after which a run counts as stopped.
-_CHANGES = """WHERE type IN ('blind', 'recovered', 'ended', 'dismissed') OR seq IN (
+_CHANGES = """WHERE type IN ('blind', 'recovered', 'ended') OR seq IN (
     SELECT min(seq) FROM entries WHERE type IN ('assessed', 'alert') GROUP BY stream, epoch
 ) ORDER BY seq"""
-_STOPPED = """SELECT json_extract(body, '$.state.stream'), alive_at FROM checkpoints JOIN runs ON run = id
-    WHERE stream != '' AND json_valid(body) AND NOT json_extract(body, '$.state.ended')
-    AND alive_at BETWEEN ? AND ?"""
+_LIVE = """SELECT json_extract(body, '$.state.stream'), max(alive_at) FROM checkpoints JOIN runs ON run = id
+    WHERE stream != '' AND json_valid(body) AND NOT json_extract(body, '$.state.ended') GROUP BY 1"""
 
 
 @dataclass(frozen=True)
@@ -70,8 +69,11 @@ def _stretches(journal: Journal, since: float, now: float) -> Iterator[Stretch]:
             open_.setdefault(name, (entry.epoch, Stretch(name, at - (fact.down or 0.0), now, fact.cause)))
         elif name in open_ and (fact.type in ("recovered", "ended") or entry.epoch != open_[name][0]):
             yield replace(open_.pop(name)[1], until=at)
-    yield from (stretch for _, stretch in open_.values())
-    # A monitor that has stopped and not come back has written nothing about that.
-    for name, alive_at in journal.rows(_STOPPED, since, now - _SILENT):
-        if name not in open_:
+    live: dict[str, float] = dict(journal.rows(_LIVE))
+    last_alive = max(live.values(), default=now)
+    for name, alive_at in live.items():
+        if alive_at < min(since, last_alive - _SILENT):
+            open_.pop(name, None)  # Given up before the period, for other sources.
+        elif name not in open_ and alive_at < now - _SILENT:  # A monitor that is down can't write that down.
             yield Stretch(name, alive_at, now, "the monitor has not run since")
+    yield from (stretch for _, stretch in open_.values())
