@@ -191,7 +191,7 @@ class Hub:
         return None
 
     def _tell(self, step: Step, entries: Sequence[Entry], known: dict[str, str], *, stored: bool) -> None:
-        """An entry that is `known` from before is shown again, under its first id, but not sent again."""
+        """An entry that is `known` from before is shown again, under its first id, but sent only once."""
         for entry in entries:
             if isinstance(alert := entry.fact, Alert):
                 if stored:
@@ -201,10 +201,9 @@ class Hub:
                 if entry.id in known:
                     first = alert.model_copy(update={"id": known[entry.id]})
                     step = replace(step, effects=tuple(first if e is alert else e for e in step.effects))
-                    entry.mark = self.mark_of(first.id)
-                    alert = first
+                    alert, entry = first, replace(entry, id=first.id, fact=first, mark=self.mark_of(first.id))
                 self.status.show(alert, entry)
-            for courier in self.couriers if entry.id not in known else ():
+            for courier in self.couriers:
                 courier.take(entry)
         for listener in self.listeners:
             listener.hear(step)

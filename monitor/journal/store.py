@@ -56,7 +56,7 @@ class Journal:
         self._writer, self._writing = connect(path, create=settings is not None), threading.Lock()
         self._reader = connect(path, create=False)
         self._reader.text_factory = lambda data: data.decode(errors="replace")
-        self._purge_at = 0.0
+        self._purge_at, self._opened_at = 0.0, time.time()
         if settings is not None:
             self.commit(())
 
@@ -88,17 +88,19 @@ class Journal:
             for write in writes:
                 if isinstance(write, Statement):
                     db.execute(*write)
-                elif earlier := _earlier(db, write):
+                    continue
+                if earlier := self._recognise(db, write):
                     known[write.id] = earlier
                 else:
-                    _insert(db, write, run)
+                    _insert(db, write)
+                _owe(db, earlier or write.id, write, run)
             self._purge(db)
         return known
 
     def earlier(self, entry: Entry) -> str | None:
-        """The id under which this entry is stored, if it is."""
+        """The id under which this entry is stored, if it is. Its `owed` is then cut to what still is."""
         with self._failures():
-            return _earlier(self._reader, entry)
+            return self._recognise(self._reader, entry)
 
     def entries(
         self, types: Collection[str], *, stream: str | None = None, newest: int | None = None
@@ -130,6 +132,15 @@ class Journal:
             yield
         except sqlite3.Error as error:
             raise JournalError(f"the journal {self.path} failed: {error}") from None
+
+    def _recognise(self, db: sqlite3.Connection, entry: Entry) -> str | None:
+        """An alert that another running monitor stored first is still owed to the targets that it lacks."""
+        if (earlier := _earlier(db, entry)) and entry.owed:
+            query = "SELECT body FROM entries WHERE id = ? AND type = 'alert' AND stored_at >= ?"
+            row = db.execute(query, (earlier, self._opened_at)).fetchone()
+            served = json.loads(row[0]).get("owed_to", {}) if row else entry.owed
+            entry.owed = {target: due_at for target, due_at in entry.owed.items() if target not in served}
+        return earlier
 
     def _purge(self, db: sqlite3.Connection) -> None:
         if self._settings is None or steady() < self._purge_at:
@@ -163,7 +174,7 @@ def _earlier(db: sqlite3.Connection, entry: Entry) -> str | None:
     return None
 
 
-def _insert(db: sqlite3.Connection, entry: Entry, run: str) -> None:
+def _insert(db: sqlite3.Connection, entry: Entry) -> None:
     about = entry.fact.about if isinstance(entry.fact, Alert) else None
     seq = db.execute(
         "INSERT INTO entries (id, type, stream, epoch, stored_at, body, about) VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -171,7 +182,13 @@ def _insert(db: sqlite3.Connection, entry: Entry, run: str) -> None:
     ).lastrowid
     for key, jpeg in entry.pictures.items():
         db.execute("INSERT INTO pictures (entry, key, jpeg) VALUES (?, ?, ?)", (seq, key, jpeg))
-    for target, due_at in entry.owed.items():
-        db.execute(
-            "INSERT INTO outbox (entry, target, due_at, run) VALUES (?, ?, ?, ?)", (seq, target, due_at, run)
-        )
+
+
+def _owe(db: sqlite3.Connection, entry_id: str, entry: Entry, run: str) -> None:
+    """The outbox forgets what is delivered, so an alert's body keeps the keys of its targets."""
+    owe = """INSERT OR IGNORE INTO outbox (entry, target, due_at, run)
+        SELECT seq, ?, ?, ? FROM entries WHERE id = ?"""
+    db.executemany(owe, [(target, due_at, run, entry_id) for target, due_at in entry.owed.items()])
+    if entry.owed and entry.type == "alert":
+        noted = json.dumps({"owed_to": dict.fromkeys(entry.owed, True)})
+        db.execute("UPDATE entries SET body = json_patch(body, ?) WHERE id = ?", (noted, entry_id))

@@ -253,3 +253,13 @@ async def test_a_new_alert_goes_before_all_that_an_earlier_run_left(tmp_path, re
         told.set()
         await until(lambda: len(receiver.taken) == 6)
     assert "new" in receiver.got()[:2]
+
+
+async def test_a_monitor_without_the_target_does_not_take_its_alert_away(tmp_path, receiver):
+    async with running_hub(tmp_path, receiver.webhook()) as service, running_hub(tmp_path) as onlooker:
+        for hub, id_ in ((onlooker, "first"), (service, "second"), (service, "third")):
+            hub.publish(step(alert(id_, about="one line")))
+            await hub.settled()
+    async with running_hub(tmp_path, receiver.webhook()) as later:
+        later.publish(step(alert("fourth", about="one line")))
+    assert receiver.got() == ["first"]
