@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from benchmark.datasets.files import inside, parse_json, parse_json_lines, read_text, validate
 from benchmark.datasets.unlabelled import Footage, is_footage, read_file
+from benchmark.datasets.zones import with_zones
 from benchmark.samples import FRAME_DEADLINE, LOG_DEADLINE, Dataset, Log, Sample, Target, Truth
 from monitor.core.errors import InputError
 from monitor.core.inputs import Input, Observed, Replied
@@ -67,7 +68,8 @@ def _read_stream(name: str, scenario: Scenario, file: Path) -> Dataset:
     if scenario.source is not None:
         files = [source := inside(file.parent, scenario.source, str(file))]
         if is_footage(source):
-            return Dataset([Sample(name, "video", _SOURCE, Footage(source))], files)
+            play = with_zones(Footage(source), scenario.zones, file)
+            return Dataset([Sample(name, "video", _SOURCE, play)], files)
         readings = list(read_file(source))
     elif scenario.log is not None:
         readings = _parse_log(scenario.log, file)
@@ -115,9 +117,11 @@ def _read_events(name: str, path: Path, *, recorded: bool) -> Dataset:
 
 
 def _target(label: Label, *, frames: bool) -> Target:
+    ahead = None if label.arrival is None else label.arrival - (label.onset_time or 0.0)
     return Target(
         truth=Truth(act=label.act, situation=label.situation, reason=label.reason),
-        within=label.within or (FRAME_DEADLINE if frames else LOG_DEADLINE),
+        within=ahead or label.within or (FRAME_DEADLINE if frames else LOG_DEADLINE),
+        foreseen=ahead is not None,
         **label.model_dump(include={"onset", "onset_time", "until", "severity", "needs"}),
     )
 

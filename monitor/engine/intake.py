@@ -46,7 +46,7 @@ class Intake:
         self.cursor = cursor or Cursor()
         self._video = video
         self._risk = risk
-        self._zoning = zoning
+        self.zoning = zoning
         self._preparer: FramePreparer | None = None
 
     def admit(self, reading: Reading, wall: float | None = None) -> Observed:
@@ -90,7 +90,7 @@ class Intake:
         if self._preparer is None:
             from monitor.perception.frames import FramePreparer  # OpenCV is slow to load, and logs need none.
 
-            self._preparer = FramePreparer(self._video, self.stream, self._zoning)
+            self._preparer = FramePreparer(self._video, self.stream, self.zoning)
         frame = self._preparer.prepare(image, observation.time, live=live)
         measured = {
             "frame": hashlib.sha256(frame.jpeg).hexdigest()[:24],

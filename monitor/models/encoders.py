@@ -19,12 +19,6 @@ Vectors = NDArray[np.float32]
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def fastest_type() -> torch.dtype:
-    """Emulated bfloat16 is several times slower than float32. Int8 is faster, but shifts scores too far."""
-    native = DEVICE.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.bfloat16 if native else torch.float32
-
-
 def dots(left: Vectors, right: Vectors) -> Vectors:
     """Each row of `left` with each row of `right`.
 

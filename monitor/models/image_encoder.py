@@ -9,6 +9,7 @@ import torch
 from PIL import Image
 from transformers import PreTrainedTokenizerFast, SiglipTextModel, SiglipVisionModel
 
+from monitor.models import siglip_int8
 from monitor.models.batching import Batcher
 from monitor.models.encoders import DEVICE, Vectors, dots, fetch
 from monitor.models.runtime import Recipe, Runtime, load_network
@@ -36,14 +37,14 @@ class PictureTower(torch.nn.Module):
         return (self.model(pixel_values=pixels).pooler_output,)
 
 
-RECIPE = Recipe(MODEL, PictureTower, (_SIDE, _SIDE), transformer=True)
+RECIPE = Recipe(MODEL, PictureTower, (_SIDE, _SIDE), quantize=siglip_int8.quantize)
 
 
 class ImageEncoder:
     """Any number of threads may share one."""
 
     def __init__(self, runtime: Runtime | None = None) -> None:
-        self._network = Batcher(load_network(RECIPE, runtime or "float"))
+        self._network = Batcher(load_network(RECIPE, runtime))
 
     def encode(self, picture: Image.Image) -> Vectors:
         square = np.array(picture.convert("RGB").resize((_SIDE, _SIDE), Image.Resampling.BICUBIC))

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from monitor.core.errors import InputError
 from monitor.core.readings import Image
 from monitor.models.encoders import DEVICE, cache_folder
+from monitor.models.hub import PINS
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ Runtime = Literal["int8", "float", "torch"]  # The first two are OpenVINO's.
 Outputs = tuple[NDArray[np.float32], ...]
 Network = Callable[[Sequence[Image]], list[Outputs]]  # The outputs for each picture. One caller at a time.
 
+_CORES = 4
 _FORMAT = 1  # Raise it when a conversion would give another result than those in users' caches.
 
 
@@ -39,7 +41,8 @@ class Recipe:
     module: Callable[[str], torch.nn.Module]  # From the name. It takes a batch of `Image`s, as bytes.
     size: tuple[int, int]  # The width and height of every picture.
     exact: tuple[str, ...] = ()  # Patterns for the layers that int8 would spoil.
-    transformer: bool = False
+    # Its own way to int8, in place of the general one. It changes the module, given pictures to try it on.
+    quantize: Callable[[torch.nn.Module, torch.Tensor], None] | None = None
 
 
 def best_runtime() -> Runtime:
@@ -76,15 +79,26 @@ class TorchNetwork:
 
 
 class OpenVinoNetwork:
-    """Takes a batch one picture at a time: a processor is as full with one as with many."""
+    """One picture fills a few cores, so a batch is spread over as many groups of them as there are."""
 
     def __init__(self, path: str) -> None:
-        # It follows torch's count, and so OMP_NUM_THREADS. Pinned threads would queue behind other work.
-        options = {"INFERENCE_NUM_THREADS": torch.get_num_threads(), "ENABLE_CPU_PINNING": False}
-        self._request = openvino().Core().compile_model(path, "CPU", options).create_infer_request()
+        threads = torch.get_num_threads()  # And so it follows OMP_NUM_THREADS.
+        streams = max(1, threads // _CORES)
+        # Pinned threads would queue behind other work.
+        options = {"INFERENCE_NUM_THREADS": threads, "NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
+        model = openvino().Core().compile_model(path, "CPU", options)
+        self._requests = [model.create_infer_request() for _ in range(streams)]
 
     def __call__(self, pictures: Sequence[Image]) -> list[Outputs]:
-        return [tuple(part[0] for part in self._request.infer(p[None]).to_tuple()) for p in pictures]
+        outputs = []
+        for start in range(0, len(pictures), len(self._requests)):
+            busy = list(zip(self._requests, pictures[start:], strict=False))
+            for request, picture in busy:
+                request.start_async(picture[None])
+            for request, _ in busy:
+                request.wait()
+                outputs.append(tuple(tensor.data[0].copy() for tensor in request.output_tensors))
+        return outputs
 
 
 def openvino() -> Any:
@@ -97,7 +111,15 @@ def openvino() -> Any:
 
 def _converted(recipe: Recipe, runtime: Runtime) -> Path:
     saved = sorted((str(file.resolve()), file.stat().st_mtime) for file in Path(recipe.name).glob("*"))
-    made_of = (_FORMAT, version("openvino"), recipe.name, saved, recipe.size, recipe.exact, runtime)
+    made_of = (
+        _FORMAT,
+        version("openvino"),
+        recipe.name,
+        saved or PINS.get(recipe.name),
+        recipe.size,
+        recipe.exact,
+        runtime,
+    )
     folder = cache_folder() / hashlib.sha256(ascii(made_of).encode()).hexdigest()[:24]
     path = folder / "model.xml"
     if path.exists():

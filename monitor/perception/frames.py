@@ -12,6 +12,7 @@ from monitor.core.scene import Track, ZoneFact
 from monitor.perception.change import Background, Cells, Thumbnail, changed_cells
 from monitor.perception.collapse import CollapseCue
 from monitor.perception.following import View
+from monitor.perception.grain import GrainFilter
 from monitor.perception.health import PictureHealth
 from monitor.perception.lookout import Lookout
 from monitor.perception.settings import Mask, VideoSettings
@@ -54,14 +55,16 @@ class FramePreparer:
         self._settings = settings
         self._masks = [mask for mask in settings.masks if mask.stream in (None, stream)]
         self._scene: _Scene | None = None
+        self._grain = GrainFilter()
         self._health = PictureHealth(settings.frozen_after)
         self._lookout = Lookout(zoning or Zoning(), stream)
 
     def prepare(self, image: Image, time: float, *, live: bool = False) -> Prepared:
         full = _black_out(image, self._masks)
         small = _shrink(full, self._settings.size)
-        jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, self._settings.quality])[1].tobytes()
         thumbnail = _shrink(small, min(_CELLS, max(small.shape[:2]) // _LEAST_CELL + 1)).astype(np.float32)
+        clean = self._grain.filtered(small, thumbnail)
+        jpeg = cv2.imencode(".jpg", clean, [cv2.IMWRITE_JPEG_QUALITY, self._settings.quality])[1].tobytes()
 
         scene, motion, novelty, risk = self._scene, None, None, None
         if scene is None or scene.previous.shape != thumbnail.shape:
@@ -73,7 +76,9 @@ class FramePreparer:
             novelty = float(scene.background.compare_and_learn(thumbnail, time).mean())
             scene.previous = thumbnail
         flaw = self._health.flaw(small, thumbnail, scene.unmasked, time, live)
-        tracks, zones = self._lookout.see(View(full, small, thumbnail, time), flaw=flaw, wait=not live)
+        tracks, zones = self._lookout.see(
+            View(full if clean is small else clean, clean, thumbnail, time), flaw=flaw, wait=not live
+        )
         return Prepared(jpeg, motion, novelty, risk, flaw, tracks, zones)
 
 

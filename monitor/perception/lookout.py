@@ -71,7 +71,7 @@ class Lookout:
             return None
         if zone not in self._examples:
             self._examples[zone] = Examples(zone, self._models.encoder.get(wait).encode)
-        return self._examples[zone].likeness(view, wait)
+        return self._examples[zone].likeness(view)
 
 
 def _cause(error: Exception, model: str) -> str:

@@ -163,7 +163,7 @@ class Tracker:
         (since, first), (now, box) = trail.cut_off, trail.places[-1]
         if self._whole_people >= _WHOLE_PEOPLE:
             return now - since < _SETTLED
-        rises = first[1] > 0.5 if now == since else first[1] - box[1] > _RISE
+        rises = trail.came if now == since else first[1] - box[1] > _RISE
         return rises and now - since < _SETTLED / 2
 
     def _place(self, trail: Trail, detection: Detection, time: float) -> None:

@@ -67,7 +67,9 @@ class ZoneModels:
             if zone.guarded and (cause := self.unknown_object(zone)):
                 raise InputError(cause)
             if zone.safe and zone.dangerous:
-                self.encoder.get(wait=True)
+                from monitor.perception.examples import Examples  # OpenCV is slow to load.
+
+                Examples(zone, self.encoder.get(wait=True).encode)
 
     def unknown_object(self, zone: Zone) -> str | None:
         labels = self.detector.get(wait=True).labels

@@ -15,6 +15,7 @@ from pydantic import (
 from monitor.core.inputs import Dismiss, End, Lost, Regained, Silence, Tick, Tune
 from monitor.core.scene import Track, ZoneFact
 from monitor.core.types import Settings, Severity, sparse
+from monitor.perception.settings import Zones
 
 # The files of a scenario's folder.
 METADATA = "scenario.toml"
@@ -31,6 +32,8 @@ class Label(Settings, frozen=True):
     onset_time: NonNegativeFloat | None = None  # Or when it first shows, in seconds of stream time.
     until: NonNegativeInt | None = None  # The last that shows it. None: up to the next onset, or the end.
     within: PositiveFloat | None = None  # Seconds from onset to deadline. None: 60 in a log, 5 in frames.
+    # When the accident comes, or someone reaches a zone, in stream time. It is then the deadline.
+    arrival: PositiveFloat | None = None
     act: str = Field(min_length=1)
     situation: str = ""
     reason: str = ""  # With none, an alert that names the act is taken to explain it.
@@ -42,6 +45,10 @@ class Label(Settings, frozen=True):
     def _check_span(self) -> Self:
         if (self.onset is None) == (self.onset_time is None):
             raise ValueError("a hazard needs either onset or onset_time")
+        if self.arrival is not None and (
+            self.within or self.onset_time is None or self.onset_time >= self.arrival
+        ):
+            raise ValueError("arrival needs an earlier onset_time, and takes the place of within")
         if self.until is not None and self.until < (self.onset or 0):
             raise ValueError("until is before onset")
         if self.twin is not None and self.onset is None:
@@ -64,6 +71,7 @@ class Scenario(Settings, frozen=True):
     patience: PositiveFloat | None = None  # As in the recorded stream's State.
     outwaits: bool = False  # Likewise.
     cutting: str | None = None  # A digest of the settings that cut the recorded windows.
+    zones: Zones = ()  # For a `source`, in place of the config's.
     hazards: tuple[Label, ...] = ()  # With none, the stream is harmless.
     other_hazards: tuple[NonNegativeInt, ...] = ()  # Observations at which an alert counts neither way.
 
@@ -71,6 +79,8 @@ class Scenario(Settings, frozen=True):
     def _check_together(self) -> Self:
         if self.log is not None and self.source is not None:
             raise ValueError("give log or source, not both")
+        if self.zones and self.source is None:
+            raise ValueError("zones need a source")
         if len(self.hazards) > 1 and any(label.twin for label in self.hazards):
             raise ValueError("only a scenario with one hazard can have a twin")
         return self

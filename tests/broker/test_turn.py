@@ -12,6 +12,7 @@ from monitor.core.policies.triggers import EveryTrigger
 from monitor.core.types import Assessment, Hazard, Observation, Usage
 from monitor.core.watcher import Watcher
 from monitor.engine.player import Player
+from tests.support.scenes import STAIRS, observe, walk, zoning_of
 
 
 class Lane:
@@ -61,6 +62,16 @@ async def test_stale_frames_are_skipped_and_counted():
     await lane.take(Wake(stream="hall", due=lane.record.alarm), time.time() + 1)
     assert [query.window[-1].index for query in lane.queries] == [99]
     assert sum(e.count for e in lane.of("skipped")) + sum(len(q.fresh) for q in lane.queries) == 100
+
+
+async def test_a_worker_with_no_zones_of_its_own_warns_from_the_publishers_facts():
+    lane = Lane()
+    for seen in observe(walk(0.1, 0.8, 11), zoning_of(STAIRS)):
+        message = sent(
+            seen.index, Observed(observation=seen.model_copy(update={"stream": "hall"})), frame=True
+        )
+        await lane.take(Sent.model_validate_json(message.model_dump_json()))
+    assert [(alert.hazard, alert.arrives_in > 0.5) for alert in lane.of("alert")] == [(STAIRS.hazard, True)]
 
 
 async def test_a_slow_model_is_always_shown_a_recent_frame(monkeypatch):

@@ -5,13 +5,14 @@ from threading import Event
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 pytest.importorskip("torch", reason="needs the local extra")
 
 from monitor.assess.embedded.frames import FrameChecker
 from monitor.core.readings import Reading
 from monitor.core.types import Observation, Query
-from monitor.models.image_encoder import ImageEncoder
+from monitor.models.image_encoder import ImageEncoder, shared_encoder
 from monitor.rules import Rule, load_rules
 from monitor.sources.frames.video import VideoFile
 from tests.support.clips import encode, noisy, room, solid
@@ -113,10 +114,23 @@ def test_a_backlog_costs_a_bounded_number_of_passes(checker, monkeypatch):
     assert 1 <= len(passes) <= 5
 
 
+@pytest.mark.parametrize(("name", "fallen"), [("s3_fall_19", True), ("s3_adl_15", False)])
+def test_a_grey_dim_noisy_picture_is_read_as_by_day(checker, name, fallen):
+    grey = [cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) * 0.3 for image in frames(name)[-4:-2]]
+    night = [np.dstack([noisy(image, seed, noise=9)] * 3) for seed, image in enumerate(grey)]
+    assert [rule for rule, _ in alerts(check(checker, *night))] == ["camera-fall"] * fallen
+
+
+def test_int8_keeps_the_picture_models_vector(checker, fall):
+    picture = Image.fromarray(fall[-1][..., ::-1])
+    assert shared_encoder().encode(picture) @ ImageEncoder("torch").encode(picture) > 0.98
+
+
 def test_a_dim_picture_is_still_assessed(checker, fall):
     assert alerts(check(checker, fall[-1] // 5)) == [("camera-fall", (0,))]
 
 
+@pytest.mark.usefixtures("checker")  # The converted model is not to go into the temporary cache.
 def test_a_users_caption_alerts_under_its_rule(monkeypatch, tmp_path):
     monkeypatch.setenv("MONITOR_CACHE", str(tmp_path))
     words = dict.fromkeys(("topic", "hazard", "situation", "act", "reason"), "Sign")

@@ -1,3 +1,5 @@
+import cv2
+import numpy as np
 import pytest
 from pydantic import ValidationError
 
@@ -112,3 +114,14 @@ def test_masked_regions_are_neither_shown_nor_measured():
 def test_a_mask_that_would_not_hide_what_was_meant_is_refused(mask):
     with pytest.raises(ValidationError):
         Mask(**mask)
+
+
+def test_a_dark_picture_loses_its_noise_but_not_what_moves():
+    dark = room() // 4
+    crossed = with_box(dark, 300, 100, 60, 150, (5, 5, 5))
+    preparer = FramePreparer(VideoSettings(quality=100), "hall")
+    for n, picture in enumerate([dark] * 6 + [crossed]):
+        jpeg = preparer.prepare(noisy(picture, n, flicker=0), n / 2).jpeg
+    error = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE) - crossed.mean(axis=2)
+    assert error[:40, :40].std() < 3  # It was 5.
+    assert abs(error[100:250, 300:360].mean()) < 3

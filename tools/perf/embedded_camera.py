@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from threading import Event
 
+import cv2
 import numpy as np
-import torch
 
 from monitor.assess.embedded.frames import FrameChecker
 from monitor.config.settings import EAGER_TRIGGER
@@ -33,9 +33,13 @@ SETTINGS = VideoSettings()
 DEADLINE = 5.0
 
 
-def _night(image: Image) -> Image:
-    noise = np.random.default_rng(0).normal(0, 6, image.shape)
-    return np.asarray((image[:, ::-1] / 4 + noise).clip(0, 255), np.uint8)
+def _night(image: Image, light: float = 0.3, noise: float = 9.0) -> Image:
+    small = cv2.resize(
+        image, None, fx=640 / image.shape[1], fy=640 / image.shape[1], interpolation=cv2.INTER_AREA
+    )
+    grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+    seen = light * grey + np.random.default_rng(int(grey.sum())).normal(0, noise, grey.shape)
+    return np.repeat(seen.clip(0, 255).astype(np.uint8)[..., None], 3, axis=2)
 
 
 def _cropped(image: Image) -> Image:
@@ -45,7 +49,8 @@ def _cropped(image: Image) -> Image:
 
 COPIES: dict[str, Callable[[Image], Image]] = {
     "plain": lambda image: image,
-    "night": _night,  # Flipped, a quarter as bright, and noisy.
+    "night": _night,  # Grey, dim and noisy.
+    "mirrored-night": lambda image: _night(np.ascontiguousarray(image[:, ::-1]), light=0.45, noise=14),
     "cropped": _cropped,  # This cuts off much of a body on the floor.
 }
 
@@ -92,6 +97,12 @@ def report_clips(checker: FrameChecker, folder: Path, name: str) -> None:
     )
 
 
+def report_other_room(checker: FrameChecker, folder: Path, name: str) -> None:
+    """Clips whose names begin with "adl" are everyday moves, and the others end on the ground."""
+    for clip in sorted(folder.glob("*.mp4")):
+        print(f"{name}: {clip.stem} alerted at {alert_times(checker, clip, COPIES[name])}", flush=True)
+
+
 def report_cost(checker: FrameChecker, clip: Path) -> None:
     count = sum(1 for _ in frames_of(clip))
     started = time.process_time()
@@ -109,19 +120,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--only", nargs="+", choices=["cost", *COPIES], help="default: all of them")
+    parser.add_argument("--moves", action="store_true", help="use the clips of another room, in moves/")
     options = parser.parse_args()
     folder, wanted = options.data / "falls", options.only or ["cost", *COPIES]
     clip = max(folder.glob("*_fall_*.mp4"), default=None)
     if clip is None or not (folder / "clips.csv").is_file():
         parser.error("DATA must hold falls/clips.csv and its clips")
-    # Threads that wait for a busy core spin, which would count as work.
-    torch.set_num_threads(1)
     checker = FrameChecker(load_rules())
     if "cost" in wanted:  # First, while no frame is remembered and no second model is loaded.
         report_cost(checker, clip)
     for name in COPIES:
         if name in wanted:
-            report_clips(checker, folder, name)
+            (report_other_room if options.moves else report_clips)(
+                checker, options.data / "moves" if options.moves else folder, name
+            )
 
 
 if __name__ == "__main__":

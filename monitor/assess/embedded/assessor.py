@@ -36,6 +36,12 @@ def _check_installed() -> None:
         )
 
 
+@cache
+def _picture_threads() -> ThreadPoolExecutor:
+    """Cameras meet at the picture model, which takes what is waiting as one batch."""
+    return ThreadPoolExecutor(8, "embedded-pictures")
+
+
 class EmbeddedAssessor:
     """The text and the picture models are each loaded when first needed."""
 
@@ -66,8 +72,8 @@ class EmbeddedAssessor:
                 getattr(self, checker)
 
     async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
-        loop, thread = asyncio.get_running_loop(), _model_thread()
         framed = [o.frame is not None for o in query.fresh_observations]
+        loop, thread = asyncio.get_running_loop(), _picture_threads() if all(framed) else _model_thread()
         started, loaded = asyncio.Event(), threading.Event()
 
         def check() -> list[Hazard]:

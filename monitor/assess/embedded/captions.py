@@ -122,8 +122,9 @@ SIGHTS = (FALL, FIRE, HAZE, PLUME)
 
 def sight_of(rule: Rule, caption: str) -> Sight:
     """There are hundreds, none tried on a real picture of its hazard, so the match must be strong."""
-    # On harmless footage a table's foot, taken for a ceiling fan, led by 7.3.
-    return Sight(rule.as_hazard(), looks=((caption,),), lead=8.0, least=0.0)
+    # On harmless footage a table's foot, taken for a ceiling fan, led by 7.3. Int8 takes up to 1 off a
+    # strong match.
+    return Sight(rule.as_hazard(), looks=((caption,),), lead=8.0, least=-1.0)
 
 
 # Every hazard is held against the best of these, so each hazard's harmless look-alikes belong here.

@@ -7,8 +7,9 @@ from functools import lru_cache
 
 from PIL import Image
 
-from monitor.assess.embedded.captions import FALL
+from monitor.assess.embedded.captions import FALL, HAZE
 from monitor.assess.embedded.frame_scores import FrameScorer, Margins
+from monitor.assess.embedded.night import brightened, is_dim
 from monitor.core.errors import InputError
 from monitor.core.policies.contexts import interest
 from monitor.core.types import Hazard, Observation, Query
@@ -21,16 +22,19 @@ _MOST_FAINT = 2  # Hazards under the threshold are reported, so that it can be s
 _MOMENT = 1.5  # Seconds within which an earlier frame shows the same action.
 _DOUBT = 0.75  # The most margin that a hazard loses for being absent a moment before.
 _DROP = 0.6  # The collapse cue from which the floor gets a closer look.
-_AFTER_DROP = 3.0  # For so many seconds.
+_AFTER_DROP = 4.0  # For so many seconds.
 _FLOOR = 0.45  # Where the lower part of a picture begins, from the top.
 _FLOOR_DOUBT = 0.6  # Margin taken off there, since with less in view everything looks more like a fall.
+_NIGHT = 0.3  # Margin added to a fall in the dark, where the model sees every posture less clearly.
+_GRAIN = 1.5  # Margin taken off smoke there, which grain resembles.
 _REMEMBERED = 64  # Frames.
 
 
 class FrameChecker:
     """Judges the newest frame and the most eventful other new one, each with the frame before it.
 
-    So a query costs at most five passes of the model however far behind it is, and usually one.
+    So a query costs at most five passes of the model however far behind it is, and usually one. In the dark
+    it costs twice that.
     """
 
     def __init__(self, rules: Sequence[Rule]) -> None:
@@ -85,7 +89,14 @@ class FrameChecker:
     def _look_at(self, jpeg: bytes, top: float = 0.0) -> Margins:
         picture = _decode(jpeg)
         part = picture.crop((0, int(top * picture.height), picture.width, picture.height))
-        return self._scorer.margins(self._encoder.encode(part))
+        dim = is_dim(picture)
+        margins = {} if dim and top else self._scorer.margins(self._encoder.encode(part))
+        if dim:  # Only for a fall, since denoising makes any room look smoky.
+            fall = self._scorer.margins(self._encoder.encode(brightened(part)))[FALL.hazard] + _NIGHT
+            margins[FALL.hazard] = max(fall, margins.get(FALL.hazard, fall))
+        if dim and not top:
+            margins[HAZE.hazard] -= _GRAIN
+        return margins
 
 
 def _confidence(margin: float) -> float:
