@@ -1,6 +1,6 @@
 """Trains the embedded model's two questions on a note: python -m tools.training.triage [--check]
 
-It reads only the model-written notes beside this file, is seeded, and takes about 12 minutes of one core.
+It reads only the model-written notes beside this file, is seeded, and takes about 15 minutes of one core.
 `--check` writes nothing: it scores each writer's file by heads that were trained on the others.
 """
 
@@ -14,6 +14,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 
 from monitor.assess.embedded.triage import WEIGHTS, Features, Heads, NoteEncoder
 from monitor.models.text_encoder import TextEncoder
+from monitor.rules.english import sentences
+from tools.training.text import read
 
 SAFE = "safe"
 EPOCHS, BATCH = 6, 32
@@ -28,6 +30,15 @@ class Note(NamedTuple):
 def read_notes(*paths: Path) -> list[Note]:
     rows = ((path.stem, line) for path in paths for line in path.read_text(encoding="utf-8").splitlines())
     return [Note(writer, *line.split("\t")) for writer, line in rows]
+
+
+def training_notes() -> list[Note]:
+    """With sentences of ordinary life, or flat narration itself would be learnt as a sign of danger."""
+    actions = [sentences(entry["action"]) for entry in read("harmless.jsonl")[::3]]
+    narrated = [said[place % len(said)] for place, said in enumerate(actions)]
+    narrated += (pair["safe"] for pair in read("examples/*.jsonl")[::20])
+    written = read_notes(*sorted(Path(__file__).with_name("notes").glob("*.tsv")))
+    return written + [Note("narrator", SAFE, text) for text in narrated]
 
 
 def train(notes: Sequence[Note], features: Sequence[Features]) -> Heads:
@@ -60,7 +71,7 @@ def train(notes: Sequence[Note], features: Sequence[Features]) -> Heads:
 
 def check(notes: Sequence[Note], features: Sequence[Features]) -> None:
     print("| Writer left out | Dangers found | Of the right kind | Safe notes taken for danger |")
-    for writer in sorted({note.writer for note in notes}):
+    for writer in sorted({note.writer for note in notes if note.label != SAFE}):
         rest = [place for place, note in enumerate(notes) if note.writer != writer]
         heads = train([notes[place] for place in rest], [features[place] for place in rest])
         found: list[bool] = []
@@ -75,7 +86,7 @@ def check(notes: Sequence[Note], features: Sequence[Features]) -> None:
 
 
 def main(encode: Callable[[Sequence[str]], list[Features]], *, only_check: bool = False) -> None:
-    notes = read_notes(*sorted(Path(__file__).with_name("notes").glob("*.tsv")))
+    notes = training_notes()
     features = encode([note.text for note in notes])
     if only_check:
         check(notes, features)

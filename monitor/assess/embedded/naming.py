@@ -17,7 +17,7 @@ from monitor.rules.load import USER_TOPIC
 
 # The triage's log-odds of danger that are needed
 _EMERGENCY = -0.5  # to tell of an emergency,
-_EMERGENCY_IN_ACCOUNT = 1.5  # or of one in a single sentence, which the rest of a long passage may explain,
+_EMERGENCY_IN_ACCOUNT = 2.0  # or of one in a single sentence, which the rest of a long passage may explain,
 _COOKING = 1.0  # or of a stove that was left on, since a stove is on every day,
 _UNNAMED = 1.0  # to say that a note needs a look,
 _BROKEN = -1.0  # to believe that a note breaks the rule that fits it,
@@ -27,10 +27,10 @@ _GRAVE = 2.5  # and to name an emergency on less evidence of its kind.
 # The probability of an emergency's kind at which it is named, in grave danger and otherwise.
 _LIKELY_IF_GRAVE, _LIKELY = 0.4, 0.6
 _SURE = 0.85  # As is needed in a long passage, or against a rule that fits plainly.
-_BOTH = 0.2  # Of a second kind, from which it counts too.
+_BOTH = 0.1  # Of a second kind, from which it counts too.
 _FIRST_OF_ALL = ("emergency.not-breathing", "emergency.unresponsive")
 
-_CLEAR_IN_NOTE, _CLEAR_IN_ACCOUNT = 2.5, 3.7  # The clarity at which a rule is named.
+_CLEAR_IN_NOTE, _CLEAR_IN_ACCOUNT = 2.5, 3.8  # The clarity at which a rule is named.
 _PLAIN = 4.5  # A rule fits plainly from this clarity, if all its cues are met.
 _OWN = 0.5  # The score that a user's rule needs. The triage has no say: it doesn't know what they fear.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -104,9 +105,10 @@ class Triage:
         self.kinds = heads.kinds
         self._heads = heads
         self._encode = encode
+        self.read = lru_cache(2048)(self._read)  # A log says the same again and again.
 
     @torch.no_grad()
-    def read(self, note: str) -> Finding:
+    def _read(self, note: str) -> Finding:
         votes, scores = self._heads(self._encode([note]))
         shares = zip(self.kinds, scores[0].softmax(0).tolist(), strict=True)
         return Finding(note, float(votes.mean()), dict(sorted(shares, key=lambda share: -share[1])))
