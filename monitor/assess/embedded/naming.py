@@ -21,7 +21,7 @@ _EMERGENCY_IN_ACCOUNT = 2.0  # or of one in a single sentence, which the rest of
 _COOKING = 1.0  # or of a stove that was left on, since a stove is on every day,
 _UNNAMED = 1.0  # to say that a note needs a look,
 _BROKEN = -1.0  # to believe that a note breaks the rule that fits it,
-_BROKEN_PLAINLY = -2.5  # or one that it fits plainly,
+_BROKEN_PLAINLY = -3.0  # or one that it fits plainly,
 _GRAVE = 2.5  # and to name an emergency on less evidence of its kind.
 
 # The probability of an emergency's kind at which it is named, in grave danger and otherwise.
