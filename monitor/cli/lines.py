@@ -1,6 +1,7 @@
 """Output for pipes: plain lines, or one JSON object a line."""
 
 import json
+import os
 import sys
 
 from monitor.cli.wording import Notice, describe, describe_summary
@@ -15,7 +16,14 @@ def print_json(body: object) -> None:
 
 
 def print_problem(problem: Problem) -> None:
-    print(plain(f"{problem.source}: {problem.message}"), file=sys.stderr, flush=True)
+    _print_aside(plain(f"{problem.source}: {problem.message}"))
+
+
+def _print_aside(line: str) -> None:
+    try:
+        print(line, file=sys.stderr, flush=True)
+    except OSError:  # It must not cost the alerts on standard output, nor fail Python's last flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 class PlainLines:
@@ -23,7 +31,7 @@ class PlainLines:
         print(describe(notice), flush=True)
 
     def note(self, line: str) -> None:
-        print(line, file=sys.stderr, flush=True)
+        _print_aside(line)
 
     def problem(self, problem: Problem) -> None:
         print_problem(problem)

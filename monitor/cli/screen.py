@@ -1,6 +1,5 @@
 """Shows a run on standard output, from its own thread: a reader that is slow or gone holds up nothing."""
 
-import contextlib
 import os
 import queue
 import sys
@@ -71,6 +70,5 @@ class Screen:
                 if self.failure is None:
                     self.failure = error
                     if not isinstance(error, BrokenPipeError):
-                        with contextlib.suppress(OSError):
-                            print_problem(Problem("standard output", f"can't be written: {error.strerror}"))
+                        print_problem(Problem("standard output", f"can't be written: {error.strerror}"))
                     self.on_failure()

@@ -1,14 +1,21 @@
 import io
+import sys
+from pathlib import Path
 
+import pytest
 from rich.console import Console
 
+from monitor.cli.screen import Screen
 from monitor.cli.terminal import TerminalView
+from monitor.core.errors import Problem
 from monitor.core.inputs import Lost
 from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.core.watcher import Watcher
 from monitor.engine.hub import Hub
+from tests.support.commands import objects
 from tests.support.streams import event, found, only, play
+from tests.support.targets import alert
 
 
 def test_the_view_shows_blindness_and_keeps_markup_and_escapes_as_text():
@@ -26,3 +33,15 @@ def test_the_view_shows_blindness_and_keeps_markup_and_escapes_as_text():
     assert r"[link=x]Fire\x1b]0;title\x07" in shown
     assert "BLIND: [/] no signal" in shown
     assert any("[b]hall" in line and "BLIND" in line for line in shown.splitlines())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
+def test_a_full_standard_error_costs_no_alert(tmp_path, monkeypatch):
+    with Path("/dev/full").open("w") as full, (tmp_path / "out").open("w") as out:
+        monkeypatch.setattr(sys, "stderr", full)
+        monkeypatch.setattr(sys, "stdout", out)
+        screen = Screen(Hub().status, as_json=True)
+        screen.problem(Problem("hall", "line 2 is bad"))
+        screen.hear(Step.of(alert("a")))
+        screen.close()
+    assert [line["type"] for line in objects((tmp_path / "out").read_text())] == ["alert", "summary"]
