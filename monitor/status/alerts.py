@@ -25,13 +25,18 @@ class Card:
         lasts = not self.earlier or self.alert.severity == "critical" or time.time() - self.at < _OPEN_SECONDS
         return lasts and self.mark is None
 
+    @property
+    def claim(self) -> int:
+        """To stay in view: least for one that is dealt with, and then by severity."""
+        return rank(self.alert.severity) if self.open else -1
+
 
 class Cards(dict[str, Card]):
     """By the alert's id, oldest first."""
 
     def add(self, card: Card) -> None:
-        """When there are too many, those that are dealt with go first, and then the least grave."""
+        """When there are too many, the oldest with the least claim goes."""
         self.pop(card.alert.id, None)  # A file that is watched again is told again.
         if len(self) >= MAX_CARDS:
-            del self[min(self, key=lambda key: rank(self[key].alert.severity) if self[key].open else -1)]
+            del self[min(self, key=lambda key: self[key].claim)]
         self[card.alert.id] = card

@@ -73,9 +73,8 @@ class Status:
                 stream.mark(alert, entry.mark)
                 window = stream.window(_EARLIER, alert.query)
                 alerts.append(Card(alert, entry.stored_at, window, entry.mark, earlier=True))
-        for place, card in enumerate(alerts):
-            if card.open or place >= len(alerts) - MAX_CARDS:
-                self.cards.add(card)
+        kept = {card.alert.id for card in sorted(alerts, key=lambda card: card.claim)[-MAX_CARDS:]}
+        self.cards.update((card.alert.id, card) for card in alerts if card.alert.id in kept)
         for stream in self.streams.values():
             stream.counts, stream.delay = Counts(), None
             # The others show themselves when they are next heard from. These may never say so again.
