@@ -70,7 +70,9 @@ class Observation(BaseModel, frozen=True):
     def signals(self) -> dict[str, str]:
         """The state of each entity that it speaks of."""
         own = {} if self.entity is None or self.state is None else {self.entity: self.state}
-        return own | {entity: state for fact in self.zones for entity, state in fact.signals.items()}
+        for fact in self.zones:
+            own |= fact.signals
+        return own
 
     @property
     def eventful(self) -> bool:

@@ -46,8 +46,11 @@ class SimulatedPacing:
         while not executor.state.ended:
             now, wake, since = executor.state.now, executor.wake_at, loop.time()
             try:
-                async with asyncio.timeout(wake - now if open_ended and wake is not None else None):
-                    happened = await inbox.get()
+                if not inbox.empty():
+                    happened = inbox.get_nowait()
+                else:
+                    async with asyncio.timeout(wake - now if open_ended and wake is not None else None):
+                        happened = await inbox.get()
             except TimeoutError:
                 happened = Tick(time=wake or now)
             if open_ended and isinstance(happened, Silence):

@@ -11,6 +11,8 @@ from monitor.journal.tenancy import Tenancy
 from monitor.steady import steady, wait_for_event
 
 REST = 0.05  # Seconds between commits, unless someone waits for one.
+_SAVED_A_SECOND = 250_000  # Characters. Large checkpoints, as of a thousand signals, are saved less often.
+_LONGEST_REST = 0.5
 LOCKED = 0.25  # Seconds for which an alert waits for a journal that another program has locked.
 SLOW = 2.0  # And for a slow disk. Trouble that lasts this long is reported.
 PULSE = 2.0  # Seconds between signs of life, from the last of which a blind stretch counts after a crash.
@@ -35,7 +37,7 @@ class Scribe:
         self._writes: list[Write] = []
         self._checkpoints: dict[tuple[str, str], Callable[[], str]] = {}
         self._untold: list[tuple[Sequence[Entry], Tell]] = []
-        self._committing = False
+        self._committing, self._rest = False, REST
         self._failing_since: float | None = None
         self._task: asyncio.Task[None] | None = None
         self._closing = False
@@ -97,7 +99,7 @@ class Scribe:
         while not self._closing:
             await wait_for_event(self._work, PULSE)
             await self._commit(LOCKED)
-            await wait_for_event(self._urgent, REST if self._failing_since is None else LOCKED)
+            await wait_for_event(self._urgent, self._rest if self._failing_since is None else LOCKED)
         if (error := await self._commit(SLOW)) is not None:
             self._fares(error)
 
@@ -105,8 +107,11 @@ class Scribe:
         self._work.clear()
         self._urgent.clear()
         writes, checkpoints, untold = self._writes, self._checkpoints, self._untold
-        self._writes, self._checkpoints, self._untold, self._committing = [], {}, [], True
-        saves = [self.tenancy.saving(*key, body()) for key, body in checkpoints.items()]
+        self._writes, self._checkpoints, self._untold = [], {}, []
+        self._committing = bool(untold)  # Later steps must be told after these.
+        bodies = {key: body() for key, body in checkpoints.items()}
+        self._rest = min(max(REST, sum(map(len, bodies.values())) / _SAVED_A_SECOND), _LONGEST_REST)
+        saves = [self.tenancy.saving(*key, body) for key, body in bodies.items()]
         whole = [*writes, *saves, self.tenancy.sign_of_life()]
         loop = asyncio.get_running_loop()
         commit = loop.run_in_executor(self._thread, self.journal.commit, whole, self.tenancy.run, patience)

@@ -15,7 +15,7 @@ from monitor.core.errors import Problem
 from monitor.core.inputs import Control, End, Input, Lost, Observed, Regained
 from monitor.core.state import State
 from monitor.core.step import Step
-from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning
+from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning, is_log
 from monitor.engine.checkpoint import Checkpoint
 from monitor.engine.entities import note_entities
 from monitor.engine.executor import Executor
@@ -29,6 +29,7 @@ from monitor.perception.zoning import Zoning
 from monitor.sources.base import Resumable, Source
 
 AHEAD = 32  # Inputs that a file may run ahead of its stream.
+LOG_AHEAD = 256  # The same for a log, whose inputs are small and quick.
 BACKLOG = 256  # Events of a followed log that wait in memory for a busy model. The rest wait in the file.
 OVERDUE = 15.0  # Seconds without an answer after which a stream is blind.
 
@@ -46,13 +47,14 @@ class Inlet:
     key: str | None = None  # Of its checkpoints; None if it has none.
     saved: dict[Intake, Checkpoint] = field(default_factory=dict)  # Streams that have yet to go on.
     stopped_at: float = 0.0
+    ahead: int = AHEAD
 
 
 class _Stream:
     def __init__(self, checkpoint: Checkpoint, executor: Executor, inlet: Inlet) -> None:
         self.checkpoint, self.executor, self.inlet = checkpoint, executor, inlet
         self.pacing: LivePacing | None = None
-        self.inbox: asyncio.Queue[Input] = asyncio.Queue(AHEAD)  # For one that has no live pacing.
+        self.inbox: asyncio.Queue[Input] = asyncio.Queue(inlet.ahead)  # For one that has no live pacing.
         self.stepped = asyncio.Event()
 
     async def play(self, happened: Input) -> None:
@@ -104,6 +106,7 @@ class Session:
         for source in sources:
             feed = feed_of(source, self.config.video, self._names, self._risk, self.zoning)
             inlet = Inlet(feed, source.epoch, source.live, source.open_ended, isinstance(source, Resumable))
+            inlet.ahead = LOG_AHEAD if is_log(source) else AHEAD
             if (position := self._claim(inlet, checkpoint_key(source))) and isinstance(source, Resumable):
                 source.resume(position)
             for intake in list(inlet.saved):
@@ -211,7 +214,9 @@ class Session:
         def has_room(state: State) -> bool:
             return not (state.in_flight or state.failures) or len(state.waiting) < most
 
-        async with contextlib.aclosing(in_thread(partial(inlet.feed.read, source))) as arrivals:
+        read = partial(inlet.feed.read, source)
+        arriving = in_thread(read, LOG_AHEAD) if is_log(source) else in_thread(read)
+        async with contextlib.aclosing(arriving) as arrivals:
             async for arrival in arrivals:
                 if self.hub.scribe is not None:
                     await self.hub.scribe.room()

@@ -157,11 +157,14 @@ def test_statestream_tells_a_state_again_once_its_class_is_known():
         ("state", "off"),
     ]
     readings = [one for leaf, payload in messages for one in read_message(base + leaf, payload, devices)]
-    assert [(one.text, one.device_class) for one in readings] == [
-        ("binary_sensor.x1 on", None),
-        ("binary_sensor.x1 on", "smoke"),
-        ("binary_sensor.x1 off", "smoke"),
+    assert [(one.text, one.device_class, one.entity_name) for one in readings] == [
+        ("binary_sensor.x1 on", None, None),
+        ("binary_sensor.x1 on", None, "Hall"),
+        ("binary_sensor.x1 on", "smoke", "Hall"),
+        ("binary_sensor.x1 off", "smoke", "Hall"),
     ]
+    assert read_message("ha/image/door/access_token", '"secret"', devices) == []
+    assert bare(read_message("home/sensor/hall/smoke", "on", devices)) == [("sensor/hall/smoke", "on")]
 
 
 def test_a_zigbee_device_that_goes_offline_is_unavailable_until_it_is_back():

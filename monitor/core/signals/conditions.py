@@ -22,14 +22,18 @@ def hear(desk: Desk, entity: str, before: Signal | None, seen: Observation) -> N
     """Take in a reading of an entity, whose signal is on the board already."""
     signal = desk.board.signals[entity]
     state, was = meaning(signal.state), before and meaning(before.state)
+    # A message that the broker kept, or that is told again with its class, is not a new act.
+    news = not seen.recalled and (before or signal).device_class == signal.device_class
     for condition, clauses in desk.watchlist.tests(seen.stream, entity):
-        passes = [clause.passes(state) for clause in clauses]
-        changed = was is None or passes != [clause.passes(was) for clause in clauses]
-        # A message that the broker kept, or that is told again with its class, is not a new act.
-        act = any(passes) and not seen.recalled and (before or signal).device_class == signal.device_class
+        changed = act = False
+        for clause in clauses:
+            passes = clause.passes(state)
+            changed |= was is None or passes != clause.passes(was)
+            act |= passes and news
+        if not (changed or act):
+            continue
         if condition.absent:
-            if changed or act:
-                _review_absence(desk, condition, seen.time, act=act)
+            _review_absence(desk, condition, seen.time, act=act)
             continue
         reports_acts = state.momentary or (
             condition.times > 1 and not signal.varies and not signal.device_class

@@ -59,7 +59,8 @@ def matches(pattern: str, entity: str) -> bool:
     >>> matches("door.*|*_door", "binary_sensor.Front_Door")
     True
     """
-    return any(_fits(entity.casefold(), *pieces) for pieces in _choices(pattern))
+    name = entity.casefold()
+    return any(pieces[-1] in name and _fits(name, *pieces) for pieces in _choices(pattern))
 
 
 def _fits(name: str, first: str, *others: str) -> bool:

@@ -16,6 +16,7 @@ _MOMENTARY = frozenset(_ACTS.split())
 _UNKNOWN = frozenset(("unavailable", "unknown", "offline", "null", "undef"))
 _NUMBER = re.compile(r"([-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s?(?:[^\d\s:.,+-]\S{0,7})?")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d\S*")
+_PROSE = re.compile(r"\S+ \S+ \S|fire|smok|gas|leak|flood|f[ae]ll|help|burn|alarm")  # Unlike "not charging".
 
 
 class Meaning(NamedTuple):
@@ -25,25 +26,24 @@ class Meaning(NamedTuple):
     momentary: bool
     stamp: bool  # A Home Assistant button's state is the time of its last press.
     unknown: bool
+    prose: bool  # Words that a model should read.
 
     @property
     def measured(self) -> bool:
         return self.number is not None and self.on is None
-
-    @property
-    def prose(self) -> bool:
-        return " " in self.word and self.number is None and self.on is None and not self.stamp
 
 
 @lru_cache(maxsize=4096)
 def meaning(state: str) -> Meaning:
     word = state.strip().casefold()
     found = _NUMBER.fullmatch(word)
+    on, stamp = _MEANINGS.get(word.replace(" ", "_")), not found and bool(_STAMP.fullmatch(word))
     return Meaning(
         word=word,
-        on=_MEANINGS.get(word.replace(" ", "_")),
+        on=on,
         number=float(found[1].replace(",", ".")) if found else None,
         momentary=word in _MOMENTARY,
-        stamp=not found and bool(_STAMP.fullmatch(word)),
+        stamp=stamp,
         unknown=word in _UNKNOWN,
+        prose=not found and on is None and " " in word and bool(_PROSE.search(word)),
     )

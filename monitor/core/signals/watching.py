@@ -103,7 +103,7 @@ class SignalWatch(Desk):
             return
         if watchlist.ask_after is not None and signal.number == seen.index and seen.bare:
             board.quiet = asking.after(board.quiet, seen)
-        if signal != before:
+        if signal is not before:
             board.signals = board.signals.copy()
             board.signals[entity] = signal
         if signal.kind is not None or (before is not None and before.kind is not None):

@@ -43,7 +43,8 @@ class Watchlist:
         name, meant = seen.entity_name or (before.name if before else None), meaning(state)
         kind = self.kind(entity, meant, device_class, name, before)
         if before is not None and meaning(before.state).word == meant.word and not meant.momentary:
-            return before._replace(kind=kind, device_class=device_class, name=name)
+            same = (kind, device_class, name) == (before.kind, before.device_class, before.name)
+            return before if same else before._replace(kind=kind, device_class=device_class, name=name)
         varies = before is not None and (before.varies or before.state != state)
         return Signal(state, seen.time, kind, varies, seen.index, seen.digest, seen.clock, device_class, name)
 

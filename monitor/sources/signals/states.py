@@ -8,7 +8,9 @@ from monitor.core.readings import Reading, signal_text
 _DOMAINS = """alarm_control_panel automation binary_sensor button calendar camera climate counter cover
     device_tracker event fan humidifier input_boolean input_button input_datetime input_number input_select
     input_text lawn_mower light lock media_player number person remote scene script select sensor siren sun
-    switch timer todo update vacuum valve water_heater weather zone"""
+    switch timer todo update vacuum valve water_heater weather zone ai_task air_quality alert assist_satellite
+    conversation date datetime geo_location group image image_processing notify persistent_notification plant
+    proximity schedule stt tag text time tts wake_word"""
 DOMAINS = frozenset(_DOMAINS.split())
 _WORDS = (
     "on|off|true|false|open|opened|opening|closed|closing|locked|unlocked|home|not_home|away|wet|dry|detected"
