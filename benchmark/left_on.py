@@ -24,7 +24,7 @@ class Use:
 
 @dataclass
 class Replayed:
-    times: list[float] = field(default_factory=list)  # Of the readings.
+    days: list[tuple[float, float]]  # Each reading's time, and its day of the calendar.
     false_alarms: list[Alert] = field(default_factory=list)
     uses: list[Use] = field(default_factory=list)
     others: list[str] = field(default_factory=list)  # Entities that were taken for no appliance.
@@ -48,7 +48,8 @@ class Score:
 
 def replay(watcher: Watcher, signals: Sequence[Observation], lengthened: float) -> Replayed:
     """Each use is lengthened alone, from the very state that the true history had led to."""
-    result, state, on = Replayed([seen.time for seen in signals]), State(stream=signals[0].stream), set()
+    result = Replayed([(seen.time, (seen.date or seen.time) // DAY) for seen in signals])
+    state, on = State(stream=signals[0].stream), set()
     for place, seen in enumerate(signals):
         step = watcher.step(state, Observed(observation=seen))
         state, entity = step.state, seen.entity or ""
@@ -67,7 +68,7 @@ def score(replayed: Replayed, within: float, start: float, end: float, entity: s
     uses = [use for use in replayed.uses if start <= use.time < end and entity in (None, use.entity)]
     alarms = [alert for alert in replayed.false_alarms if start <= alert.time < end]
     return Score(
-        days=len({time // DAY for time in replayed.times if start <= time < end}),
+        days=len({day for time, day in replayed.days if start <= time < end}),
         false_alarms=sum(entity is None or _cites(alert, entity) for alert in alarms),
         uses=len(uses),
         caught=sum(use.caught_after is not None and use.caught_after <= within for use in uses),

@@ -1,6 +1,7 @@
 """What is watched with no config, and what a model is asked."""
 
 import json
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import pytest
@@ -8,7 +9,9 @@ import pytest
 from monitor.assess.prompt import hazards_parts
 from monitor.core.signals.kinds import guess
 from monitor.core.state import State
+from monitor.sources.logs import parse_text
 from monitor.status.status import Status
+from tests.support.data import shared_data
 from tests.support.signals import alerts, clocks, observed, watcher_of
 from tests.support.streams import only, play
 
@@ -147,3 +150,24 @@ def test_a_chat_model_is_asked_as_a_quiet_spell_grows():
 def test_routine_readings_share_a_call():
     busy = [f"{12 + n // 60}:{n % 60:02} x.motion {'on' if n % 2 else 'off'}" for n in range(120)]
     assert len(queries(CHAT, *busy)) == 4
+
+
+def test_real_taps_of_which_one_use_in_ten_is_left_running():
+    lines = (shared_data("taps") / "readings.jsonl").read_text().splitlines()
+    readings, left_on, count = [], {}, 0
+    for reading in parse_text("\n".join(lines)):
+        if reading.time <= max(left_on.get(reading.entity, [0])) + 2700:
+            continue
+        readings.append(reading)
+        if reading.state == "on" and (count := count + 1) % 10 == 0:
+            left_on.setdefault(reading.entity, []).append(reading.time)
+            readings.append(
+                replace(reading, time=reading.time + 2700, state="off", text=f"{reading.entity} off")
+            )
+    found = alerts("", *sorted(readings, key=lambda reading: reading.time))
+    delays = {
+        (a.evidence[0].entity, readings[0].time + a.evidence[0].time): a.time - a.evidence[0].time
+        for a in found
+    }
+    caught = [delays.pop((entity, time), 2700) <= 1200 for entity, times in left_on.items() for time in times]
+    assert len(caught) > 500 and sum(caught) >= 0.95 * len(caught) and len(delays) <= 238 / 14

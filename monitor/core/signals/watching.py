@@ -38,20 +38,22 @@ class SignalWatch(Desk):
         ):
             return None
         watch = cls(turn, board or Board(), watchlist, alerting)
-        watch._was_raised = bool(watch.board.raised)
+        watch._was_raised, watch._was_ended = bool(watch.board.raised), turn.state.ended
         if board is not None and board.watchlist != watchlist.digest:
             watch._take_settings()
         if not isinstance(happened, Restarted):
             watch._raise_due()
         return watch
 
-    _was_raised = False
+    _was_raised = _was_ended = False
 
     def finish(self, happened: Input) -> Observation | None:
         """Returns a signal that the model is to be asked about now."""
         board, state, watchlist = self.board, self.turn.state, self.watchlist
         if isinstance(happened, Observed):
             self._observe(happened.observation)
+            if self._was_ended:  # A stream that was given up has forgotten why it was blind.
+                devices.report_dead(self)
         elif isinstance(happened, Restarted):
             self._was_raised = False
             board.waits_until = 0.0 if happened.backlog else state.now + happened.down + _CATCHING_UP
