@@ -8,6 +8,11 @@ Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # Left, top, right, bottom.
 Likeness = Literal["safe", "dangerous", "neither"]
 
+# The flaws that a picture can have.
+BLACK = "the picture is black: the camera is covered, or there is no light"
+COVERED = "the picture shows nothing: the camera is covered, dazzled or in thick smoke"
+FROZEN = "the picture is frozen: the camera keeps sending the same one"
+
 
 class Track(BaseModel, frozen=True):
     """One object, followed from frame to frame."""

@@ -224,15 +224,16 @@ class _Watching(Turn):
         state = self.state
         state.in_flight = None
         done = query.fresh_observations
-        # To find nothing in a picture that shows nothing is not to find it clear.
-        unseeing = assessment.status == "clear" and bool(done) and all(o.flaw for o in done)
-        told = assessment.model_copy(update={"cause": done[-1].flaw}) if unseeing else assessment
-        self.effects.append(Assessed(stream=state.stream, time=state.now, query=query, assessment=told))
-        if assessment.cause is None:
+        flaw = done[-1].flaw if done and all(o.flaw for o in done) else None
+        # A live view must not show a covered camera's windows as clear. A file may just be fading in.
+        if flaw is not None and assessment.status == "clear" and state.outwaits:
+            assessment = assessment.model_copy(update={"cause": flaw})
+        self.effects.append(Assessed(stream=state.stream, time=state.now, query=query, assessment=assessment))
+        if assessment.cause is None or assessment.cause == flaw:  # Either way the model works.
             state.failures = 0
             self.see_again("model")
             self.forget(done)
-            if not unseeing:
+            if assessment.cause is None:
                 telling.tell(self, self.watcher.alerting, query, assessment.hazards)
         else:
             once_more = self._fail(done, assessment, assessment.cause)

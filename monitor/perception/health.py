@@ -7,11 +7,8 @@ import cv2
 import numpy as np
 
 from monitor.core.readings import Image
+from monitor.core.scene import BLACK, COVERED, FROZEN
 from monitor.perception.change import Cells, Thumbnail
-
-BLACK = "the picture is black: the camera is covered, or there is no light"
-COVERED = "the picture shows nothing: the camera is covered, dazzled or in thick smoke"
-FROZEN = "the picture is frozen: the camera keeps sending the same one"
 
 _BLACK = 12.0  # The grey level, of 255, that some part of a picture must pass.
 _EDGE = 0.05  # The contrast that makes an edge, as a share of the brightness.

@@ -10,7 +10,9 @@ from PIL import Image
 pytest.importorskip("torch", reason="needs the local extra")
 
 from monitor.assess.embedded.frames import FrameChecker
+from monitor.core.errors import InputError
 from monitor.core.readings import Reading
+from monitor.core.scene import BLACK
 from monitor.core.types import Observation, Query
 from monitor.models.image_encoder import ImageEncoder, shared_encoder
 from monitor.rules import Rule, load_rules
@@ -124,6 +126,14 @@ def test_a_grey_dim_noisy_picture_is_read_as_by_day(checker, name, fallen):
 def test_int8_keeps_the_picture_models_vector(checker, fall):
     picture = Image.fromarray(fall[-1][..., ::-1])
     assert shared_encoder().encode(picture) @ ImageEncoder("torch").encode(picture) > 0.98
+
+
+def test_a_black_picture_is_not_called_safe(checker):
+    seen = Observation(stream="s", index=0, time=0, frame="f", flaw=BLACK)
+    with pytest.raises(InputError, match="black"):
+        checker.check(
+            Query(stream="s", number=0, time=0, window=(seen,), fresh=(0,)), {"f": encode(solid(3))}
+        )
 
 
 def test_a_dim_picture_is_still_assessed(checker, fall):

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from monitor.core.readings import Reading
+from monitor.core.scene import BLACK, COVERED, FROZEN
+from monitor.core.state import State
 from monitor.core.watcher import Watcher
 from monitor.engine.intake import Intake
-from monitor.perception.health import BLACK, COVERED, FROZEN
 from monitor.perception.settings import Mask, VideoSettings
 from monitor.sources.frames.video import VideoFile
 from tests.support.clips import noisy, room, solid, with_box, write_clip
@@ -82,7 +83,10 @@ def test_a_masks_edge_is_no_sign_of_a_room():
 
 def test_finding_nothing_in_it_is_not_clear_but_smoke_is_still_told():
     seen = observe([solid(128, SIZE)])
-    assert only("assessed", play(Watcher(), seen))[0].assessment.cause == COVERED
+    assert (
+        only("assessed", play(Watcher(), seen, state=State(stream="s", outwaits=True)))[0].assessment.cause
+        == COVERED
+    )
     assert only("alert", play(Watcher(), seen, lambda query: found("Smoke")))
 
 

@@ -12,6 +12,7 @@ from monitor.assess.embedded.frame_scores import FrameScorer, Margins
 from monitor.assess.embedded.night import brightened, is_dim
 from monitor.core.errors import InputError
 from monitor.core.policies.contexts import interest
+from monitor.core.scene import BLACK
 from monitor.core.types import Hazard, Observation, Query
 from monitor.models.image_encoder import shared_encoder
 from monitor.rules import Rule
@@ -43,11 +44,13 @@ class FrameChecker:
         self._margins = lru_cache(_REMEMBERED)(self._look_at)
 
     def check(self, query: Query, pictures: Mapping[str, bytes]) -> list[Hazard]:
-        """The likeliest first. Raises InputError if the new frames are missing or damaged."""
+        """The likeliest first. Raises InputError if the new frames are missing, damaged or black."""
         jpegs = {o: pictures[o.frame] for o in query.window if o.frame is not None and o.frame in pictures}
         fresh = [o for o in query.fresh_observations if o in jpegs]
         if not fresh:
             raise InputError("the frames to assess are missing")
+        if all(o.flaw == BLACK for o in fresh):
+            raise InputError(BLACK)
 
         newest = fresh[-1]
         judged = [(o, self._steadied(o, jpegs)) for o in (newest, *sorted(fresh[:-1], key=interest)[-1:])]
