@@ -18,7 +18,6 @@ from monitor.engine.assembly import build_risk_scorer, build_zoning
 from monitor.engine.feeds import Arrival, StreamNames, checkpoint_key, feed_of, trouble_in
 from monitor.engine.threads import in_thread
 from monitor.sources.base import Resumable, Source
-from monitor.steady import steady
 
 _SAVE_SECONDS = 1.0
 
@@ -52,25 +51,39 @@ class Publisher:
             feed.intake(wanted, cursor)
         if progress.position is not None and isinstance(source, Resumable):
             source.resume(progress.position)
-        saved_at = 0.0
+        if key:
+            await save_progress(self._link, key, progress)  # The epoch, before any worker sees it.
+        sending, unsaved = asyncio.Lock(), asyncio.Event()
+
+        async def keep_saving() -> None:
+            """Also once the source is quiet: if its file is replaced, new lines must not get used numbers."""
+            while key and await unsaved.wait():
+                async with sending:
+                    unsaved.clear()
+                    await save_progress(self._link, key, progress)
+                await asyncio.sleep(_SAVE_SECONDS)
+
         # One at a time keeps the order through any retry. Meanwhile a log waits, and a camera goes on.
-        async with aclosing(in_thread(partial(feed.read, source))) as arrivals:
+        async with asyncio.TaskGroup() as tasks, aclosing(in_thread(partial(feed.read, source))) as arrivals:
+            saving = tasks.create_task(keep_saving())
             async for arrival in arrivals:
-                # What is read again after a crash gets the same numbers, and workers pass over it. News of
-                # the source itself would not come again in the same place, so its numbers are saved first.
-                news = any(isinstance(happened, Lost | Regained) for happened in arrival.inputs.values())
-                if key and not news and steady() - saved_at >= _SAVE_SECONDS:
-                    await save_progress(self._link, key, progress)
-                    saved_at = steady()
-                messages = [
-                    self._numbered(source, progress, arrival, intake.stream, intake.wanted, happened)
-                    for intake, happened in arrival.inputs.items()
-                ]
-                progress.position = arrival.position or progress.position
-                if key and (news or not messages):
-                    await save_progress(self._link, key, progress)
-                for message in messages:
-                    await send_input(self._link, message)
+                async with sending:
+                    await self._send(source, key, progress, arrival)
+                unsaved.set()
+            saving.cancel()
+
+    async def _send(self, source: Source, key: str | None, progress: Progress, arrival: Arrival) -> None:
+        messages = [
+            self._numbered(source, progress, arrival, intake.stream, intake.wanted, happened)
+            for intake, happened in arrival.inputs.items()
+        ]
+        progress.position = arrival.position or progress.position
+        # What is read again after a crash gets the same numbers, and workers pass over it. News of the
+        # source itself would not come again in the same place, so its numbers are saved first.
+        if key and (not messages or any(isinstance(m.happened, Lost | Regained) for m in messages)):
+            await save_progress(self._link, key, progress)
+        for message in messages:
+            await send_input(self._link, message)
 
     def _numbered(
         self, source: Source, progress: Progress, arrival: Arrival, stream: str, wanted: str, happened: Input

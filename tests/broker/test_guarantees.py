@@ -4,6 +4,7 @@ import json
 import signal
 import sqlite3
 import threading
+import time
 import urllib.request
 from contextlib import closing
 
@@ -180,6 +181,26 @@ def test_a_followed_log_goes_on_after_its_publisher_is_killed(site, tmp_path):
         site.wait_for(lambda: len(site.bodies("assessed")) == 2)
     assert [body["window"][-1] for body in site.bodies("assessed")] == [0, 1]
     assert (len(site.bodies("alert")), len(model.requests)) == (1, 2)
+
+
+def test_a_log_that_was_replaced_while_its_publisher_was_down_loses_no_new_line(site, tmp_path):
+    site.broker()
+    site.start("collect")
+    log = write_log(tmp_path / "hob.jsonl", "Hi.")
+    with ModelServer(on_smoke) as model:
+        site.start("worker", *model.options(), *DIRECT)
+        first = site.start("publish", log, "--follow")
+        site.wait_for(lambda: site.bodies("assessed"))
+        write_log(tmp_path / "more.jsonl", "Tea.", "Toast.")
+        with log.open("a") as file:
+            file.write((tmp_path / "more.jsonl").read_text())
+        site.wait_for(lambda: len(site.bodies("assessed")) == 3)
+        time.sleep(3)
+        kill(first)
+        write_log(log, "There is smoke.")
+        site.start("publish", log, "--follow")
+        site.wait_for(lambda: site.bodies("alert"), 40)
+    assert ["may have been lost" in body["cause"] for body in site.bodies("unread")] == [True]
 
 
 def test_targets_hear_while_the_collectors_journal_is_locked(site, tmp_path):
