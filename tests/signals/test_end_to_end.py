@@ -182,3 +182,13 @@ def test_the_benchmark_counts_false_alarms_and_catches(tmp_path, capsys):
     assert bench(["left-on", str(log), "--json"]) == 0
     whole = objects(capsys.readouterr().out)[0]
     assert [whole[name] for name in ("days", "false_alarms", "uses", "caught")] == [1, 1, 3, 2]
+
+
+def test_pushed_signals_fire_on_the_clock_after_a_kill(tmp_path):
+    condition = {"hazard": "Pump", "all": [{"entity": "switch.pump", "is": "on"}], "for": 3}
+    (config := tmp_path / "c.toml").write_text(tomli_w.dumps({"conditions": [condition]}))
+    words = (SAMPLES / "harmless-day.log", "--config", config)
+    with dashboard(*words) as site:
+        assert site.post("/api/events", {"entity": "switch.pump", "state": "on"}).status == 202
+    with dashboard(*words) as site:
+        assert [(alert["hazard"], alert["time"]) for alert in site.alerts(1)] == [("Pump", 3)]
