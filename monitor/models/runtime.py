@@ -88,6 +88,7 @@ class OpenVinoNetwork:
         options = {"INFERENCE_NUM_THREADS": threads, "NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
         model = openvino().Core().compile_model(path, "CPU", options)
         self._requests = [model.create_infer_request() for _ in range(streams)]
+        self([np.zeros(tuple(model.input().shape)[1:], np.uint8)])  # The first pass is slow.
 
     def __call__(self, pictures: Sequence[Image]) -> list[Outputs]:
         outputs = []
