@@ -48,6 +48,9 @@ class LocalModel:
             self._vocabulary = vocabulary(self._tokenizer) if settings.structured else None
         except ValueError as error:
             raise InputError(f"{self.name} needs model.structured=false: {error}") from None
+        self._last: tuple[torch.Tensor, Any] | None = (
+            None  # The last prompt's tokens, and their attention cache.
+        )
         self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="local-model")
 
     async def complete(self, request: Request) -> Reply:
@@ -62,7 +65,8 @@ class LocalModel:
 
     def _generate(self, request: Request, abandoned: threading.Event) -> Reply:
         inputs = self._encode(request)
-        length = inputs["input_ids"].shape[1]
+        prompt = inputs["input_ids"][0]
+        length = len(prompt)
         context = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
         room = min(self._settings.max_output_tokens, context - length if context else 1 << 30)
         if room <= 0:
@@ -85,7 +89,15 @@ class LocalModel:
 
         torch.manual_seed(1000 * self._run + request.sample)
         with torch.inference_mode():
-            tokens = self._model.generate(**inputs, max_new_tokens=room, stopping_criteria=[done], **options)
+            options |= self._already_read(prompt) | {"stopping_criteria": [done]}
+            said = self._model.generate(
+                **inputs, max_new_tokens=room, return_dict_in_generate=True, **options
+            )
+        # A window that slides, or a recurrent state, can't be taken back to an earlier token.
+        layers = getattr(said.past_key_values, "layers", ())
+        if not self._sees and {type(layer) for layer in layers} == {transformers.DynamicLayer}:
+            self._last = prompt, said.past_key_values
+        tokens = said.sequences
         text = str(self._tokenizer.decode(tokens[0, length:], skip_special_tokens=True))
         usage = Usage(input_tokens=length, output_tokens=tokens.shape[1] - length)
         if usage.output_tokens >= room:
@@ -93,6 +105,16 @@ class LocalModel:
         if not text.strip():
             raise failures.empty(usage)
         return Reply(text, usage)
+
+    def _already_read(self, prompt: torch.Tensor) -> dict[str, Any]:
+        """Most of a prompt is the same as the one before, and need not be read again."""
+        if self._last is None:
+            return {}
+        (before, cache), self._last = self._last, None
+        most = min(len(before), len(prompt) - 1)
+        shared = int((before[:most] == prompt[:most]).cumprod(0).sum())
+        cache.crop(shared - cache.get_seq_length())
+        return {"cache": cache}
 
     def _encode(self, request: Request) -> Any:
         pictures = [Image.open(io.BytesIO(p)).convert("RGB") for p in request.parts if isinstance(p, bytes)]

@@ -61,6 +61,29 @@ async def test_a_text_model_answers_in_json_and_names_what_it_cannot_do():
 
 
 @pytest.mark.embedded
+async def test_what_a_prompt_shares_with_the_last_is_not_read_again_and_changes_no_answer(monkeypatch):
+    model = load(TEXT_MODEL, max_output_tokens=24)
+    from transformers import LlamaModel
+
+    forward, read, answers = LlamaModel.forward, [], []
+
+    def counted(self, input_ids, **arguments):
+        read[-1].append(input_ids.shape[1])
+        return forward(self, input_ids, **arguments)
+
+    monkeypatch.setattr(LlamaModel, "forward", counted)
+    for country in ("Japan", "France", "France", "Japan"):
+        read.append([])
+        request = Request('Reply as {"city": "..."}.', (f"What is the capital of {country}?",), CITY)
+        answers.append(json.loads((await model.complete(request)).text)["city"])
+    await model.aclose()
+    assert answers[1:] == ["Paris", "Paris", answers[0]]
+    assert answers[0] != "Paris"
+    whole, other, same, _ = (passes[0] for passes in read)
+    assert (other < whole / 4, same) == (True, 1)
+
+
+@pytest.mark.embedded
 async def test_generation_stops_at_the_deadline(monkeypatch):
     model = load(TEXT_MODEL, timeout=0.5)
     from transformers import LlamaForCausalLM
@@ -68,9 +91,9 @@ async def test_generation_stops_at_the_deadline(monkeypatch):
     generate, lengths = LlamaForCausalLM.generate, []
 
     def long_winded(self, **arguments):
-        tokens = generate(self, **arguments, min_new_tokens=1000)
-        lengths.append(tokens.shape[1])
-        return tokens
+        said = generate(self, **arguments, min_new_tokens=1000)
+        lengths.append(said.sequences.shape[1])
+        return said
 
     monkeypatch.setattr(LlamaForCausalLM, "generate", long_winded)
     with pytest.raises(ModelError, match="timed out"):
