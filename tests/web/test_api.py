@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from monitor.recording.scenario import EVENTS, METADATA
 from tests.support.browser import dashboard, eventually
-from tests.support.clips import counting_clip, encode, room
+from tests.support.clips import counting_clip, encode, room, write_clip
 from tests.support.commands import objects, run, write_log
 from tests.support.model_server import CLEAR, Answer, ModelServer, hazard
 
@@ -135,7 +135,7 @@ def test_an_upload_of_no_stated_length_is_cut_off_and_frees_its_place(web):
 
 
 def test_dropped_files_are_watched_under_their_own_names(web, tmp_path):
-    clip = counting_clip(tmp_path / "clip.mp4", 10).read_bytes()
+    clip = write_clip(tmp_path / "clip.mp4", [room()] * 10).read_bytes()
     assert web.post("/api/files?name=../holiday/yard.mp4", clip).json == {"source": "yard"}
     assert stream(web, "yard", lambda shown: shown["state"] == "ended")["frame"]
     for number in range(5):  # More than are held at once.
