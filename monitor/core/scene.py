@@ -22,6 +22,7 @@ class Track(BaseModel, frozen=True):
     box: Box
     point: Point  # Where it stands, or its middle if its feet are out of view.
     velocity: Point = (0.0, 0.0)  # Of that point, in a second.
+    steady: bool = False  # It has kept that course for a while.
     feet: bool = True  # False on a camera that shows people without their feet.
     new: bool = False  # It has just come, and nothing like it was about.
 

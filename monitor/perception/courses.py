@@ -14,6 +14,7 @@ from monitor.perception.settings import Zone
 _CELLS = 256  # Along each side of the picture.
 _STEPS = 40  # Along a course.
 _STANDING = 0.16  # Sizes of the thing in a second. A slower one is swaying, or its box is.
+_CREEPING = 0.04  # The same for one on a steady course, such as a frail walker.
 _TURNS = np.radians([-14, -7, 0, 7, 14])
 _PACES = np.array([0.7, 0.85, 1.0, 1.15, 1.3])
 _CAMERA = 1.3  # About how high a room camera is, in heights of a person.
@@ -51,7 +52,7 @@ class Area:
         """The velocities of its box's sides, for each likely way on. None if it is standing."""
         across, down = track.velocity * self._stretch
         size = max(np.subtract(track.box[2:], track.box[:2]) * self._stretch)
-        if math.hypot(across, down) < _STANDING * min(size, 0.6):
+        if math.hypot(across, down) < (_CREEPING if track.steady else _STANDING) * min(size, 0.6):
             return None
         ways = (complex(across, down) * np.outer(_PACES, np.exp(1j * _TURNS))).ravel()
         return np.tile(np.stack([ways.real, ways.imag], axis=-1) / self._stretch, 2)

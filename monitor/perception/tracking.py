@@ -22,6 +22,7 @@ _HIDDEN = np.array(
     [1, 1, 1, 0.5]
 )  # Of the opposite side's speed, for one that is cut off. Feet trail the head.
 _SPAN = 0.5  # Seconds over which a course is measured.
+_WAVER = 0.6  # Of its speed: by so much a steady course may vary.
 _FAMILIAR = 30.0  # Seconds for which a thing that comes back is not new.
 _MOST = 40  # Tracks, which bounds the work and the size of an observation.
 _SETTLED = 5.0  # Seconds with no feet in view after which a person counts by their body on any camera.
@@ -58,14 +59,19 @@ class Trail:
         cut_off = (np.abs(np.array([box, before]) - WHOLE) < EDGE).any(axis=0)
         return np.where(cut_off & ~np.roll(cut_off, 2), np.roll(speeds, 2) * _HIDDEN, speeds)
 
+    def _over(self, span: float, feet: bool) -> NDArray[np.float64]:
+        left, top, right, bottom = self.sides(span)
+        return np.array([_agreed(left, right), bottom if feet else _agreed(top, bottom)])
+
+    def steady(self, feet: bool) -> bool:
+        """Whether it has kept one way and pace for three steps, as swaying and a box's jitter never do."""
+        *shorter, longest = (self._over(steps * _SPAN, feet) for steps in (1, 2, 3))
+        known = self.places[-1][0] - self.places[0][0] > 2.5 * _SPAN
+        return known and all(math.dist(way, longest) < _WAVER * math.hypot(*longest) for way in shorter)
+
     def velocity(self, feet: bool) -> Point:
         """The way is that of two steps, and the pace that of the last. Whoever slows down goes on slowing."""
-
-        def over(span: float) -> NDArray[np.float64]:
-            left, top, right, bottom = self.sides(span)
-            return np.array([_agreed(left, right), bottom if feet else _agreed(top, bottom)])
-
-        lately, longer = over(_SPAN), over(2 * _SPAN)
+        lately, longer = self._over(_SPAN, feet), self._over(2 * _SPAN, feet)
         pace, usual = math.hypot(*lately), math.hypot(*longer)
         way = lately + longer
         if pace < usual:
@@ -153,7 +159,14 @@ class Tracker:
         velocity = trail.velocity(feet) if trail.missed_at is None else (0.0, 0.0)
         box, point, velocity = (np.round(values, 3).tolist() for values in (trail.box, point, velocity))
         return Track(
-            id=trail.id, label=trail.label, box=box, point=point, velocity=velocity, feet=feet, new=new
+            id=trail.id,
+            label=trail.label,
+            box=box,
+            point=point,
+            velocity=velocity,
+            steady=trail.steady(feet),
+            feet=feet,
+            new=new,
         )
 
     def _feet_count(self, trail: Trail) -> bool:

@@ -35,12 +35,18 @@ def test_an_approach_alerts_once_before_the_arrival_with_the_seconds_left():
     assert alert.reason == f"They are steep. A person is about {alert.arrives_in:g} s from the zone “stairs”."
 
 
+def test_a_frail_walker_is_warned_as_early():
+    (alert,) = alerts_on(walk(0.5, 0.71, 15), STAIRS)  # It crosses the edge at 6.7 s.
+    assert 1 <= 6.7 - alert.time <= 2.1
+
+
 @pytest.mark.parametrize(
     "pictures",
     [
         pytest.param(walk(0.1, 0.95, 12, y=0.6), id="passes behind it"),
         pytest.param(walk(0.65, 0.1, 9), id="walks away"),
         pytest.param([scene(thing(0.65 + 0.01 * (n % 2))) for n in range(12)], id="sways beside it"),
+        pytest.param([scene(thing(0.65 + 0.015 * abs(n % 4 - 2))) for n in range(12)], id="rocks beside it"),
         pytest.param(walk(0.1, 0.8, 11, label="cat", height=0.1), id="is not watched for"),
     ],
 )

@@ -1,7 +1,8 @@
 """Measures how early zones warn, and how often they cry wolf, on real clips.
 
-Run as `python -m tools.perf.zones DATA [--desk]`. Each clip goes once through the real FramePreparer at the
-default settings, and its tracks are then put to many zones. `zone_truth.py` says what really happened.
+Run as `python -m tools.perf.zones DATA [--desk] [--slowed N]`. Each clip goes once through the real
+FramePreparer at the default settings, and its tracks are then put to many zones. `zone_truth.py` says what
+really happened.
 """
 
 import argparse
@@ -35,14 +36,15 @@ def kept_of(clip: str, desk: bool) -> float:
     return (0.45 if clip.startswith("moves") else 0.6) if desk else 1.0
 
 
-def tracks_in(clip: Path, kept: float) -> tuple[Frames, float]:
+def tracks_in(clip: Path, kept: float, slowed: float) -> tuple[Frames, float]:
     """And the picture's aspect."""
     settings, frames, aspect = VideoSettings(), [], 1.0
     preparer = FramePreparer(settings, "camera", Zoning(ZoneBook([Zone(name="all", rectangle=(0, 0, 1, 1))])))
-    for reading in VideoFile(clip, settings.fps).read(Event()):
+    for reading in VideoFile(clip, settings.fps * slowed).read(Event()):
         if isinstance(reading, Reading) and reading.image is not None and reading.time is not None:
             image = reading.image[: round(kept * len(reading.image))]
-            frames.append((reading.time, preparer.prepare(image, reading.time).tracks))
+            time = reading.time * slowed
+            frames.append((time, preparer.prepare(image, time).tracks))
             aspect = image.shape[1] / image.shape[0]
     return frames, aspect
 
@@ -84,13 +86,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--desk", action="store_true", help="cut the feet off, and count the body")
+    parser.add_argument("--slowed", type=float, default=1, metavar="N", help="play N times as slowly")
     options, truth = parser.parse_args(), walks()
     results = defaultdict(list)
     for clip in (*TUNED, *OTHERS):
         kept = kept_of(clip, options.desk)
-        frames, aspect = tracks_in(options.data / clip, kept)
-        for visit, alert in outcomes(frames, truth[clip], aspect, kept):
-            tuned = clip in TUNED and visit.start < SECOND_HALF
+        frames, aspect = tracks_in(options.data / clip, kept, options.slowed)
+        moments = [(time * options.slowed, people) for time, people in truth[clip]]
+        for visit, alert in outcomes(frames, moments, aspect, kept):
+            tuned = clip in TUNED and visit.start < SECOND_HALF * options.slowed
             results["Tuned on" if tuned else "Not tuned on"].append((visit, alert))
     for title, found in results.items():
         report(title, found)
