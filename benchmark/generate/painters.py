@@ -125,12 +125,8 @@ class _GeminiPainter:
         import httpx2
         from google.genai import errors, types
 
-        parts = [
-            types.Part(text=part)
-            if isinstance(part, str)
-            else types.Part.from_bytes(data=part, mime_type="image/jpeg")
-            for part in request.parts
-        ]
+        from monitor.models.gemini import user_turn
+
         config = types.GenerateContentConfig(
             response_modalities=["TEXT", "IMAGE"],
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
@@ -138,7 +134,7 @@ class _GeminiPainter:
         try:
             response = await self._client.aio.models.generate_content(
                 model=self.name.partition(":")[2],
-                contents=types.Content(role="user", parts=parts),
+                contents=user_turn(request),
                 config=config,
             )
         except errors.APIError as error:

@@ -1,1 +1,1 @@
-"""Chat and vision models behind one narrow Protocol, and the wrappers that make calls dependable."""
+"""Chat models behind one narrow Protocol, with dependable calls; and the encoders and the detector."""

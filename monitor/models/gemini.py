@@ -35,16 +35,10 @@ class GeminiModel:
         self._models = self._client.aio.models
 
     async def complete(self, request: Request) -> Reply:
-        parts = [
-            types.Part(text=part)
-            if isinstance(part, str)
-            else types.Part.from_bytes(data=part, mime_type="image/jpeg")
-            for part in request.parts
-        ]
         try:
             response = await self._models.generate_content(
                 model=self.name.partition(":")[2],
-                contents=types.Content(role="user", parts=parts),
+                contents=user_turn(request),
                 config=self._config(request),
             )
         except errors.APIError as error:
@@ -95,3 +89,13 @@ def _read(response: types.GenerateContentResponse) -> Reply:
     if not text.strip():
         raise failures.empty(usage)
     return Reply(text, usage)
+
+
+def user_turn(request: Request) -> types.Content:
+    parts = [
+        types.Part(text=part)
+        if isinstance(part, str)
+        else types.Part.from_bytes(data=part, mime_type="image/jpeg")
+        for part in request.parts
+    ]
+    return types.Content(role="user", parts=parts)

@@ -1,1 +1,1 @@
-"""Cheap measures of a frame, which let a policy decide whether a model is worth asking."""
+"""What can be told of a frame with no chat model: its measures, its flaws, its tracks and its zones."""
