@@ -120,6 +120,18 @@ def test_spreadsheet_day_numbers_are_refused_until_the_unit_is_set():
     assert [(r.time, r.clock) for r in readings] == [(1772349300, "07:15"), (1772366400, "12:00")]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,time,text\n46083,07:00,a\n46086,08:00,b",
+        "date,time,text\n20260302,07:00,a\n20260305,08:00,b",
+        '{"date": 46083, "time": "07:00", "text": "a"}\n{"date": 46086.0, "time": "08:00", "text": "b"}',
+    ],
+)
+def test_a_numbered_date_beside_a_clock_keeps_the_days_apart(text):
+    assert [(r.time, r.text) for r in parse_text(text)] == [(1772434800, "a"), (1772697600, "b")]
+
+
 BAD_EVENTS = {
     "cut off": ('{"time": 1, "te', "not valid JSON"),
     "no object": ("[1]", "not a JSON object"),

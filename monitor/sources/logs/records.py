@@ -13,7 +13,7 @@ from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.sources.logs.splitting import check_text
 from monitor.sources.logs.stamps import whole_stamp
-from monitor.sources.logs.times import Calendar
+from monitor.sources.logs.times import Calendar, numbered_day
 from monitor.sources.signals import hubs
 from monitor.sources.signals.states import is_state, signal
 
@@ -130,8 +130,9 @@ def _when(rest: dict[str, Any], roles: Mapping[str, str]) -> object:
     if "time" not in roles:
         return rest.pop(roles.get("date", ""), None) if "date" in roles else None
     time, date = rest.pop(roles["time"], None), rest.get(roles["date"]) if "date" in roles else None
-    if not isinstance(date, str):
+    if date is None:
         return time
+    date = numbered_day(str(date)) or str(date)
     if day := whole_stamp(date.strip()):
         del rest[roles["date"]]
     if isinstance(time, str) and (clock := whole_stamp(time.strip())) and not clock.date:

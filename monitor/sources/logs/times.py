@@ -150,6 +150,14 @@ def _days(year: int, month: int, day: int) -> int | None:
         return None
 
 
+def numbered_day(text: str) -> str | None:
+    """The date that a number stands for in a column of dates: a spreadsheet's 46083, or 20260302."""
+    if found := re.fullmatch(r"\s*([3-5]\d{4})(?:[.,]0+)?\s*", text):
+        return date.fromordinal(int(found[1]) - _SERIAL_EPOCH + _EPOCH).isoformat()
+    found = re.fullmatch(r"\s*(20\d\d)([01]\d)([0-3]\d)\s*", text)
+    return "-".join(found.groups()) if found else None
+
+
 def _from_serial(days: float) -> tuple[float, str, bool]:
     seconds = round((days - _SERIAL_EPOCH) * DAY)
     return seconds, f"{seconds % DAY // 3600:02}:{seconds % 3600 // 60:02}", False
