@@ -62,6 +62,8 @@ def test_the_demo_warns_of_its_three_hazards_and_nothing_else():
         ("Mrs Lee found lying on the bathroom floor, not responding.", "collapsed"),
         ("There is a fire in the kitchen", "on fire"),
         ("Mum has fallen and can't get up", "fallen"),
+        ("Smoke alarm triggered\nSensor 4", "smoke"),
+        ("Heat alarm triggered in garage", "fire"),
         ("Ana opens the lid of the hot kiln.", "kiln"),
     ],
 )
@@ -73,6 +75,8 @@ def test_a_plain_hazard_is_told(checker, text, word):
     "text",
     [
         "Tom heats a bowl of soup in the microwave.",
+        "Smoke alarm battery low",
+        "No smoke detected",
         "Ana folds the towels.",
         "12345",
         "Tested smoke alarm, OK",
