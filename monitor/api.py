@@ -1,11 +1,9 @@
 """The Python API: the job of `monitor watch`, as an iterator."""
 
 import asyncio
-import json
 import os
 import queue
 import threading
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,12 +11,10 @@ from typing import Any
 from monitor.config.settings import load_config
 from monitor.core.effects import Alert, Blind, Missed, Recovered
 from monitor.core.errors import InputError, Problem
-from monitor.core.readings import BadInput, Item
 from monitor.core.step import Step
 from monitor.engine.assembly import build_sources
 from monitor.engine.run import Run
-from monitor.sources.base import Source
-from monitor.sources.logs import parse_events
+from monitor.sources.own_events import OwnEvents
 from monitor.status.status import Summary
 
 Notice = Alert | Blind | Recovered | Missed | Problem | Summary
@@ -49,27 +45,10 @@ def watch(
         loaded, [str(s) if isinstance(s, int) else os.fspath(s) for s in sources], follow=follow
     )
     if events is not None:
-        opened.append(_OwnEvents([events] if isinstance(events, str | Mapping) else events))
+        opened.append(OwnEvents([events] if isinstance(events, str | Mapping) else events))
     if not opened:
         raise InputError("give a source or events to watch")
     return _Relay(Run(loaded, opened, journal=None if journal is None else Path(journal))).notices()
-
-
-class _OwnEvents(Source):
-    open_ended = True  # An iterable may be a generator that waits for its next event.
-
-    def __init__(self, events: Iterable[str | Mapping[str, Any]]) -> None:
-        self.name, self.live, self.epoch = "events", False, str(time.time_ns())
-        self._events = events
-
-    def read(self, stop: threading.Event) -> Iterator[Item]:
-        for number, event in enumerate(self._events, start=1):
-            try:
-                yield from parse_events(
-                    json.dumps({"text": event} if isinstance(event, str) else dict(event), default=str)
-                )
-            except InputError as error:
-                yield BadInput(f"event {number}", str(error))
 
 
 class _Relay:

@@ -23,6 +23,7 @@ from monitor.perception.zoning import Zoning
 from monitor.sources.base import Source
 from monitor.sources.logs import LogFile, StandardInput
 from monitor.sources.opening import open_sources
+from monitor.sources.own_events import OwnEvents
 from monitor.sources.subscribed import Topic
 
 log = logging.getLogger(__name__)
@@ -52,12 +53,12 @@ def _open_topic(config: Config, url: str) -> Topic:
 
 
 def is_log(source: Source) -> bool:
-    return isinstance(source, LogFile | StandardInput | Topic)
+    return isinstance(source, LogFile | StandardInput | Topic | OwnEvents)
 
 
 def begins_with_prose(source: Source) -> bool:
     """Whether a text model should be loaded beforehand. For any other log it is loaded if prose comes."""
-    return isinstance(source, LogFile) and source.begins_with_prose()
+    return isinstance(source, LogFile | OwnEvents) and source.begins_with_prose()
 
 
 def build_watcher(config: Config) -> Watcher:

@@ -20,10 +20,9 @@ from monitor.sources.logs.form import Parsed
 from monitor.sources.logs.ordering import in_order, is_out_of_order
 from monitor.sources.logs.parser import Parser
 from monitor.sources.logs.pipes import read_pipe
-from monitor.sources.logs.settings import CHUNK, POLL, LogSettings
+from monitor.sources.logs.settings import CHUNK, PEEK, POLL, LogSettings
 from monitor.sources.logs.splitting import check_not_binary
 
-_PEEK = 200  # Events.
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 
@@ -55,7 +54,7 @@ class LogFile:
             return False
         try:
             with self._path.open("rb") as file:
-                start = list(islice(_read_all(file, Parser(self._settings)), _PEEK))
+                start = list(islice(_read_all(file, Parser(self._settings)), PEEK))
         except (OSError, InputError):
             return True
         readings = [item for item in start if isinstance(item, Reading)]
