@@ -48,9 +48,7 @@ class LocalModel:
             self._vocabulary = vocabulary(self._tokenizer) if settings.structured else None
         except ValueError as error:
             raise InputError(f"{self.name} needs model.structured=false: {error}") from None
-        self._last: tuple[torch.Tensor, Any] | None = (
-            None  # The last prompt's tokens, and their attention cache.
-        )
+        self._last: tuple[torch.Tensor, Any] | None = None  # A prompt's tokens, and their attention cache.
         self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="local-model")
 
     async def complete(self, request: Request) -> Reply:
@@ -88,16 +86,7 @@ class LocalModel:
             return torch.tensor([abandoned.is_set()], device=tokens.device)
 
         torch.manual_seed(1000 * self._run + request.sample)
-        with torch.inference_mode():
-            options |= self._already_read(prompt) | {"stopping_criteria": [done]}
-            said = self._model.generate(
-                **inputs, max_new_tokens=room, return_dict_in_generate=True, **options
-            )
-        # A window that slides, or a recurrent state, can't be taken back to an earlier token.
-        layers = getattr(said.past_key_values, "layers", ())
-        if not self._sees and {type(layer) for layer in layers} == {transformers.DynamicLayer}:
-            self._last = prompt, said.past_key_values
-        tokens = said.sequences
+        tokens = self._continue(prompt, **inputs, max_new_tokens=room, stopping_criteria=[done], **options)
         text = str(self._tokenizer.decode(tokens[0, length:], skip_special_tokens=True))
         usage = Usage(input_tokens=length, output_tokens=tokens.shape[1] - length)
         if usage.output_tokens >= room:
@@ -105,6 +94,16 @@ class LocalModel:
         if not text.strip():
             raise failures.empty(usage)
         return Reply(text, usage)
+
+    @torch.inference_mode()
+    def _continue(self, prompt: torch.Tensor, **arguments: Any) -> Any:
+        """The prompt's tokens and the reply's. What was read is kept for the next prompt."""
+        said = self._model.generate(**arguments, **self._already_read(prompt), return_dict_in_generate=True)
+        # A window that slides, or a recurrent state, can't be taken back to an earlier token.
+        layers = getattr(said.past_key_values, "layers", ())
+        if not self._sees and {type(layer) for layer in layers} == {transformers.DynamicLayer}:
+            self._last = prompt, said.past_key_values
+        return said.sequences
 
     def _already_read(self, prompt: torch.Tensor) -> dict[str, Any]:
         """Most of a prompt is the same as the one before, and need not be read again."""

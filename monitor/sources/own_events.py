@@ -4,13 +4,12 @@ import json
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from typing import Any
 
 from monitor.core.errors import InputError
-from monitor.core.readings import BadInput, Item, Reading, is_bare
+from monitor.core.readings import BadInput, Item
 from monitor.sources.logs import parse_events
-from monitor.sources.logs.settings import PEEK
+from monitor.sources.logs.sources import prose_at_start
 
 
 class OwnEvents:
@@ -22,8 +21,8 @@ class OwnEvents:
 
     def begins_with_prose(self) -> bool:
         """A look at a generator would take its first events away."""
-        start = islice(self.read(threading.Event()), PEEK) if isinstance(self._events, Sequence) else ()
-        return any(isinstance(one, Reading) and not is_bare(one.text, one.entity, one.state) for one in start)
+        start = self.read(threading.Event()) if isinstance(self._events, Sequence) else ()
+        return prose_at_start(start, if_empty=False)
 
     def read(self, stop: threading.Event) -> Iterator[Item]:
         for number, event in enumerate(self._events, start=1):

@@ -10,7 +10,6 @@ from monitor.core.types import Settings
 
 CHUNK = 65_536  # How much of a log is taken at once.
 POLL = 0.1  # Seconds between looks at a log that has nothing new.
-PEEK = 200  # Events at the start that say whether a log needs a model.
 HEAD_LINES = 50  # Lines with content, after which the form is settled.
 HEAD_WIDTH = 10_000  # How much of each is looked at.
 MAX_LINE = 1_000_000  # Bytes of a line (characters, in UTF-16 or UTF-32), and of one event.

@@ -7,7 +7,7 @@ import stat
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
@@ -20,9 +20,10 @@ from monitor.sources.logs.form import Parsed
 from monitor.sources.logs.ordering import in_order, is_out_of_order
 from monitor.sources.logs.parser import Parser
 from monitor.sources.logs.pipes import read_pipe
-from monitor.sources.logs.settings import CHUNK, PEEK, POLL, LogSettings
+from monitor.sources.logs.settings import CHUNK, POLL, LogSettings
 from monitor.sources.logs.splitting import check_not_binary
 
+_PEEK = 200  # Events.
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 
@@ -54,11 +55,9 @@ class LogFile:
             return False
         try:
             with self._path.open("rb") as file:
-                start = list(islice(_read_all(file, Parser(self._settings)), PEEK))
+                return prose_at_start(_read_all(file, Parser(self._settings)), if_empty=True)
         except (OSError, InputError):
             return True
-        readings = [item for item in start if isinstance(item, Reading)]
-        return not readings or not all(is_bare(one.text, one.entity, one.state) for one in readings)
 
     def resume(self, position: str) -> None:
         self._position = position
@@ -111,6 +110,12 @@ def parse_text(text: str, settings: LogSettings | None = None) -> Iterator[Parse
     """Read a log that is held in memory. Raises InputError if none of it can be read."""
     file = io.BytesIO(text.encode("utf-8-sig", "surrogatepass"))
     return _checked(_sorted(file, Parser(settings or LogSettings())), "the log", threading.Event())
+
+
+def prose_at_start(items: Iterable[Item], *, if_empty: bool) -> bool:
+    """Whether the first events hold more than signals, and so will need a model."""
+    readings = [item for item in islice(items, _PEEK) if isinstance(item, Reading)]
+    return not all(is_bare(one.text, one.entity, one.state) for one in readings) if readings else if_empty
 
 
 def _sorted(file: IO[bytes], parser: Parser) -> Iterator[Parsed]:
