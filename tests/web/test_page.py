@@ -154,7 +154,7 @@ def test_a_page_knows_when_its_server_is_gone_and_finds_its_history_after_a_rest
             expect(page.locator("#earlier .moment")).to_have_attribute("data-kind", "alert")
             expect(page.locator("#history .marked")).to_have_text("Acknowledged")
             page.get_by_text("Past alerts").click()
-            assert picture_in(page, web, "#history img").mean() == pytest.approx(room().mean(), abs=1)
+            assert round(picture_in(page, web, "#history img").mean()) == round(room().mean())
             page.get_by_role("button", name="See the window").click()
             expect(page.locator("#window")).to_contain_text("no longer in memory")
 
