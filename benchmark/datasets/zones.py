@@ -9,7 +9,7 @@ from benchmark.samples import Play
 from monitor.core.inputs import Input
 from monitor.engine.intake import Intake
 from monitor.perception.settings import Zone
-from monitor.perception.zone_book import ZoneBook
+from monitor.perception.zone_store import ZoneStore
 from monitor.perception.zoning import Zoning
 
 
@@ -26,7 +26,7 @@ def with_zones(play: Play, zones: Sequence[Zone], file: Path) -> Play:
     own = [placed(zone) for zone in zones]
 
     def played(intake: Intake, fps: float) -> Iterator[Input]:
-        intake.zoning = replace(intake.zoning or Zoning(), book=ZoneBook(own))
+        intake.zoning = replace(intake.zoning or Zoning(), store=ZoneStore(own))
         intake.zoning.models.load(own)
         yield from play(intake, fps)
 

@@ -17,8 +17,8 @@ from monitor.core.watcher import Watcher
 from monitor.engine.intake import RiskScorer
 from monitor.models.ledger import Ledger
 from monitor.notify.settings import MqttTarget
-from monitor.perception.zone_book import ZoneBook
 from monitor.perception.zone_models import ZoneModels
+from monitor.perception.zone_store import ZoneStore
 from monitor.perception.zoning import Zoning
 from monitor.sources.base import Source
 from monitor.sources.logs import LogFile, StandardInput
@@ -83,9 +83,9 @@ def build_assessor(
 
 def build_zoning(config: Config, sources: Sequence[Source] = (), *, journal: Path | None = None) -> Zoning:
     """Loads now what the zones of these sources need. Zones that the user draws are kept beside `journal`."""
-    book = ZoneBook(config.zones, journal and journal.with_name(f"{journal.name}-zones"))
-    zoning = Zoning(book, ZoneModels(config.detector))
-    zoning.models.load(zone for source in sources if not is_log(source) for zone in book.zones(source.name))
+    store = ZoneStore(config.zones, journal and journal.with_name(f"{journal.name}-zones"))
+    zoning = Zoning(store, ZoneModels(config.detector))
+    zoning.models.load(zone for source in sources if not is_log(source) for zone in store.zones(source.name))
     return zoning
 
 

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 class Lookout:
     def __init__(self, zoning: Zoning, stream: str) -> None:
-        self._book, self._models, self._stream = zoning.book, zoning.models, stream
+        self._store, self._models, self._stream = zoning.store, zoning.models, stream
         self._shape: tuple[int, ...] = ()
         self._follower: Follower | None = None
         self._guards: dict[Zone, Guard] = {}
@@ -27,7 +27,7 @@ class Lookout:
         self, view: View, *, flaw: str | None, wait: bool
     ) -> tuple[tuple[Track, ...], tuple[ZoneFact, ...]]:
         """A live camera must not `wait` for a model to load. Its zones say so meanwhile."""
-        zones = self._book.zones(self._stream)
+        zones = self._store.zones(self._stream)
         if view.small.shape != self._shape:
             self._shape, self._follower, self._guards = view.small.shape, None, {}
         aspect = view.small.shape[1] / view.small.shape[0]

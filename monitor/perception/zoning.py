@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from monitor.perception.settings import DetectorSettings
-from monitor.perception.zone_book import ZoneBook
 from monitor.perception.zone_models import ZoneModels
+from monitor.perception.zone_store import ZoneStore
 
 
 @dataclass(frozen=True)
 class Zoning:
-    book: ZoneBook = field(default_factory=ZoneBook)
+    store: ZoneStore = field(default_factory=ZoneStore)
     models: ZoneModels = field(default_factory=lambda: ZoneModels(DetectorSettings()))

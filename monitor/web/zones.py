@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from monitor.core.errors import InputError
 from monitor.core.types import Settings
 from monitor.perception.settings import Zone
-from monitor.perception.zone_book import Lesson
+from monitor.perception.zone_store import Lesson
 from monitor.perception.zoning import Zoning
 from monitor.web.bodies import read_form, reply
 from monitor.web.controls import RefusedError
@@ -31,7 +31,7 @@ class _Teaching(_Naming, frozen=True):
 
 
 def zone_routes(dashboard: Dashboard, zoning: Zoning) -> APIRouter:
-    routes, book = APIRouter(prefix="/api/zones"), zoning.book
+    routes, store = APIRouter(prefix="/api/zones"), zoning.store
 
     def check(stream: str) -> None:
         if stream not in dashboard.hub.status.streams:
@@ -39,11 +39,11 @@ def zone_routes(dashboard: Dashboard, zoning: Zoning) -> APIRouter:
 
     def changed(stream: str) -> Response:
         dashboard.refresh(stream)
-        return reply([describe_zone(zone) for zone in book.zones(stream)])
+        return reply([describe_zone(zone) for zone in store.zones(stream)])
 
     @routes.get("")
     async def zones(stream: str) -> Response:
-        return reply([describe_zone(zone) for zone in book.zones(stream)])
+        return reply([describe_zone(zone) for zone in store.zones(stream)])
 
     @routes.post("")
     async def put(request: Request) -> Response:
@@ -53,24 +53,24 @@ def zone_routes(dashboard: Dashboard, zoning: Zoning) -> APIRouter:
         loaded = form.zone.objects and zoning.models.detector.start().done()
         if loaded and (cause := zoning.models.unknown_object(form.zone)):
             raise InputError(cause)
-        await asyncio.to_thread(book.put, form.stream, form.zone, replaces=form.replaces)
+        await asyncio.to_thread(store.put, form.stream, form.zone, replaces=form.replaces)
         return changed(form.stream)
 
     @routes.post("/remove")
     async def remove(request: Request) -> Response:
         form = await read_form(request, _Naming)
-        await asyncio.to_thread(book.remove, form.stream, form.name)
+        await asyncio.to_thread(store.remove, form.stream, form.name)
         return changed(form.stream)
 
     @routes.post("/teach")
     async def teach(request: Request) -> Response:
         form = await read_form(request, _Teaching)
         if form.lesson is None:
-            await asyncio.to_thread(book.forget, form.stream, form.name)
+            await asyncio.to_thread(store.forget, form.stream, form.name)
         elif (jpeg := dashboard.live_picture(form.stream)) is None:
             raise InputError("this stream shows no live picture to learn from")
         else:
-            await asyncio.to_thread(book.teach, form.stream, form.name, form.lesson, jpeg)
+            await asyncio.to_thread(store.teach, form.stream, form.name, form.lesson, jpeg)
         return changed(form.stream)
 
     return routes

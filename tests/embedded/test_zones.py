@@ -15,7 +15,7 @@ from monitor.core.watcher import Watcher
 from monitor.models.detector import Detector
 from monitor.models.image_encoder import MODEL
 from monitor.perception.settings import Zone
-from monitor.perception.zone_book import ZoneBook
+from monitor.perception.zone_store import ZoneStore
 from monitor.perception.zoning import Zoning
 from tests.support.bench import replay
 from tests.support.clips import encode, room
@@ -84,11 +84,11 @@ def test_a_zone_taught_five_pictures_of_each_kind_knows_other_people_and_says_wh
         video.set(cv2.CAP_PROP_POS_MSEC, 1000 * seconds)
         return video.read()[1]
 
-    book = ZoneBook([Zone(name="table", rectangle=(0.48, 0.15, 0.72, 0.9), hazard="In use")])
+    store = ZoneStore([Zone(name="table", rectangle=(0.48, 0.15, 0.72, 0.9), hazard="In use")])
     for step in range(5):
-        book.teach("s", "table", "safe", encode(at(step)))
-        book.teach("s", "table", "dangerous", encode(at(9 + 2 * step)))
-    seen = observe([cv2.resize(p, (640, 360)) for p in [at(48), at(60), *[room()] * 5]], Zoning(book))
+        store.teach("s", "table", "safe", encode(at(step)))
+        store.teach("s", "table", "dangerous", encode(at(9 + 2 * step)))
+    seen = observe([cv2.resize(p, (640, 360)) for p in [at(48), at(60), *[room()] * 5]], Zoning(store))
     assert [o.signals["zone.table.look"] for o in seen[:3]] == ["safe", "dangerous", "neither"]
     assert [(alert.time, alert.hazard) for alert in only("alert", play(Watcher(), seen))] == [
         (0.5, "In use"),

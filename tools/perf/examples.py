@@ -18,7 +18,7 @@ from monitor.core.readings import Image
 from monitor.core.scene import Box
 from monitor.perception.frames import FramePreparer
 from monitor.perception.settings import VideoSettings, Zone
-from monitor.perception.zone_book import ZoneBook
+from monitor.perception.zone_store import ZoneStore
 from monitor.perception.zoning import Zoning
 
 Stretch = tuple[str, float, float]  # A clip, and seconds in it.
@@ -76,7 +76,7 @@ def judge(data: Path, task: Task, folder: Path) -> Counter[tuple[str, str | None
         for number, picture in enumerate(pictures(data, stretches[:1], 5)):
             cv2.imwrite(str(folder / state / f"{number}.jpg"), picture)
     zone = Zone(name="zone", rectangle=task.box, safe=(folder / "safe",), dangerous=(folder / "dangerous",))
-    preparer = FramePreparer(VideoSettings(frozen_after=0), "camera", Zoning(ZoneBook([zone])))
+    preparer = FramePreparer(VideoSettings(frozen_after=0), "camera", Zoning(ZoneStore([zone])))
     counts: Counter[tuple[str, str | None]] = Counter()
     for state, stretches in {**{s: own[1:] for s, own in states.items()}, "neither": ELSEWHERE}.items():
         for picture in pictures(data, stretches, 2 if state == "neither" else 5):

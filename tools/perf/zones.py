@@ -17,7 +17,7 @@ from monitor.core.scene import Track
 from monitor.perception.frames import FramePreparer
 from monitor.perception.guarding import Guard
 from monitor.perception.settings import VideoSettings, Zone
-from monitor.perception.zone_book import ZoneBook
+from monitor.perception.zone_store import ZoneStore
 from monitor.perception.zoning import Zoning
 from monitor.sources.frames.video import VideoFile
 from tools.perf.zone_truth import Moments, Visit, draw_zones, visits, walks
@@ -39,7 +39,9 @@ def kept_of(clip: str, desk: bool) -> float:
 def tracks_in(clip: Path, kept: float, slowed: float) -> tuple[Frames, float]:
     """And the picture's aspect."""
     settings, frames, aspect = VideoSettings(), [], 1.0
-    preparer = FramePreparer(settings, "camera", Zoning(ZoneBook([Zone(name="all", rectangle=(0, 0, 1, 1))])))
+    preparer = FramePreparer(
+        settings, "camera", Zoning(ZoneStore([Zone(name="all", rectangle=(0, 0, 1, 1))]))
+    )
     for reading in VideoFile(clip, settings.fps * slowed).read(Event()):
         if isinstance(reading, Reading) and reading.image is not None and reading.time is not None:
             image = reading.image[: round(kept * len(reading.image))]

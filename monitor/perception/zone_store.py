@@ -29,7 +29,7 @@ class _Edits(BaseModel, frozen=True):
     streams: dict[str, dict[str, _Edit]] = {}
 
 
-class ZoneBook:
+class ZoneStore:
     """Any thread may call it. A change is on disk when the call returns, and counts from the next frame.
 
     With no `folder`, changes last only as long as the process. A change that can't be made raises InputError.
