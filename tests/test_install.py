@@ -30,6 +30,7 @@ def script(path, text):
 def test_cuda_is_never_fetched_without_need_or_without_a_word(tmp_path, gpu, cpu_build, warned):
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    shutil.copy(ROOT / "constraints.txt", tmp_path)
     script(tmp_path / "bin/nvidia-smi", f"exit {int(not gpu)}")
     answers = f"*--index-url*) exit {int(not cpu_build)};; *show*|*+cpu*) exit 1;;"
     script(tmp_path / ".venv/bin/pip", f'echo "pip $*"; case "$*" in {answers} esac')
@@ -57,10 +58,20 @@ def test_systemd_accepts_the_units_in_the_docs(tmp_path):
         assert (done.returncode, [line for line in done.stderr.splitlines() if "monitor" in line]) == (0, [])
 
 
-def test_every_library_that_is_imported_is_declared():
-    def plain(requirement):
-        return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
+def plain(requirement):
+    return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
 
+
+def test_all_that_the_scripts_install_is_locked_and_no_index_is_named():
+    lines = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if line[0] != "#"]
+    assert [line for line in lines if not re.fullmatch(r"[\w.-]+==[\w.]+", line)] == []
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    needs = [*project["dependencies"], *extras["local"], *extras["dev"]]
+    assert set(map(plain, needs)) - set(map(plain, lines)) == set()
+
+
+def test_every_library_that_is_imported_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = [needs for name, needs in project["optional-dependencies"].items() if name != "dev"]
     declared = {plain(need) for needs in (project["dependencies"], *extras) for need in needs}

@@ -57,7 +57,7 @@ class AppriseSender:
         said: list[str] = []
         picture = None
         if jpeg:
-            picture = AttachMemory(content=jpeg, name="evidence.jpg", mimetype="image/jpeg")  # type: ignore[no-untyped-call]
+            picture = AttachMemory(content=jpeg, name="evidence.jpg", mimetype="image/jpeg")
         service = self._critical if message.details.get("severity") == "critical" else self._usual
         if service.notify(
             title=message.title(),

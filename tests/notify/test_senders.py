@@ -3,6 +3,7 @@ import hmac
 import io
 import json
 import logging
+from email.header import decode_header, make_header
 
 import pytest
 
@@ -65,7 +66,8 @@ async def test_a_private_ntfy_server_gets_the_picture_with_the_words(tmp_path, r
     )
     [post] = receiver.taken
     assert post.body == JPEG
-    assert post.path.startswith("/home?") and "Oil+is+smoking" in post.path
+    assert post.path.startswith("/home?")
+    assert "Oil is smoking" in str(make_header(decode_header(post.headers["x-message"])))
 
 
 @pytest.mark.parametrize("kind", ["apprise", "webhook"])
