@@ -12,6 +12,8 @@ Likeness = Literal["safe", "dangerous", "neither"]
 BLACK = "the picture is black: the camera is covered, or there is no light"
 COVERED = "the picture shows nothing: the camera is covered, dazzled or in thick smoke"
 FROZEN = "the picture is frozen: the camera keeps sending the same one"
+# Why a zone is not looked at while the user is still setting it up. The stream is not blind for that.
+UNTAUGHT = "it needs both safe and dangerous examples"
 
 
 class Track(BaseModel, frozen=True):
@@ -44,6 +46,10 @@ class ZoneFact(BaseModel, frozen=True):
     track: int | None = None
     arrives_in: float | None = None  # Seconds; 0 once the track is inside.
     lasted: float = 0.0  # Seconds for which it has been occupied, or has had its likeness.
+
+    @property
+    def dangerous(self) -> bool:
+        return self.confidence >= 0.5
 
     @property
     def signals(self) -> dict[str, str]:

@@ -137,8 +137,7 @@ class Hub:
 
     def mark(self, alert_id: str, mark: Mark | None) -> Alert | None:
         """Store a person's verdict, or with None take it back. Gives the alert, if it is known."""
-        if (card := self.status.cards.get(alert_id)) is not None:
-            card.mark = mark
+        self.status.cards.mark(alert_id, mark)
         if (alert := self.alert(alert_id)) is None:
             return None
         if alert.stream in self.status.streams:
@@ -163,18 +162,17 @@ class Hub:
             return card.alert
         return entry.fact if (entry := self._stored(alert_id)) and isinstance(entry.fact, Alert) else None
 
-    def alerts(self, count: int, stream: str | None = None) -> list[Alert]:
+    async def alerts(self, count: int, stream: str | None = None) -> list[Alert]:
         """The newest, oldest first. The cards hold what a failing journal kept out."""
         found = {
             key: (card.at, card.alert)
             for key, card in self.status.cards.items()
             if stream in (None, card.alert.stream)
         }
-        for entry in (
-            self.scribe.journal.entries(["alert"], stream=stream, newest=count) if self.scribe else ()
-        ):
-            if isinstance(entry.fact, Alert):
-                found[entry.id] = (entry.stored_at, entry.fact)
+        if self.scribe is not None:
+            read = self.scribe.journal.entries
+            stored = await asyncio.to_thread(read, ["alert"], stream=stream, newest=count)
+            found |= {e.id: (e.stored_at, e.fact) for e in stored if isinstance(e.fact, Alert)}
         return [alert for _, alert in sorted(found.values(), key=lambda pair: pair[0])[-count:]]
 
     def picture(self, alert_id: str, key: str) -> bytes | None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, TypeAdapter
 
 from monitor.core.effects import Assessed, Effect, Plain
-from monitor.core.types import Query, Usage
+from monitor.core.types import Query, Usage, sparse
 
 Mark = Literal["acknowledged", "false_alarm"]
 HISTORY = ("assessed", "suppressed", "skipped")  # The many entries that are soon forgotten.
@@ -26,6 +26,9 @@ class Look(BaseModel, frozen=True):
     cause: str | None
     latency: float
     usage: Usage
+    zone_hazard: str | None = sparse(
+        None
+    )  # One that the window's new frames showed, whatever the model found.
 
 
 Fact = Look | Plain
@@ -59,6 +62,7 @@ def fact_of(effect: Effect) -> Fact | None:
     if not isinstance(effect, Assessed):
         return None if isinstance(effect, Query) else effect
     query, assessment = effect.query, effect.assessment
+    zones = (fact for seen in query.fresh_observations for fact in seen.zones)
     return Look(
         stream=effect.stream,
         time=effect.time,
@@ -69,4 +73,5 @@ def fact_of(effect: Effect) -> Fact | None:
         cause=assessment.cause,
         latency=assessment.latency,
         usage=assessment.usage,
+        zone_hazard=next((fact.hazard for fact in zones if fact.dangerous), None),
     )

@@ -54,14 +54,14 @@ class Journal:
         self.damaged: set[str] = set()  # Ids of the entries that were passed over as unreadable.
         self._settings = settings
         self._writer, self._writing = connect(path, create=settings is not None), threading.Lock()
-        self._reader = connect(path, create=False)
+        self._reader, self._reading = connect(path, create=False), threading.Lock()
         self._reader.text_factory = lambda data: data.decode(errors="replace")
         self._purge_at, self._opened_at = 0.0, time.time()
         if settings is not None:
             self.commit(())
 
     def close(self) -> None:
-        with self._writing:
+        with self._writing, self._reading:
             self._reader.close()
             self._writer.close()
 
@@ -76,7 +76,7 @@ class Journal:
             yield db
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        with self._failures():
+        with self._reading, self._failures():
             return self._reader.execute(query, values).fetchall()
 
     def commit(self, writes: Sequence[Write], run: str = "", patience: float = PATIENCE) -> dict[str, str]:
@@ -99,7 +99,7 @@ class Journal:
 
     def earlier(self, entry: Entry) -> str | None:
         """The id under which this entry is stored, if it is. Its `owed` is then cut to what still is."""
-        with self._failures():
+        with self._reading, self._failures():
             return self._recognise(self._reader, entry)
 
     def entries(

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from monitor.core.effects import Alert
-from monitor.core.types import rank
+from monitor.core.types import Severity, rank
 from monitor.journal.entries import Mark
 
 MAX_CARDS = 200
@@ -34,9 +34,24 @@ class Card:
 class Cards(dict[str, Card]):
     """By the alert's id, oldest first."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.unshown: dict[str, Severity] = {}  # Open alerts that gave way to others. They still count.
+
     def add(self, card: Card) -> None:
         """When there are too many, the oldest with the least claim goes."""
         self.pop(card.alert.id, None)  # A file that is watched again is told again.
+        self.unshown.pop(card.alert.id, None)
         if len(self) >= MAX_CARDS:
-            del self[min(self, key=lambda key: self[key].claim)]
+            self.leave_out(self.pop(min(self, key=lambda key: self[key].claim)))
         self[card.alert.id] = card
+
+    def leave_out(self, card: Card) -> None:
+        if card.open:
+            self.unshown[card.alert.id] = card.alert.severity
+
+    def mark(self, alert_id: str, mark: Mark | None) -> None:
+        if alert_id in self:
+            self[alert_id].mark = mark
+        elif mark is not None:
+            self.unshown.pop(alert_id, None)

@@ -24,7 +24,9 @@ def banner(status: Status) -> Banner:
     blind = that("blind")
     missed = [name for name, stream in status.streams.items() if stream.missed]
     silenced = [name for name, stream in status.running().items() if stream.is_silenced and not stream.ended]
+    untaught = [zone for stream in status.running().values() if not stream.ended for zone in stream.untaught]
     notes = [
+        untaught and f"Not guarded until taught: {_listed(untaught)}.",
         silenced and f"Silenced: {_listed(silenced)}.",
         missed and f"Not fully assessed: {_listed(missed)}.",
         status.journal_failing and "The journal can't be written.",
@@ -33,12 +35,14 @@ def banner(status: Status) -> Banner:
     def say(tone: str, headline: str, detail: str = "") -> Banner:
         return Banner(tone, headline, " ".join(str(part) for part in (detail, *notes) if part))
 
-    if cards := [card for card in status.cards.values() if card.open]:
+    cards, unshown = [card for card in status.cards.values() if card.open], status.cards.unshown
+    headline = _count(len(cards) + len(unshown), "open alert")
+    headline += f", and blind on {_count(len(blind))}" if blind else ""
+    if cards:
         worst = max(reversed(cards), key=lambda card: rank(card.alert.severity)).alert
-        headline = _count(len(cards), "open alert") + (
-            f", and blind on {_count(len(blind))}" if blind else ""
-        )
         return say(worst.severity, headline, f"{worst.stream}: {worst.hazard.removesuffix('.')}.")
+    if unshown:
+        return say(max(set(unshown.values()), key=rank), headline, "`monitor alerts` lists them.")
     if blind:
         return say("blind", f"Blind on {_count(len(blind))}", "A hazard there would go unseen.")
     if hazard := that("hazard"):
@@ -49,6 +53,8 @@ def banner(status: Status) -> Banner:
         return say("warning", "Nothing is being stored")
     if silenced:
         return say("idle", "Alerts are held back")
+    if untaught:
+        return say("idle", "A zone needs its examples")
     if waiting := that("waiting"):
         return say("idle", "Waiting for the model", f"On {_listed(waiting)}.")
     if clear := that("clear"):

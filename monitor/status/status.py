@@ -74,7 +74,8 @@ class Status:
                 window = stream.window(_EARLIER, alert.query)
                 alerts.append(Card(alert, entry.stored_at, window, entry.mark, earlier=True))
         kept = {card.alert.id for card in sorted(alerts, key=lambda card: card.claim)[-MAX_CARDS:]}
-        self.cards.update((card.alert.id, card) for card in alerts if card.alert.id in kept)
+        for card in alerts:
+            (self.cards.add if card.alert.id in kept else self.cards.leave_out)(card)
         for stream in self.streams.values():
             stream.counts, stream.delay = Counts(), None
             # The others show themselves when they are next heard from. These may never say so again.

@@ -5,9 +5,10 @@ from typing import Literal
 
 from monitor.core import effects, inputs
 from monitor.core.policies.lessons import MAX_LESSONS, Lesson, lines_of
+from monitor.core.scene import UNTAUGHT
 from monitor.core.signals.board import Board
 from monitor.core.step import Step
-from monitor.core.types import NO_QUERY, SEVERITIES, Hazard, Query, Severity, Usage
+from monitor.core.types import SEVERITIES, Hazard, Query, Severity, Usage
 from monitor.journal.entries import Entry, Look, Mark
 from monitor.status.timeline import Timeline, window_id
 
@@ -59,6 +60,7 @@ class StreamStatus:
     _signal_hazard: bool = False
     _signalled: bool = False  # A signal is looked at as it comes.
     _zone_hazard: bool = False  # In the newest frame, whatever the model found.
+    untaught: tuple[str, ...] = ()  # The newest frame's zones that still lack examples.
 
     @property
     def is_silenced(self) -> bool:
@@ -90,11 +92,14 @@ class StreamStatus:
         since = min(self.asked_at or now, next(iter(self._unlooked.values()), now))
         if self._stale or now - since > GRACE:
             return "waiting"
-        return "clear" if found in ("clear", "doubtful") or (self._signalled and not found) else "idle"
+        looked = found in ("clear", "doubtful", "ongoing") or (self._signalled and not found)
+        return "clear" if looked and not self.untaught else "idle"
 
     def begin(self, epoch: str, at: float) -> None:
         """Another run of the stream starts, or the same one after a restart."""
-        if self.epoch is not None:
+        if self.ended and epoch != self.epoch:
+            self.timeline.clear()
+        elif self.epoch is not None:
             self.timeline.interrupt(self.heard_at, at)
         self.epoch, self.ended, self.blind, self.threshold, self.silences = epoch, False, None, None, {}
         self.asked_at, self._unlooked, self._ending = None, {}, False
@@ -111,9 +116,12 @@ class StreamStatus:
                 self.counts.observations += 1
                 self.ended = self._ending = False
                 self._stale |= self.timeline.last_look is None or bool(seen.frame and self.blind)
-                self._zone_hazard = any(fact.confidence >= 0.5 for fact in seen.zones)
+                self._zone_hazard = any(fact.dangerous for fact in seen.zones)
+                self.untaught = tuple(fact.name for fact in seen.zones if fact.cause == UNTAUGHT)
                 if seen.frame is None:
                     self._unlooked[seen.index] = now
+            case inputs.Restarted():
+                self._signalled = step.state.board is not None  # Its signals hold until they change.
             case inputs.Lost():
                 self.ended = self._ending = False
             case inputs.End(stopped=stopped):
@@ -143,15 +151,13 @@ class StreamStatus:
                 counts.unassessed += fact.cause is not None
                 counts.usage += fact.usage
                 self.delay = fact.latency
-                timeline.answer(self.window(run, fact.query), fact.cause, at)
+                timeline.answer(self.window(run, fact.query), fact, at, sensor_hazard=self._signal_hazard)
             case effects.Alert():
                 counts.alerts[fact.severity] += 1
-                if fact.query == NO_QUERY:
-                    timeline.alert(fact.hazard, at)
-                timeline.find(self.window(run, fact.query), fact.hazard, None)
+                timeline.alert(self.window(run, fact.query), fact, at)
             case effects.Suppressed():
                 counts.suppressed += 1
-                timeline.find(self.window(run, fact.query), fact.hazard.hazard, fact.why)
+                timeline.hold(self.window(run, fact.query), fact, at)
             case effects.Ongoing():
                 self._signal_hazard = fact.hazard
             case effects.Skipped():

@@ -1,18 +1,25 @@
-"""One stream's windows and blind stretches, in order."""
+"""One stream's windows, alerts and blind stretches, in order."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
+from monitor.core.effects import Alert, Suppressed
+from monitor.journal.entries import Look
+
 MAX_MOMENTS = 48
 MAX_NOTE = 200  # Characters.
+MAX_ALERTS = 1000  # That one folded moment remembers.
 
-# "doubtful" is a hazard under the threshold, or taught to be false. "stopped" is a stretch in which the
-# monitor did not run.
-Kind = Literal["asked", "clear", "doubtful", "suppressed", "alert", "unassessed", "blind", "stopped"]
+# "doubtful" is a hazard under the threshold, or taught to be false. "ongoing" is a window in which the model
+# found nothing while a zone's or a sensor's hazard went on. "stopped" is a stretch in which the monitor did
+# not run.
+Kind = Literal[
+    "asked", "clear", "doubtful", "ongoing", "suppressed", "alert", "unassessed", "blind", "stopped"
+]
 _DISBELIEVED = ("threshold", "taught")
-_WEIGHT = ("clear", "doubtful", "unassessed", "suppressed", "alert")
+_WEIGHT = ("clear", "doubtful", "ongoing", "unassessed", "suppressed", "alert")
 
 
 def window_id(run: str, stream: str, epoch: str, number: int) -> str:
@@ -25,43 +32,48 @@ class Moment:
     kind: Kind
     at: float  # Unix time.
     until: float | None = None  # None while it lasts.
-    window: str | None = None  # Of folded windows, the newest.
+    window: str | None = None  # Of folded windows, the newest. A zone's or a sensor's hazard has none.
     note: str = ""
     when: str | None = None  # In a file: its own time, since it was all read in one moment.
     count: int = 1
     id: int = 0  # Lets the page keep its place as older moments go.
+    alerts: list[tuple[str | None, str]] = field(default_factory=list)  # Each one's window, and its id.
 
 
 class Timeline:
-    """When it is full, old windows fold into one moment, which shows the gravest of them."""
+    """When it is full, old moments fold into one, which shows the gravest. If none can, the oldest goes."""
 
     def __init__(self) -> None:
         self.moments: list[Moment] = []
         self.last_look: Moment | None = None  # The newest window that has had its answer.
+        self._added = 0
 
     def ask(self, window: str, at: float, when: str | None = None) -> None:
         self._add(Moment("asked", at, window=window, when=when))
 
-    def answer(self, window: str, cause: str | None, at: float) -> None:
+    def answer(self, window: str, look: Look, at: float, *, sensor_hazard: bool = False) -> None:
         moment = next((m for m in self.moments if m.window == window and m.kind == "asked"), None)
         if moment is None:
             self._add(moment := Moment("asked", at, window=window))
-        moment.kind = "clear" if cause is None else "unassessed"
-        moment.until, moment.note = at, (cause or "")[:MAX_NOTE]
+        ongoing = look.zone_hazard or ("a sensor's hazard" if sensor_hazard else "")
+        moment.kind = "unassessed" if look.cause is not None else "ongoing" if ongoing else "clear"
+        moment.until, moment.note = at, (look.cause or ongoing)[:MAX_NOTE]
         self.last_look = moment
 
-    def find(self, window: str, hazard: str, held: str | None) -> None:
-        """Note a hazard in the window that was just answered. `held` says why it raised no alert."""
-        kind: Kind = "alert" if held is None else "doubtful" if held in _DISBELIEVED else "suppressed"
-        moment = self.last_look
-        if moment is None or moment.window != window or moment.kind == "unassessed":
-            return
-        if _WEIGHT.index(kind) > _WEIGHT.index(moment.kind):
-            moment.kind, moment.note = kind, hazard[:MAX_NOTE] + (f" ({held})" if held else "")
+    def alert(self, window: str, alert: Alert, at: float) -> None:
+        """One that does not come from the window just answered gets a moment of its own."""
+        if (moment := self._just_answered(window)) is None:
+            self._add(moment := Moment("alert", at, at, note=alert.hazard[:MAX_NOTE]))
+        _raise_to(moment, "alert", alert.hazard[:MAX_NOTE])
+        moment.alerts.append((moment.window, alert.id))
 
-    def alert(self, hazard: str, at: float) -> None:
-        """Note an alert that came from no window."""
-        self._add(Moment("alert", at, at, note=hazard[:MAX_NOTE]))
+    def hold(self, window: str, held: Suppressed, at: float) -> None:
+        """A zone's or a sensor's hazard gets a moment only if the person would else have been told of it."""
+        note = f"{held.hazard.hazard[:MAX_NOTE]} ({held.why})"
+        if (moment := self._just_answered(window)) is not None:
+            _raise_to(moment, "doubtful" if held.why in _DISBELIEVED else "suppressed", note)
+        elif held.why in ("silence", "budget"):
+            self._add(Moment("suppressed", at, at, note=note))
 
     def go_blind(self, cause: str, at: float) -> None:
         if (stretch := self._blind_stretch()) is None:
@@ -78,35 +90,46 @@ class Timeline:
         self.last_look = None
         self._add(Moment("stopped", since, until))
 
+    def clear(self) -> None:
+        """Another source has taken the stream's name."""
+        self.moments, self.last_look = [], None
+
+    def _just_answered(self, window: str) -> Moment | None:
+        moment = self.last_look
+        return moment if moment and moment.window == window and moment.kind != "unassessed" else None
+
     def _blind_stretch(self) -> Moment | None:
         return next((m for m in self.moments if m.kind == "blind" and m.until is None), None)
 
     def _add(self, moment: Moment) -> None:
         moments = self.moments
-        moment.id = moments[-1].id + 1 if moments else 0
+        moment.id, self._added = self._added, self._added + 1
         moments.append(moment)
         if len(moments) <= MAX_MOMENTS:
             return
         pairs = [pair for pair in pairwise(moments[: MAX_MOMENTS // 2]) if _can_fold(*pair)]
-        if not pairs:
-            moments.remove(
-                min(moments[: MAX_MOMENTS // 2], key=lambda old: old.kind == "alert" or not old.until)
-            )
+        if not pairs:  # Nothing is taken from the middle, which would join what was apart.
+            moments.remove(next(old for old in moments if old.kind != "blind" or old.until is not None))
             return
         # Those that came out alike first, and alerts last.
         older, newer = min(
-            pairs, key=lambda pair: (_gravest(pair).kind == "alert", pair[0].kind != pair[1].kind)
+            pairs, key=lambda pair: ("alert" in (pair[0].kind, pair[1].kind), pair[0].kind != pair[1].kind)
         )
-        gravest = _gravest((newer, older))
-        newer.kind, newer.note, newer.count = gravest.kind, gravest.note, older.count + newer.count
-        newer.at, newer.when = older.at, older.when
+        _raise_to(newer, older.kind, older.note)
+        newer.at, newer.when, newer.count = older.at, older.when, older.count + newer.count
+        newer.alerts = (older.alerts + newer.alerts)[-MAX_ALERTS:]
         moments.remove(older)
 
 
+def _raise_to(moment: Moment, kind: Kind, note: str) -> None:
+    if _WEIGHT.index(kind) > _WEIGHT.index(moment.kind):
+        moment.kind, moment.note = kind, note
+
+
 def _can_fold(older: Moment, newer: Moment) -> bool:
-    runs = {(moment.window or "").rpartition("-")[0] for moment in (older, newer)}
-    return older.kind in _WEIGHT and newer.kind in _WEIGHT and len(runs) == 1
-
-
-def _gravest(moments: tuple[Moment, Moment]) -> Moment:
-    return max(moments, key=lambda moment: _WEIGHT.index(moment.kind))
+    """Windows of one run can, and so can the alerts of one zone's or sensor's hazard."""
+    if older.kind not in _WEIGHT or newer.kind not in _WEIGHT:
+        return False
+    if older.window is None or newer.window is None:
+        return (older.window, older.kind, older.note) == (newer.window, newer.kind, newer.note)
+    return older.window.rpartition("-")[0] == newer.window.rpartition("-")[0]

@@ -1,5 +1,6 @@
 """Renders the status for the page, and holds the frames and windows that it may ask for."""
 
+import asyncio
 import json
 import time
 from collections.abc import Callable
@@ -21,7 +22,7 @@ from monitor.status.timeline import window_id
 from monitor.steady import steady
 from monitor.web.pages import Pages
 from monitor.web.ring import Ring
-from monitor.web.streams import StreamView, describe_zone, excerpt
+from monitor.web.streams import StreamView, describe_alert, describe_zone
 
 MAX_SHOWN = 100  # Streams. Those heard from longest ago give way, and are only counted.
 PICTURE_BYTES = 64_000_000
@@ -82,7 +83,7 @@ class Dashboard:
     def live_picture(self, stream: str) -> bytes | None:
         return self._streams[stream].live_picture() if stream in self._streams else None
 
-    def picture(self, key: str, alert_id: str | None) -> bytes | None:
+    async def picture(self, key: str, alert_id: str | None) -> bytes | None:
         """A frame, masked as the model got it. Only an alert's evidence outlasts the ring."""
         newest = dict(view.picture for view in self._streams.values() if view.picture)
         jpeg = self._pictures.get(key) or newest.get(key)
@@ -91,7 +92,9 @@ class Dashboard:
             alert_id = next(
                 (id_ for id_, card in cards if key in (o.frame for o in card.alert.evidence)), None
             )
-        return self.hub.picture(alert_id, key) if jpeg is None and alert_id is not None else jpeg
+        if jpeg is None and alert_id is not None:
+            return await asyncio.to_thread(self.hub.picture, alert_id, key)
+        return jpeg
 
     def snapshot(self) -> dict[str, Any]:
         return {
@@ -111,6 +114,7 @@ class Dashboard:
             "now": time.time(),
             "banner": self._render_banner(),
             "open": [key for key, card in self._status.cards.items() if card.open],
+            "unshown_alerts": len(self._status.cards.unshown),
             "hour": self._status.last_hour().model_dump(),
             "unshown": sum(name not in self._streams for name in self._status.running()),
         }
@@ -144,8 +148,7 @@ class Dashboard:
 
     def _render_card(self, card: Card) -> dict[str, Any]:
         alert, delay = card.alert, self._delays.get(card.alert.id)
-        return alert.brief() | {
-            "evidence": [excerpt(seen) for seen in alert.evidence],
+        return describe_alert(alert) | {
             "window": card.window if alert.query >= 0 else None,  # Zones and conditions ask no model.
             "at": card.at,
             "delay": (alert.time - alert.observed_at or None) if delay is None else delay,

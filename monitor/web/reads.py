@@ -1,5 +1,6 @@
 """The routes that change nothing."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing
@@ -13,6 +14,7 @@ from monitor.web.bodies import reply
 from monitor.web.controls import RefusedError
 from monitor.web.dashboard import Dashboard
 from monitor.web.metrics import StatusMetrics
+from monitor.web.streams import describe_alert
 
 MAX_ALERTS = 10_000  # In one answer.
 
@@ -34,7 +36,8 @@ def read_routes(dashboard: Dashboard, setup: Mapping[str, object]) -> APIRouter:
     async def alerts(
         stream: str | None = None, last: Annotated[int, Query(ge=1, le=MAX_ALERTS)] = 1000
     ) -> Response:
-        return reply([alert.brief() for alert in dashboard.hub.alerts(last, stream)])
+        found = await dashboard.hub.alerts(last, stream)
+        return await asyncio.to_thread(lambda: reply([alert.brief() for alert in found]))
 
     @routes.get("/api/windows/{window}")
     async def window(window: str) -> Response:
@@ -42,9 +45,18 @@ def read_routes(dashboard: Dashboard, setup: Mapping[str, object]) -> APIRouter:
             raise RefusedError(404, "this window is no longer in memory")
         return Response(found, media_type="application/json")
 
+    @routes.get("/api/moments/{moment}")
+    async def moment_alerts(stream: str, moment: int, back: int = 0, window: str | None = None) -> Response:
+        """The alerts of one of a bar's windows or, if it has none, the one that is `back` from its newest."""
+        moments = status.streams[stream].timeline.moments if stream in status.streams else []
+        ids = [id_ for m in moments if m.id == moment for own, id_ in m.alerts if own == window]
+        wanted = ids if window else ids[::-1][back : back + 1]
+        found = [await asyncio.to_thread(dashboard.hub.alert, id_) for id_ in wanted]
+        return reply([describe_alert(alert) for alert in found if alert])
+
     @routes.get("/api/frame")
     async def frame(key: str, alert: str | None = None) -> Response:
-        if (jpeg := dashboard.picture(key, alert)) is None:
+        if (jpeg := await dashboard.picture(key, alert)) is None:
             raise RefusedError(404, "this frame is no longer kept")
         return Response(jpeg, media_type="image/jpeg")
 

@@ -11,6 +11,7 @@ from monitor.core.step import Step
 from monitor.core.types import Hazard, Observation
 from monitor.perception.settings import Zone
 from monitor.status.stream import Standing, StreamStatus
+from monitor.status.timeline import Moment
 from monitor.steady import steady
 
 TAIL = 30  # Log events.
@@ -25,6 +26,10 @@ def excerpt(seen: Observation) -> dict[str, Any]:
         if len(shown[field] or "") > MAX_TEXT:
             shown[field] = shown[field][:MAX_TEXT] + "…"
     return shown
+
+
+def describe_alert(alert: Alert) -> dict[str, Any]:
+    return alert.brief() | {"evidence": [excerpt(seen) for seen in alert.evidence]}
 
 
 def describe_zone(zone: Zone) -> dict[str, Any]:
@@ -89,8 +94,8 @@ class StreamView:
             "zones": [_as_drawn(fact) for fact in self._frame.zones] if self._frame else [],
             "guess": self._guess and self._guess.model_dump(include={"hazard", "confidence"}),
             "tail": list(self._tail),
-            "timeline": [vars(moment) for moment in status.timeline.moments],
-            "last_look": look and vars(look),
+            "timeline": [_describe_moment(moment) for moment in status.timeline.moments],
+            "last_look": look and _describe_moment(look),
             "lessons": [
                 {"alert": lesson.alert, "hazard": lesson.hazard.hazard, "line": lesson.lines[-1][:MAX_TEXT]}
                 for lesson in status.teaching().lessons
@@ -112,6 +117,10 @@ class StreamView:
         else:
             self._frame, self._picture_at = seen, at
         self._newest = seen.index
+
+
+def _describe_moment(moment: Moment) -> dict[str, Any]:
+    return vars(moment) | {"alerts": len(moment.alerts)}
 
 
 def _as_drawn(fact: ZoneFact) -> dict[str, Any]:

@@ -159,7 +159,7 @@ async def test_an_alert_that_a_full_journal_missed_is_still_delivered(tmp_path, 
             db.execute("PRAGMA max_page_count = 1")  # As small as it can be: its present size.
         hub.publish(step(alert("a", reason="long " * 5000), blind()))
         await until(lambda: len(receiver.taken) == 2)
-        assert [found.id for found in hub.alerts(5)] == ["a"]
+        assert [found.id for found in await hub.alerts(5)] == ["a"]
     assert "disk is full" in hub.told[0]
     assert (receiver.got("type"), "picture" in receiver.taken[0].json) == (["alert", "blind"], True)
 

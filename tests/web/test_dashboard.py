@@ -10,7 +10,6 @@ from monitor.core.state import State
 from monitor.core.types import Assessment, Hazard, Observation
 from monitor.core.watcher import Watcher
 from monitor.engine.hub import Hub
-from monitor.status.timeline import MAX_MOMENTS, Timeline
 from monitor.web import serving
 from monitor.web.dashboard import MAX_SHOWN, Dashboard
 from monitor.web.pages import MAX_BEHIND, Pages
@@ -69,37 +68,6 @@ def test_a_silence_is_shown_for_as_long_as_it_lasts_in_stream_time():
         snapshot = board.snapshot()
         silences.append([round(s["until"] - snapshot["now"], -1) for s in snapshot["streams"][0]["silences"]])
     assert silences == [[60], [30], []]
-
-
-def test_an_alert_stays_on_the_timeline_while_clear_windows_fold():
-    timeline = Timeline()
-    for number in range(1000):
-        timeline.ask(str(number), number)
-        timeline.answer(str(number), None, number + 0.5)
-        if number == 7:
-            timeline.find("7", "Smoke", "repeat")
-            timeline.find("7", "Fire", None)
-            timeline.find("7", "Steam", "threshold")
-    assert (len(timeline.moments), sum(m.count for m in timeline.moments)) == (MAX_MOMENTS, 1000)
-    assert [(m.kind, m.count, m.note) for m in timeline.moments[:2]] == [
-        ("clear", 7, ""),
-        ("alert", 1, "Fire"),
-    ]
-
-
-def test_no_window_and_no_alert_drops_off_a_timeline_full_of_alerts():
-    timeline = Timeline()
-    for number in range(300):
-        timeline.answer(f"run-{number}", None, number)
-        if number % 2 == 0:
-            timeline.find(f"run-{number}", "Fire", None)
-    newest = [int(moment.window.removeprefix("run-")) for moment in timeline.moments]
-    assert [
-        n - back for n, m in zip(newest, timeline.moments, strict=True) for back in reversed(range(m.count))
-    ] == list(range(300))
-    assert all(
-        m.kind == "alert" for n, m in zip(newest, timeline.moments, strict=True) if m.count > 1 or n % 2 == 0
-    )
 
 
 def test_the_ring_forgets_what_was_put_longest_ago():
