@@ -8,7 +8,7 @@ from monitor.cli.dispatch import BAD_INPUT
 from monitor.cli.lines import print_json, print_problem
 from monitor.core.errors import Problem
 from monitor.core.inputs import Observed
-from monitor.core.signals.board import Signal
+from monitor.core.signals.tracked import Signal
 from monitor.core.signals.watchlist import Watchlist
 from monitor.core.types import Observation
 from monitor.engine.assembly import build_sources, build_watchlist, build_zoning

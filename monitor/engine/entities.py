@@ -19,14 +19,15 @@ _LISTEN = 3.0  # Seconds, to a source that has no end. A broker's retained state
 _NOTED = "entities "
 _SAVED = f"""SELECT key FROM checkpoints, json_each(
     CASE WHEN json_valid(body) THEN body ELSE '{{}}' END,
-    CASE WHEN source LIKE '{_NOTED}%' THEN '$' ELSE '$.state.board.signals' END
+    CASE WHEN source LIKE '{_NOTED}%' THEN '$' WHEN instr(body, '"spells":') THEN '$.state.board.signals'
+    ELSE '$.state.board.own' END
 )"""
 
 
 def note_entities(scribe: Scribe, state: State) -> None:
     """For a stream that has no checkpoint to hold them. Only their names are kept."""
-    if (board := state.board) is not None:
-        scribe.save(_NOTED + state.stream, OWN, lambda: json.dumps(dict.fromkeys(board.signals)))
+    if (known := state.board) is not None:
+        scribe.save(_NOTED + state.stream, OWN, lambda: json.dumps(dict.fromkeys(known.own)))
 
 
 def entities_heard(config: Config, journal: Path, specs: Sequence[str]) -> set[str]:

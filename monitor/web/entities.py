@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from monitor.core.signals.board import Board
+from monitor.core.signals.appliances import allowance
 from monitor.core.signals.kinds import APPLIANCES
-from monitor.core.signals.usage import allowance
+from monitor.core.signals.tracked import SignalState
 from monitor.core.signals.watchlist import Watchlist
 from monitor.status.status import Status
 from monitor.web.bodies import reply
@@ -18,17 +18,17 @@ def entity_routes(status: Status, watchlist: Watchlist) -> APIRouter:
     async def entities(stream: str) -> Response:
         if stream not in status.streams:
             raise RefusedError(404, "there is no such stream")
-        board = status.streams[stream].board or Board()
-        return reply([_row(watchlist, stream, board, entity) for entity in sorted(board.signals)])
+        known = status.streams[stream].board or SignalState()
+        return reply([_row(watchlist, stream, known, entity) for entity in sorted(known.own)])
 
     return routes
 
 
-def _row(watchlist: Watchlist, stream: str, board: Board, entity: str) -> dict[str, object]:
-    signal = board.signals[entity]
+def _row(watchlist: Watchlist, stream: str, known: SignalState, entity: str) -> dict[str, object]:
+    signal = known.own[entity]
     row = {"entity": entity, "name": signal.name, "state": signal.state} | watchlist.about(
         stream, entity, signal
     )
-    if (appliance := APPLIANCES.get(signal.kind)) is not None:
-        row |= allowance(appliance, board.uses.get(entity, ()))._asdict()
+    if signal.kind in APPLIANCES:
+        row |= allowance(known, entity)._asdict()
     return row

@@ -86,7 +86,7 @@ def test_the_status_follows_an_alarm():
     for happened in observed(
         "12:00 x.smoke off",
         "12:01 x.smoke unavailable",
-        "12:02 x.tap unavailable",
+        "12:02 x.lamp unavailable",
         "12:03 x.smoke on",
         "12:04 x.smoke off",
     ):

@@ -2,8 +2,8 @@
 
 import heapq
 
-from monitor.core.signals.board import Board, Quiet
 from monitor.core.signals.states import meaning
+from monitor.core.signals.tracked import Quiet, SignalState
 from monitor.core.types import Held, Observation
 
 _SHOWN = 24
@@ -34,14 +34,14 @@ def asked(quiet: Quiet, ask_after: float, now: float) -> Quiet:
     return quiet._replace(asked=passed, unasked_since=None)
 
 
-def shown(board: Board | None, now: float) -> tuple[Held, ...]:
+def shown(known: SignalState | None, now: float) -> tuple[Held, ...]:
     """Alarms and appliances that are on, then the states that changed last, and then the numbers."""
 
     def claim(entity: str) -> tuple[bool, bool, float]:
         state = meaning(signals[entity].state)
         return bool(signals[entity].kind and state.on), not state.measured, signals[entity].since
 
-    signals = {} if board is None else board.signals
+    signals = {} if known is None else known.shared | known.own
     return tuple(
         Held(entity=entity, state=signals[entity].state, seconds=max(0.0, now - signals[entity].since))
         for entity in heapq.nlargest(_SHOWN, signals, key=claim)

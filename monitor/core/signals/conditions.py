@@ -1,93 +1,124 @@
 """The user's conditions: when each holds, when it is met, and what its alert says."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from monitor.core.signals import hours
-from monitor.core.signals.board import Signal
-from monitor.core.signals.desk import BRIEF, Desk
-from monitor.core.signals.settings import Clause, Condition, matches
+from monitor.core.signals.settings import THERMOSTAT_GAP, Clause, Condition, matches
 from monitor.core.signals.states import meaning
+from monitor.core.signals.timers import BRIEF, SignalStep
+from monitor.core.signals.tracked import ZONE, Signal, SignalState
 from monitor.core.text import duration
 from monitor.core.types import CONDITION_RULE, Hazard, Observation
 
+# With a condition's key, the timer that runs while nothing but an entity that has never spoken holds it back.
+UNHEARD = "unheard:"
+_FIRST_WORD = 10.0  # Seconds that such an entity is given at least, since sources start at different times.
 _NAMED = 4  # Entities, in one reason.
 
 
-def rule_of(condition: Condition, subject: str = "") -> str:
-    return f"{CONDITION_RULE}{condition.key}{subject and ':'}{subject}"
-
-
-def hear(desk: Desk, entity: str, before: Signal | None, seen: Observation) -> None:
-    """Take in a reading of an entity, whose signal is on the board already."""
-    signal = desk.board.signals[entity]
+def hear(step: SignalStep, entity: str, before: Signal | None, seen: Observation, at: float) -> None:
+    """Take in a reading of an entity, whose signal has been set already."""
+    signal = step.known[entity]
     state, was = meaning(signal.state), before and meaning(before.state)
     # A message that the broker kept, or that is told again with its class, is not a new act.
     news = not seen.recalled and (before or signal).device_class == signal.device_class
-    for condition, clauses in desk.watchlist.tests(seen.stream, entity):
+    for condition, clauses in step.watchlist.tests(step.turn.state.stream, entity):
         changed = act = False
         for clause in clauses:
             passes = clause.passes(state)
             changed |= was is None or passes != clause.passes(was)
-            act |= passes and news
+            act |= passes and news and clause not in condition.unless
         if not (changed or act):
             continue
         if condition.absent:
-            _review_absence(desk, condition, seen.time, act=act)
+            _review_absence(step, condition, at, act=act)
             continue
         reports_acts = state.momentary or (
             condition.times > 1 and not signal.varies and not signal.device_class
         )
         again = act and reports_acts and not condition.lasting
         if changed or again:
-            own = len(clauses) == 1 and clauses[0] is condition.subject
-            for subject in [entity] if own else _subjects(desk, condition):
+            alone = len(clauses) == 1 and clauses[0] is condition.subject and signal.stream is None
+            for subject in [entity] if alone else _subjects(step.known, condition):
                 if again:
-                    desk.drop(rule_of(condition, subject))
-                _review(desk, condition, subject, seen.time, old=seen.recalled and state.momentary)
+                    step.drop(_rule(condition, subject))
+                _review(step, condition, subject, at, old=seen.recalled and state.momentary)
+            _review_unheard(step, condition, at)
 
 
-def review_all(desk: Desk, at: float) -> None:
+def review_all(step: SignalStep, at: float) -> None:
     """Work out every condition anew: at the start, and when the settings or the time of day have changed."""
-    conditions = desk.watchlist.of(desk.turn.state.stream)
+    known, conditions = step.known, step.watchlist.of(step.turn.state.stream)
     keys = {condition.key for condition in conditions}
-    for rule, spell in desk.board.spells.items():
-        if rule.startswith(CONDITION_RULE):
+    for rule, timer in known.timers.items():
+        if rule.startswith((CONDITION_RULE, UNHEARD)):
             if (key := rule.split(":")[1]) not in keys:
-                desk.drop(rule)
-            elif spell.due is not None and rule not in desk.board.raised:
-                _plan(desk, desk.watchlist.conditions[key], rule, spell.since, at)
-    desk.board.counts = {rule: met for rule, met in desk.board.counts.items() if rule.split(":")[1] in keys}
+                step.drop(rule)
+            elif timer.due is not None and rule not in known.raised and not rule.startswith(UNHEARD):
+                _plan(step, step.watchlist.conditions[key], rule, timer.since, at)
+    known.counts = {rule: met for rule, met in known.counts.items() if rule.split(":")[1] in keys}
     for condition in conditions:
         if condition.absent:
-            _review_absence(desk, condition, at, act=False)
+            _review_absence(step, condition, at, act=False)
         else:
-            for subject in _subjects(desk, condition):
-                _review(desk, condition, subject, at)
+            for subject in _subjects(known, condition):
+                _review(step, condition, subject, at)
+            _review_unheard(step, condition, at)
 
 
-def fall_due(desk: Desk, rule: str, at: float) -> None:
-    board, (_, key, *rest) = desk.board, rule.split(":", 2)
-    condition, subject, since = desk.watchlist.conditions[key], "".join(rest), board.spells[rule].since
-    start, ends = _span(desk, condition, at) or (at, None)
+def fall_due(step: SignalStep, rule: str, at: float) -> None:
+    known, (_, key, *rest) = step.known, rule.split(":", 2)
+    condition, subject, (since, _, gap_ends) = (
+        step.watchlist.conditions[key],
+        "".join(rest),
+        known.timers[rule],
+    )
+    if gap_ends is not None:
+        return step.drop(rule)
+    start, ends = _span(step, condition, at) or (at, None)
     if condition.absent and not condition.lasting:  # These hours have passed without it.
-        desk.end(rule)
-        _put(desk, condition, rule, subject, at)
-        return desk.plan(rule, since, ends)
-    if start > at or (rule in board.raised and condition.times > 1):
-        desk.end(rule)
-        return _plan(desk, condition, rule, since, at) if start > at else desk.plan(rule, since, ends)
+        step.end(rule)
+        _put(step, condition, rule, subject, at)
+        return step.plan(rule, since, ends)
+    if start > at or (rule in known.raised and condition.times > 1):
+        step.end(rule)
+        return _plan(step, condition, rule, since, at) if start > at else step.plan(rule, since, ends)
     if condition.times == 1:
-        again = _put(desk, condition, rule, subject, at)
+        again = _put(step, condition, rule, subject, at)
     else:
-        met = tuple(time for time in board.counts.get(rule, ()) if at - time <= (condition.within or 0))
+        met = tuple(time for time in known.counts.get(rule, ()) if at - time <= (condition.within or 0))
         counts = not met or at - met[-1] >= condition.apart
-        board.counts = board.counts | {rule: (*met, at)[-condition.times :] if counts else met}
+        known.counts = known.counts | {rule: (*met, at)[-condition.times :] if counts else met}
         again = None
-        if counts and len(board.counts[rule]) == condition.times:
-            _put(desk, condition, rule, subject, at)
+        if counts and len(known.counts[rule]) == condition.times:
+            _put(step, condition, rule, subject, at)
             again = at + BRIEF
-    return desk.plan(rule, since, min((t for t in (again, ends) if t is not None), default=None))
+    return step.plan(rule, since, min((t for t in (again, ends) if t is not None), default=None))
+
+
+def unchecked(step: SignalStep) -> Iterator[tuple[str, str]]:
+    """Each entity that a condition needs and can't hear, with the words that say so."""
+    known = step.known
+    for condition in step.watchlist.of(step.turn.state.stream):
+        waited = (timer := known.timers.get(UNHEARD + condition.key)) is not None and timer.due is None
+        for clause in condition.tests:
+            words, entities = f"“{condition.hazard}” can't be checked", _entities(known, clause)
+            if waited and not entities and clause in condition.clauses:
+                yield clause.entity, f"{words}: nothing has been heard from {clause.entity}"
+            for entity in entities:
+                if _is_dead(clause, known[entity]) and (entity in known.own or _is_here(known, condition)):
+                    yield entity, f"{words}: {step.called(entity)} is {known[entity].state}"
+
+
+def _is_dead(clause: Clause, signal: Signal) -> bool:
+    state = meaning(signal.state)
+    # What reports only acts, as a pill box may, is "unknown" until its first.
+    unused = state.word == "unknown" and any(meaning(wanted).momentary for wanted in clause.states)
+    return state.unknown and not unused and not clause.passes(state)
+
+
+def _rule(condition: Condition, subject: str = "") -> str:
+    return f"{CONDITION_RULE}{condition.key}{subject and ':'}{subject}"
 
 
 @lru_cache(maxsize=512)
@@ -95,94 +126,147 @@ def _matching(pattern: str, entities: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(entity for entity in entities if matches(pattern, entity))
 
 
-def _entities(desk: Desk, clause: Clause) -> Sequence[str]:
-    signals = desk.board.signals
-    return [clause.entity] if clause.entity in signals else _matching(clause.entity, tuple(signals))
+def _entities(known: SignalState, clause: Clause) -> Sequence[str]:
+    """Each name or pattern stands for this stream's entities, or if it has none such, for other streams'."""
+    if clause.entity in known.own:
+        return [clause.entity]
+    if not known.shared:
+        return _matching(clause.entity, tuple(known.own))
+    own, shared = tuple(known.own), tuple(known.shared)
+    found = (_matching(choice, own) or _matching(choice, shared) for choice in clause.choices)
+    return list(dict.fromkeys(entity for entities in found for entity in entities))
 
 
-def _subjects(desk: Desk, condition: Condition) -> Sequence[str]:
-    return [""] if condition.subject is None else _entities(desk, condition.subject)
+def _is_here(known: SignalState, condition: Condition) -> bool:
+    """Of the streams that a condition joins, it is raised on the one that has its first entity."""
+    first = next((e for clause in condition.clauses for e in _entities(known, clause)), None)
+    if condition.stream is not None or first is not None:
+        return condition.stream is not None or first in known.own
+    # A sensor that has never spoken is absent too. But a camera has only its zones.
+    return not condition.clauses[0].entity.startswith(ZONE) and not all(e.startswith(ZONE) for e in known.own)
 
 
-def _passing(desk: Desk, condition: Condition, subject: str, *, lasting: bool = False) -> list[str]:
-    """The entities by which all the tests are passed, or none. With `lasting`, only by states that hold."""
-    signals, found = desk.board.signals, []
-    for clause in condition.clauses:
-        entities = [subject] if clause is condition.subject else _entities(desk, clause)
-        passing = [entity for entity in entities if clause.passes(meaning(signals[entity].state))]
-        if lasting:
-            passing = [e for e in passing if signals[e].varies and not meaning(signals[e].state).momentary]
-        if not passing or (clause.every and len(passing) < len(entities)):
-            return []
-        found += passing
-    return found
+def _subjects(known: SignalState, condition: Condition) -> Sequence[str]:
+    if condition.subject is None:
+        return [""]
+    return [e for e in _entities(known, condition.subject) if e in known.own or condition.stream]
 
 
-def _review(desk: Desk, condition: Condition, subject: str, at: float, *, old: bool = False) -> None:
-    rule = rule_of(condition, subject)
-    if not _passing(desk, condition, subject):
-        desk.drop(rule)
+def _passed_by(known: SignalState, clause: Clause, entities: Sequence[str]) -> list[str]:
+    passing = [entity for entity in entities if clause.passes(meaning(known[entity].state))]
+    return [] if clause.every and len(passing) < len(entities) else passing
+
+
+def _passing(known: SignalState, condition: Condition, subject: str = "") -> list[list[str]]:
+    """For each test, the entities by which it is passed."""
+    return [
+        _passed_by(
+            known, clause, [subject] if subject and clause is condition.subject else _entities(known, clause)
+        )
+        for clause in condition.clauses
+    ]
+
+
+def _is_suspended(known: SignalState, condition: Condition) -> bool:
+    return any(_passed_by(known, clause, _entities(known, clause)) for clause in condition.unless)
+
+
+def _gap(known: SignalState, condition: Condition, clause: Clause) -> float:
+    """The seconds for which a test may fail without the condition's time starting anew."""
+    if clause.gap is not None:
+        return clause.gap
+    draws = clause.above is not None and any(known[entity].in_watts for entity in _entities(known, clause))
+    return min(condition.lasting / 2, THERMOSTAT_GAP) if draws else 0.0
+
+
+def _review(step: SignalStep, condition: Condition, subject: str, at: float, *, old: bool = False) -> None:
+    known, rule = step.known, _rule(condition, subject)
+    passing = _passing(known, condition, subject)
+    if rule not in known.timers and not all(passing):
+        return
+    gaps = [_gap(known, condition, c) for c, by in zip(condition.clauses, passing, strict=True) if not by]
+    if 0 in gaps or _is_suspended(known, condition) or not (subject or _is_here(known, condition)):
+        step.drop(rule)
+    elif gaps:
+        step.begin_gap(rule, at + min(gaps))
     elif old:
-        desk.plan(rule, at, None)
-    elif rule not in desk.board.spells:
-        _plan(desk, condition, rule, at, at)
+        step.plan(rule, at, None)
+    elif rule in known.timers:
+        step.end_gap(rule, at)
+    else:
+        _plan(step, condition, rule, at, at)
 
 
-def _review_absence(desk: Desk, condition: Condition, at: float, *, act: bool) -> None:
-    rule = rule_of(condition)
-    spell = desk.board.spells.get(rule)
-    if _passing(desk, condition, "", lasting=True):
-        desk.end(rule)
-        desk.plan(rule, at, None)
-    elif (spell is not None and spell.due is None and rule not in desk.board.raised) or (
-        act and _passing(desk, condition, "")
+def _review_unheard(step: SignalStep, condition: Condition, at: float) -> None:
+    if len(condition.clauses) == 1:
+        return
+    known, rule = step.known, UNHEARD + condition.key
+    heard = [(clause, entities) for clause in condition.clauses if (entities := _entities(known, clause))]
+    waits = 0 < len(heard) < len(condition.clauses) and all(_passed_by(known, *test) for test in heard)
+    if (
+        not waits
+        or heard[0][0] is not condition.clauses[0]
+        or _is_suspended(known, condition)
+        or not _is_here(known, condition)
     ):
-        desk.end(rule)
-        _plan(desk, condition, rule, at, at)
-    elif spell is None and (condition.stream or _may_be_here(desk, condition)):
+        step.drop(rule)
+    elif rule not in known.timers:
+        step.plan(rule, at, at + max(condition.lasting, _FIRST_WORD))
+
+
+def _review_absence(step: SignalStep, condition: Condition, at: float, *, act: bool) -> None:
+    known, rule = step.known, _rule(condition)
+    timer, passing = known.timers.get(rule), _passing(known, condition)
+
+    def holds(entity: str) -> bool:
+        """A sensor that has only ever said "on" may report acts, and never say that they are over."""
+        return known[entity].varies and not meaning(known[entity].state).momentary
+
+    tests = zip(condition.clauses, passing, strict=True)
+    if _is_suspended(known, condition) or not _is_here(known, condition):
+        step.drop(rule)
+    elif all(by and (all if clause.every else any)(map(holds, by)) for clause, by in tests):
+        step.end(rule)
+        step.plan(rule, at, None)
+    elif (timer is not None and timer.due is None and rule not in known.raised) or (act and all(passing)):
+        step.end(rule)
+        _plan(step, condition, rule, at, at)
+    elif timer is None:
         # Hours of which the greater part is watched count, so that a log may begin within them.
-        _plan(desk, condition, rule, at if condition.lasting else at - condition.hours / 2, at)
+        _plan(step, condition, rule, at if condition.lasting else at - condition.hours / 2, at)
 
 
-def _may_be_here(desk: Desk, condition: Condition) -> bool:
-    """A sensor that has never spoken is absent too. But a camera has only its zones."""
-    only_zones = all(entity.startswith("zone.") for entity in desk.board.signals)
-    return not (only_zones or condition.clauses[0].entity.startswith("zone.")) or any(
-        _entities(desk, clause) for clause in condition.clauses
-    )
-
-
-def _span(desk: Desk, condition: Condition, at: float) -> tuple[float, float] | None:
+def _span(step: SignalStep, condition: Condition, at: float) -> tuple[float, float] | None:
     """None for a condition that has no hours, or on a stream that has no time of day."""
-    if condition.between is None or desk.board.day is None:
+    if condition.between is None or step.known.day is None:
         return None
-    return hours.span(desk.board.day, desk.watchlist.home, condition.between, at)
+    return step.known.day.span(step.watchlist.time_zone, condition.between, at)
 
 
-def _plan(desk: Desk, condition: Condition, rule: str, since: float, now: float) -> None:
-    """Have a spell fall due when its condition will be met."""
+def _plan(step: SignalStep, condition: Condition, rule: str, since: float, now: float) -> None:
+    """Have a timer fall due when its condition will be met."""
     by_the_end = condition.absent and not condition.lasting
     due = None if by_the_end else since + condition.lasting
-    while (span := _span(desk, condition, now)) is not None:
+    while (span := _span(step, condition, now)) is not None:
         start, now = span
         due = now if by_the_end else max(since, start) + condition.lasting
         if since <= start if by_the_end else due < now:
             break
-    desk.plan(rule, since, due)
+    step.plan(rule, since, due)
 
 
-def _put(desk: Desk, condition: Condition, rule: str, subject: str, at: float) -> float | None:
-    signals = desk.board.signals
+def _put(step: SignalStep, condition: Condition, rule: str, subject: str, at: float) -> float | None:
+    known = step.known
     if condition.absent:
-        entities = [entity for clause in condition.clauses for entity in _entities(desk, clause)]
-        entities = sorted(entities, key=lambda entity: signals[entity].since)[-_NAMED:]
-        said = _absence(desk, condition, entities)
+        entities = [entity for clause in condition.clauses for entity in _entities(known, clause)]
+        entities = sorted(entities, key=lambda entity: known[entity].since)[-_NAMED:]
+        said = _absence(step, condition, entities)
     else:
-        entities = _passing(desk, condition, subject)[:_NAMED]
-        said = "; ".join(_held(desk, entity, at) for entity in entities)
+        entities = [entity for by in _passing(known, condition, subject) for entity in by][:_NAMED]
+        said = "; ".join(_held(step, entity, at) for entity in entities)
         if condition.times > 1:
-            said += f": {condition.times} times in {duration(at - desk.board.counts[rule][0])}"
-    unsure = "The input gives no time of day." if condition.between and desk.board.day is None else ""
+            said += f": {condition.times} times in {duration(at - known.counts[rule][0])}"
+    unsure = "The input gives no time of day." if condition.between and known.day is None else ""
     reason = " ".join(filter(None, (f"{said}.", condition.reason, unsure)))
     hazard = Hazard(
         hazard=condition.hazard,
@@ -191,22 +275,22 @@ def _put(desk: Desk, condition: Condition, rule: str, subject: str, at: float) -
         severity=condition.severity,
         rule=rule,
     )
-    return desk.put(hazard, entities, at)
+    return step.put(hazard, entities, at)
 
 
-def _held(desk: Desk, entity: str, at: float) -> str:
-    signal, called = desk.board.signals[entity], desk.called(entity)
+def _held(step: SignalStep, entity: str, at: float) -> str:
+    signal, called = step.known[entity], step.called(entity)
     state = meaning(signal.state)
     if at - signal.since < 1 or state.measured or state.momentary:
         return f"{called} {'was' if state.momentary else 'is'} {signal.state}"
     return f"{called} has been {signal.state} for {duration(at - signal.since)}"
 
 
-def _absence(desk: Desk, condition: Condition, entities: Sequence[str]) -> str:
+def _absence(step: SignalStep, condition: Condition, entities: Sequence[str]) -> str:
     if not entities:
         return f"Nothing has ever been heard from {' or '.join(c.entity for c in condition.clauses)}"
     start, end = condition.between or (None, None)
     when = f"for {duration(condition.lasting)}" if condition.lasting else f"from {start:%H:%M} to {end:%H:%M}"
-    last = desk.board.signals[entities[-1]]
-    at = f" at {clock}" if (clock := desk.clock(last.since)) else ""
-    return f"Nothing {when}. The last change: {desk.called(entities[-1])} {last.state}{at}"
+    last = step.known[entities[-1]]
+    at = f" at {clock}" if (clock := step.clock(last.since)) else ""
+    return f"Nothing {when}. The last change: {step.called(entities[-1])} {last.state}{at}"

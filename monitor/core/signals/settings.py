@@ -13,6 +13,7 @@ from monitor.core.signals.kinds import Kind
 from monitor.core.signals.states import Meaning, meaning
 from monitor.core.types import Settings, Severity
 
+THERMOSTAT_GAP = 600.0  # Seconds without power after which a heater is off, and not just between two bursts.
 _YEAR = 366 * 86_400
 _GENERAL = ("on", "off", "true", "false", "open", "opened", "closed")  # Each stands for all of its sense.
 
@@ -82,6 +83,12 @@ class Clause(Settings, frozen=True, serialize_by_alias=True):
     above: StrictFloat | None = None
     below: StrictFloat | None = None
     every: bool = False  # All the entities that the pattern matches must pass.
+    # Seconds for which it may fail while `for` runs on. None: a thermostat's gaps for watts, and else none.
+    gap: Seconds | None = None
+
+    @cached_property
+    def choices(self) -> list[str]:
+        return [choice.strip() for choice in self.entity.split("|")]
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -109,7 +116,7 @@ class Condition(Settings, frozen=True, serialize_by_alias=True):
     reason: str = ""
     advice: str = "Check on it now."
     severity: Severity = "warning"
-    stream: str | None = None  # None: every stream.
+    stream: str | None = None  # The one that it is raised on. None: each that has its first entity.
     clauses: tuple[Clause, ...] = Field(alias="all", min_length=1)
     lasting: Seconds = Field(default=0.0, alias="for")
     between: tuple[TimeOfDay, TimeOfDay] | None = None
@@ -117,6 +124,7 @@ class Condition(Settings, frozen=True, serialize_by_alias=True):
     within: Seconds | None = None
     apart: Seconds = 0.0  # Times that are closer together count as one.
     absent: bool = False  # The hazard is that the tests are not passed.
+    unless: tuple[Clause, ...] = ()  # It is suspended while any of these is passed.
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -124,12 +132,18 @@ class Condition(Settings, frozen=True, serialize_by_alias=True):
             raise ValueError("a count needs both `times`, of 2 or more, and `within`")
         if self.absent and (self.times > 1 or not (self.lasting or self.between)):
             raise ValueError("an absence needs `for` or `between`, and takes no `times`")
+        if any(clause.gap for clause in (self.tests if self.absent else self.unless)):
+            raise ValueError("`gap` is for a test in `all`, and not for an absence")
         if self.between is not None:
             if self.between[0] == self.between[1]:
                 raise ValueError("`between` needs two different times; leave it out for the whole day")
             if self.lasting >= self.hours:
                 raise ValueError("`for` counts only within `between`, and so must be shorter than that")
         return self
+
+    @property
+    def tests(self) -> tuple[Clause, ...]:
+        return (*self.clauses, *self.unless)
 
     @cached_property
     def hours(self) -> float:

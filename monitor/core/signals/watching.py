@@ -1,12 +1,15 @@
 """The way in for the Watcher: signals are set, and what has lasted long enough falls due."""
 
+from collections.abc import Iterable
+
 from monitor.core.effects import Ongoing, Unread
 from monitor.core.inputs import Input, Observed, Restarted
 from monitor.core.policies.alerting import Alerting
-from monitor.core.signals import asking, conditions, devices, hours
-from monitor.core.signals.board import Board
-from monitor.core.signals.desk import Desk
+from monitor.core.signals import alarms, appliances, asking, conditions
+from monitor.core.signals.kinds import ALARMS, APPLIANCES
 from monitor.core.signals.states import meaning
+from monitor.core.signals.timers import SignalStep
+from monitor.core.signals.tracked import UNAVAILABLE, ZONE, Signal, SignalState, day_after
 from monitor.core.signals.watchlist import Watchlist
 from monitor.core.state import State
 from monitor.core.turn import Turn
@@ -17,14 +20,22 @@ _CATCHING_UP = 3.0  # Seconds after a restart in which a source may say what has
 
 
 def wake_at(state: State, watchlist: Watchlist) -> float | None:
-    if (board := state.board) is None or state.ended:
+    if (known := state.board) is None or state.ended:
         return None
-    due = None if board.due is None else max(board.due, board.waits_until)
-    ask = asking.due_at(board.quiet, watchlist.ask_after)
+    due = None if known.due is None else max(known.due, known.waits_until)
+    ask = asking.due_at(known.quiet, watchlist.ask_after)
     return ask if due is None else due if ask is None else min(due, ask)
 
 
-class SignalWatch(Desk):
+def signals_in(seen: Observation, before: Iterable[str]) -> dict[str, str]:
+    """What an observation sets. Of the zones that were known `before`, one that a frame omits is dead."""
+    if seen.frame is None:
+        return seen.signals
+    dead = dict.fromkeys((entity for entity in before if entity.startswith(ZONE)), UNAVAILABLE)
+    return dead | {entity: state for entity, state in seen.signals.items() if state != UNAVAILABLE}
+
+
+class SignalWatch(SignalStep):
     """One step's work on a stream's signals: `begin` before the Watcher takes the input, `finish` after."""
 
     @classmethod
@@ -32,102 +43,147 @@ class SignalWatch(Desk):
         cls, turn: Turn, happened: Input, watchlist: Watchlist, alerting: Alerting
     ) -> "SignalWatch | None":
         """None for a stream that has no signals. What fell due before the input is raised here."""
-        board = turn.state.board
-        if board is None and not (
-            isinstance(happened, Observed) and _wanted(happened.observation, watchlist)
+        state, known = turn.state, turn.state.board
+        if known is None and not (
+            isinstance(happened, Observed) and _wanted(happened.observation, watchlist, ())
         ):
             return None
-        watch = cls(turn, board or Board(), watchlist, alerting)
-        watch._was_raised, watch._was_ended = bool(watch.board.raised), turn.state.ended
-        if board is not None and board.watchlist != watchlist.digest:
+        watch = cls(turn, known or SignalState(), watchlist, alerting)
+        watch._was_raised, watch._was_lost = bool(watch.known.raised), "source" in state.blind
+        watch._recheck = state.ended  # A stream that was given up has forgotten why it was blind.
+        if known is not None and known.watchlist != watchlist.digest:
             watch._take_settings()
         if not isinstance(happened, Restarted):
             watch._raise_due()
         return watch
 
-    _was_raised = _was_ended = False
+    _was_raised = _was_lost = False
+    _recheck = False  # What can't be heard may have changed.
 
     def finish(self, happened: Input) -> Observation | None:
         """Returns a signal that the model is to be asked about now."""
-        board, state, watchlist = self.board, self.turn.state, self.watchlist
+        known, state, watchlist = self.known, self.turn.state, self.watchlist
         if isinstance(happened, Observed):
             self._observe(happened.observation)
-            if self._was_ended:  # A stream that was given up has forgotten why it was blind.
-                devices.report_dead(self)
         elif isinstance(happened, Restarted):
-            self._was_raised = False
-            board.waits_until = 0.0 if happened.backlog else state.now + happened.down + _CATCHING_UP
-            devices.report_dead(self)
+            self._was_raised, self._recheck = False, True
+            known.waits_until = 0.0 if happened.backlog else state.now + happened.down + _CATCHING_UP
+            known.unheard_at = known.unheard_at if happened.backlog else state.now
+        elif "source" in state.blind and not self._was_lost:
+            self._lose_source()
         self._raise_due()
-        if bool(board.raised) != self._was_raised:
-            self.turn.effects.append(Ongoing(stream=state.stream, time=state.now, hazard=bool(board.raised)))
-        if (quiet := board.quiet) is None or watchlist.ask_after is None:
+        if not state.ended and (self._recheck or "signals" in state.blind):
+            self._report_dead()
+        if bool(known.raised) != self._was_raised:
+            self.turn.effects.append(Ongoing(stream=state.stream, time=state.now, hazard=bool(known.raised)))
+        if (quiet := known.quiet) is None or watchlist.ask_after is None:
             return None
         due = asking.due_at(quiet, watchlist.ask_after)
         if not (quiet.unasked_since is not None if state.ended else due is not None and due <= state.now):
             return None
-        board.quiet = asking.asked(quiet, watchlist.ask_after, state.now)
+        known.quiet = asking.asked(quiet, watchlist.ask_after, state.now)
         return quiet.change
 
     def _raise_due(self) -> None:
-        board, state = self.board, self.turn.state
-        while board.due is not None and max(board.due, board.waits_until) <= state.now and not state.ended:
-            self._fall_due(
-                next(rule for rule, spell in board.spells.items() if spell.due == board.due), board.due
-            )
+        known, state = self.known, self.turn.state
+        while known.due is not None and max(known.due, known.waits_until) <= state.now and not state.ended:
+            self._fall_due(next(rule for rule, t in known.timers.items() if t.wakes == known.due), known.due)
 
     def _fall_due(self, rule: str, at: float) -> None:
-        if rule.startswith(SIGNAL_RULE):
-            devices.fall_due(self, rule.removeprefix(SIGNAL_RULE), at)
-        else:
+        entity = rule.removeprefix(SIGNAL_RULE)
+        if rule.startswith(conditions.UNHEARD):
+            self.plan(rule, at, None)
+            self._recheck = True
+        elif entity == rule:
             conditions.fall_due(self, rule, at)
+        elif self.known.own[entity].kind in ALARMS:
+            alarms.fall_due(self, entity, at)
+        else:
+            appliances.fall_due(self, entity, at)
 
     def _observe(self, seen: Observation) -> None:
-        board, known = self.board, self.board.day
-        board.newest, board.day = (seen.index, seen.time), hours.day_after(seen, known, self.watchlist.home)
-        for entity, state in _wanted(seen, self.watchlist).items():
+        known, day = self.known, self.known.day
+        known.newest, known.day = (seen.index, seen.time), day_after(seen, day, self.watchlist.time_zone)
+        for entity, state in _wanted(seen, self.watchlist, known.own).items():
             self._set(entity, state, seen)
-        if board.day is not known or not board.watchlist:
-            board.watchlist = self.watchlist.digest
+        if known.day is not day or not known.watchlist:
+            known.watchlist = self.watchlist.digest
             conditions.review_all(self, seen.time)
-        if board.waits_until > self.turn.state.now:  # Only what was under way before the restart waits.
-            for rule, spell in board.spells.items():
-                if spell.due == seen.time == spell.since:
+        if known.waits_until > self.turn.state.now:  # Only what was under way before the restart waits.
+            for rule, timer in known.timers.items():
+                if timer.due == seen.time == timer.since:
                     self._fall_due(rule, seen.time)
 
+    def _lose_source(self) -> None:
+        """A sensor is taken to be as it last was. A camera that sees nothing must not say "nobody there"."""
+        known, state = self.known, self.turn.state
+        known.unheard_at = state.now
+        nothing = Observation(stream=state.stream, index=known.newest[0], time=state.now)
+        for zone in [entity for entity in known.own if entity.startswith(ZONE)]:
+            self._set(zone, UNAVAILABLE, nothing)
+
     def _set(self, entity: str, state: str, seen: Observation) -> None:
-        board, watchlist, before = self.board, self.watchlist, self.board.signals.get(entity)
+        known, watchlist, before = self.known, self.watchlist, self.known.own.get(entity)
         signal, tested = watchlist.signal(entity, state, seen, before), watchlist.tests(seen.stream, entity)
-        if before is None and len(board.signals) >= MAX_ENTITIES * (2 if signal.kind or tested else 1):
+        if before is None and len(known.own) >= MAX_ENTITIES * (2 if signal.kind or tested else 1):
             if signal.kind or tested:
-                cause = f"{entity} is not watched, as the stream has {len(board.signals):,} entities already"
+                cause = f"{entity} is not watched, as the stream has {len(known.own):,} entities already"
                 self.turn.effects.append(Unread(stream=seen.stream, time=seen.time, cause=cause))
             return
         if watchlist.ask_after is not None and signal.number == seen.index and seen.bare:
-            board.quiet = asking.after(board.quiet, seen)
+            known.quiet = asking.after(known.quiet, seen)
         if signal is not before:
-            board.signals = board.signals.copy()
-            board.signals[entity] = signal
+            known.own = known.own | {entity: signal}
         if signal.kind is not None or (before is not None and before.kind is not None):
-            devices.hear(self, entity, before, seen)
+            self._hear_device(entity, before, seen)
         if tested:
-            conditions.hear(self, entity, before, seen)
+            conditions.hear(self, entity, before, seen, seen.time)
+            self._recheck |= meaning(state).unknown
+
+    def _hear_device(self, entity: str, before: Signal | None, seen: Observation | None) -> None:
+        signal = self.known.own[entity]
+        if before is not None and before.kind != signal.kind:
+            self.drop(SIGNAL_RULE + entity)
+        if signal.kind in ALARMS:
+            alarms.hear(self, entity, before, seen)
+        elif signal.kind in APPLIANCES:
+            appliances.hear(self, entity, before)
+        self._recheck |= _is_dead(signal)
+
+    def _report_dead(self) -> None:
+        """The stream is blind for as long as something that is watched can't say how things are."""
+        dead = dict(conditions.unchecked(self))
+        for entity, signal in self.known.own.items():
+            if _is_dead(signal):
+                what = "an alarm" if signal.kind in ALARMS else "an appliance"
+                dead[entity] = f"{what} can't be heard: {self.called(entity)} is {signal.state}"
+        if dead:
+            self.turn.go_blind("signals", "; ".join(list(dead.values())[:5]))
+        else:
+            self.turn.see_again("signals")
 
     def _take_settings(self) -> None:
         """The stream goes on from a checkpoint that was made under other settings."""
-        board, before = self.board, self.board.signals
-        board.watchlist = self.watchlist.digest
-        board.signals = {
+        known, before = self.known, self.known.own
+        known.watchlist = self.watchlist.digest
+        known.own = {
             entity: s._replace(kind=self.watchlist.kind(entity, meaning(s.state), s.device_class, s.name))
             for entity, s in before.items()
         }
         for entity, signal in before.items():
-            devices.hear(self, entity, signal, None)
+            self._hear_device(entity, signal, None)
         conditions.review_all(self, self.turn.state.now)
 
 
-def _wanted(seen: Observation, watchlist: Watchlist) -> dict[str, str]:
+def _is_dead(signal: Signal) -> bool:
+    if signal.kind in ALARMS:
+        return alarms.is_dead(signal)
+    return signal.kind is not None and meaning(signal.state).unknown
+
+
+def _wanted(seen: Observation, watchlist: Watchlist, before: Iterable[str]) -> dict[str, str]:
     """An event's signal, and those of a frame's zones that a condition reads."""
+    signals = signals_in(seen, before)
     if seen.frame is None:
-        return seen.signals
-    return {entity: state for entity, state in seen.signals.items() if watchlist.tests(seen.stream, entity)}
+        return signals
+    return {entity: state for entity, state in signals.items() if watchlist.tests(seen.stream, entity)}

@@ -6,11 +6,14 @@ from functools import lru_cache
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from monitor.core.signals.board import Signal
 from monitor.core.signals.kinds import Kind, guess
 from monitor.core.signals.settings import Clause, Condition, SignalSettings, is_pattern, matches
 from monitor.core.signals.states import Meaning, meaning
+from monitor.core.signals.tracked import ZONE, Signal
 from monitor.core.types import Observation
+
+# The watts above which each is heating. A cooker's clock and an oven's lamp draw less.
+HEATERS: dict[Kind | None, float] = {"stove": 60.0, "oven": 60.0, "iron": 15.0}
 
 Tests = tuple[tuple[Condition, tuple[Clause, ...]], ...]
 
@@ -26,7 +29,7 @@ class Watchlist:
     ) -> None:
         settings = settings or SignalSettings()
         self.conditions = {condition.key: condition for condition in conditions}
-        self.home = ZoneInfo(settings.time_zone) if settings.time_zone else None
+        self.time_zone = ZoneInfo(settings.time_zone) if settings.time_zone else None
         self.ask_after = ask_after
         self.digest = hashlib.sha256(ascii((*self.conditions, settings)).encode()).hexdigest()[:12]
         # A whole name wins over a pattern.
@@ -42,11 +45,20 @@ class Watchlist:
         device_class = seen.device_class or (before.device_class if before else None)
         name, meant = seen.entity_name or (before.name if before else None), meaning(state)
         kind = self.kind(entity, meant, device_class, name, before)
+        room = seen.location or (before.room if before else None)
+        # With no class to say so, a heater's numbers are watts once one of them has been neither 0 nor 1.
+        in_watts = (before is not None and before.in_watts) or (
+            meant.number is not None
+            and (device_class == "power" or (not device_class and meant.measured and kind in HEATERS))
+        )
         if before is not None and meaning(before.state).word == meant.word and not meant.momentary:
-            same = (kind, device_class, name) == (before.kind, before.device_class, before.name)
-            return before if same else before._replace(kind=kind, device_class=device_class, name=name)
-        varies = before is not None and (before.varies or before.state != state)
-        return Signal(state, seen.time, kind, varies, seen.index, seen.digest, seen.clock, device_class, name)
+            now = before._replace(
+                kind=kind, device_class=device_class, name=name, room=room, in_watts=in_watts
+            )
+            return before if now == before else now
+        varies = entity.startswith(ZONE) or (before is not None and (before.varies or before.state != state))
+        source = (seen.index, seen.digest, seen.clock)
+        return Signal(state, seen.time, kind, varies, *source, device_class, name, room, in_watts)
 
     def about(self, stream: str, entity: str, signal: Signal) -> dict[str, object]:
         """What an entity is taken for and what watches it, in the documented form."""
@@ -82,13 +94,13 @@ class Watchlist:
         return [
             (condition, clause.entity)
             for condition in self.conditions.values()
-            for clause in condition.clauses
+            for clause in condition.tests
             if not any(matches(clause.entity, entity) for entity in known)
         ]
 
     def _tests(self, stream: str, entity: str) -> Tests:
         """The conditions that read an entity, each with the tests that do."""
-        pairs = ((c, tuple(t for t in c.clauses if matches(t.entity, entity))) for c in self.of(stream))
+        pairs = ((c, tuple(t for t in c.tests if matches(t.entity, entity))) for c in self.of(stream))
         return tuple(pair for pair in pairs if pair[1])
 
     def _correction(self, entity: str) -> Kind | Literal["nothing"] | None:

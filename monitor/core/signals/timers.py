@@ -1,4 +1,4 @@
-"""What alarms, appliances and conditions share while one step is in the making."""
+"""What alarms, appliances and conditions share in one step: their timers, and the way to raise a hazard."""
 
 import hashlib
 from collections.abc import Sequence
@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from monitor.core.effects import Alert, Suppressed
 from monitor.core.policies.alerting import Alerting
 from monitor.core.readings import signal_text
-from monitor.core.signals import hours
-from monitor.core.signals.board import Board, Spell
+from monitor.core.signals.tracked import SignalState, Timer
 from monitor.core.signals.watchlist import Watchlist
 from monitor.core.telling import tell
 from monitor.core.turn import Turn
@@ -18,42 +17,52 @@ _OVER_BUDGET = 300.0  # Seconds after which a hazard that the budget held back i
 _SOONEST = 10.0
 
 
-class Desk:
-    """A copy of the board, whose fields may be replaced."""
+class SignalStep:
+    """A copy of what is known of the signals, whose fields may be replaced."""
 
-    def __init__(self, turn: Turn, board: Board, watchlist: Watchlist, alerting: Alerting) -> None:
+    def __init__(self, turn: Turn, known: SignalState, watchlist: Watchlist, alerting: Alerting) -> None:
         self.turn, self.watchlist, self._alerting = turn, watchlist, alerting
-        self.board = turn.state.board = Board(**vars(board))
+        self.known = turn.state.board = SignalState(**vars(known))
 
-    def plan(self, rule: str, since: float, due: float | None) -> None:
-        board, before = self.board, self.board.spells.get(rule)
-        board.spells = board.spells.copy()
-        board.spells[rule] = Spell(since, due)
-        self._replanned(before, due)
+    def plan(self, rule: str, since: float, due: float | None, gap_ends: float | None = None) -> None:
+        known, before, timer = self.known, self.known.timers.get(rule), Timer(since, due, gap_ends)
+        known.timers = known.timers | {rule: timer}
+        self._replanned(before, timer.wakes)
+
+    def begin_gap(self, rule: str, ends: float) -> None:
+        """Nothing is raised in a gap, since nobody knows yet whether it is the end."""
+        if (timer := self.known.timers.get(rule)) is not None:
+            self.plan(rule, timer.since, timer.due, min(ends, timer.gap_ends or ends))
+
+    def end_gap(self, rule: str, at: float) -> None:
+        """It holds again. What fell due in the gap is due now."""
+        if (timer := self.known.timers[rule]).gap_ends is not None:
+            self.plan(rule, timer.since, None if timer.due is None else max(timer.due, at))
 
     def drop(self, rule: str) -> None:
-        """The spell is over, and so is its hazard."""
-        board = self.board
-        if rule in board.spells:
-            board.spells = board.spells.copy()
-            self._replanned(board.spells.pop(rule), None)
+        """The timer is over, and so is its hazard."""
+        known = self.known
+        if rule in known.timers:
+            known.timers = known.timers.copy()
+            self._replanned(known.timers.pop(rule), None)
             self.end(rule)
 
     def end(self, rule: str) -> None:
         """The hazard is over, so that it is news if it comes again."""
-        board, state = self.board, self.turn.state
-        if rule in board.raised:
-            board.raised = {other: at for other, at in board.raised.items() if other != rule}
+        known, state = self.known, self.turn.state
+        if rule in known.raised:
+            known.raised = {other: at for other, at in known.raised.items() if other != rule}
             episodes = tuple(e for e in state.alerting.episodes if e.hazard.rule != rule)
             state.alerting = state.alerting.model_copy(update={"episodes": episodes})
             state.silenced = tuple(s for s in state.silenced if s.hazard.rule != rule)
 
     def put(self, hazard: Hazard, entities: Sequence[str], at: float) -> float | None:
         """Put a hazard that was met `at` to the alerting policy. Returns when to put it again, if ever."""
-        board, turn, rule = self.board, self.turn, hazard.rule or ""
-        board.raised = {rule: at} | board.raised
+        known, turn, rule = self.known, self.turn, hazard.rule or ""
+        known.raised = {rule: at} | known.raised
+        entities = [entity for entity in entities if entity in known.own]
         window = self._window(entities, rule, at)
-        cited = {board.signals[entity].number for entity in entities}
+        cited = {known.own[entity].number for entity in entities}
         update: dict[str, object] = {
             "evidence": tuple(o.index for o in window if o.index in cited or o.frame)
         }
@@ -71,25 +80,25 @@ class Desk:
         return min((turn.state.now + max(wait, _SOONEST) for wait in waits if wait is not None), default=None)
 
     def clock(self, at: float) -> str | None:
-        day = self.board.day
-        return None if day is None else f"{hours.local(day, self.watchlist.home, at):%H:%M}"
+        day = self.known.day
+        return None if day is None else f"{day.local(self.watchlist.time_zone, at):%H:%M}"
 
     def called(self, entity: str) -> str:
-        return self.board.signals[entity].name or entity
+        return self.known[entity].name or entity
 
-    def _replanned(self, before: Spell | None, due: float | None) -> None:
-        board = self.board
-        if before is not None and before.due is not None and before.due == board.due:
-            board.due = min((s.due for s in board.spells.values() if s.due is not None), default=None)
-        elif due is not None and (board.due is None or due < board.due):
-            board.due = due
+    def _replanned(self, before: Timer | None, wakes: float | None) -> None:
+        known = self.known
+        if before is not None and known.due is not None and before.wakes == known.due:
+            known.due = min((at for t in known.timers.values() if (at := t.wakes) is not None), default=None)
+        elif wakes is not None and (known.due is None or wakes < known.due):
+            known.due = wakes
 
     def _window(self, entities: Sequence[str], rule: str, at: float) -> tuple[Observation, ...]:
         """The observations that set these signals, and the stream's newest."""
-        state, (index, time) = self.turn.state, self.board.newest
+        state, (index, time) = self.turn.state, self.known.newest
         shown = {}
         for entity in entities:
-            signal = self.board.signals[entity]
+            signal = self.known.own[entity]
             shown[signal.number] = Observation(
                 stream=state.stream,
                 index=signal.number,
