@@ -8,11 +8,17 @@ from tests.support.model_server import ModelServer
 from tests.support.targets import Receiver
 
 
+@pytest.fixture
+def folder():
+    """That of f37ec25, unless a test says otherwise."""
+    return "files"
+
+
 @pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch, pytestconfig):
+def files(folder, tmp_path, monkeypatch, pytestconfig):
     """Each test works in a copy of what the release wrote."""
     monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
-    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "files", tmp_path / "files"))
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / folder, tmp_path / "files"))
 
 
 @pytest.fixture

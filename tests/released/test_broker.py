@@ -1,7 +1,9 @@
-"""What release 0.1.0 left in a broker is taken up: outcomes, waiting input, a timer and a lane's state."""
+"""What a release left in a broker is taken up: outcomes, waiting input, a timer and a lane's state."""
 
 import base64
 from pathlib import Path
+
+import pytest
 
 from monitor.broker import layout
 from monitor.config.broker import BrokerSettings
@@ -17,6 +19,7 @@ async def restore(js):
         await js.publish(message["subject"], base64.b64decode(message["data"]), headers=headers or None)
 
 
+@pytest.mark.parametrize("folder", ["files", "files_1d719f2"])
 def test_new_workers_and_a_new_collector_go_on_where_the_old_ones_stopped(model, tmp_path):
     model.script = lambda request: TOWEL if newest(request) == "leaves" else answer(request)
     with BrokerSite(tmp_path / "site") as site:

@@ -38,6 +38,6 @@ def test_a_users_trigger_decides_when_to_ask(model):
     assert len(model.requests) == 1
 
 
-@pytest.mark.parametrize(("policy", "told"), [("OncePerTitle", [TOWEL, GAS]), ("OnlyCritical", [GAS])])
+@pytest.mark.parametrize(("policy", "told"), [("TellAll", [TOWEL, TOWEL, GAS]), ("OnlyCritical", [GAS])])
 def test_a_users_alerting_policy_decides_what_is_told(model, policy, told):
     assert alerts(model, f"alerting.kind=policies:{policy}") == [hazard["hazard"] for hazard in told]

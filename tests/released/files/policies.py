@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from monitor.core.policies.alerting import AlertingState, Decision, Episode, StandardAlerting
+from monitor import Decision
 
 
 @dataclass(frozen=True)
@@ -22,21 +22,13 @@ class FirstAndFresh:
         return seen[:1]
 
 
-@dataclass(frozen=True)
-class OncePerTitle:
+class TellAll:
     def decide(self, state, query, hazards, now):
-        episodes, decisions = list(state.episodes), []
-        for hazard in hazards:
-            if any(hush.covers(hazard, now) for hush in state.hushes):
-                decisions.append(Decision(hazard, "silence"))
-            elif any(episode.hazard.hazard == hazard.hazard for episode in episodes):
-                decisions.append(Decision(hazard=hazard, held="repeat"))
-            else:
-                decisions.append(Decision(hazard, None))
-                episodes.append(Episode(hazard=hazard, told_at=now, seen_at=now))
-        return AlertingState(episodes=tuple(episodes), hushes=state.hushes, told=state.told), decisions
+        return state, [Decision(hazard, None) for hazard in hazards]
 
 
 class OnlyCritical:
     def decide(self, state, query, hazards, now):
-        return StandardAlerting(min_severity="critical").decide(state, query, hazards, now)
+        return state, [
+            Decision(hazard=h, held=None if h.severity == "critical" else "threshold") for h in hazards
+        ]
