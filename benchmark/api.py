@@ -11,14 +11,15 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from benchmark.batching import WaitingError as WaitingError
+from benchmark.batch import WaitingError as WaitingError
+from benchmark.cache import IN_MEMORY
 from benchmark.datasets import load_dataset
 from benchmark.datasets.files import validate
 from benchmark.overview import Overview, overview
 from benchmark.report import replay as replay_report
 from benchmark.report import sweep as sweep_report
 from benchmark.run_folder import RunFolder
-from benchmark.running import RunOptions, run_replay
+from benchmark.running import RunOptions, named_by_answers, run_replay
 from benchmark.runs import Run, read_runs
 from benchmark.samples import Dataset, Split
 from benchmark.studies.study import Study, load_study
@@ -31,7 +32,6 @@ T = TypeVar("T")
 
 _PARTS = ("trigger", "context", "alerting", "assessor")
 _KEYS = {"model": "model.name", "base_url": "model.base_url", "prompt": "assessor.prompt"}
-_IN_MEMORY = Path(":memory:")
 
 
 def load(path: Path | str, *, split: Split = "all", limit: int | None = None) -> Dataset:
@@ -43,6 +43,7 @@ def load(path: Path | str, *, split: Split = "all", limit: int | None = None) ->
 
 def replay(data: Dataset | Path | str, **arguments: Any) -> Run:
     """Play a data set and score it, as in `replay("scenarios", model="openai:MODEL", trigger=Mine())`."""
+    arguments = named_by_answers(arguments.get("answers")) | arguments
     config = _config(arguments, {})
     with _options(arguments, [config]) as options:
         manifest, records, new_calls = _finish(run_replay(_dataset(data), config, options))
@@ -53,6 +54,7 @@ def replay(data: Dataset | Path | str, **arguments: Any) -> Run:
 
 def sweep(data: Dataset | Path | str, study: Mapping[str, Any] | Path | str, **arguments: Any) -> list[Run]:
     """Replay each point of a study: a file, a shipped one's name, its table, or just one grid."""
+    arguments = named_by_answers(arguments.get("answers")) | arguments
     if isinstance(study, Mapping):
         read = validate(TypeAdapter(Study), study if "grid" in study else {"grid": [study]}, "the study")
     else:
@@ -101,7 +103,7 @@ def _options(arguments: Mapping[str, Any], configs: list[Config], *listed: objec
     values = (*arguments.values(), *(arguments.get("settings") or {}).values(), *listed)
     owns = [own for config in configs for own in (config.model.own, config.assessor.own) if own is not None]
     if any(is_object(value) and (value is own or value is type(own)) for value in values for own in owns):
-        given.setdefault("cache", _IN_MEMORY)
+        given.setdefault("cache", IN_MEMORY)
     with TemporaryDirectory() as scratch:
         yield validate(TypeAdapter(RunOptions), {"out": scratch, **given}, "bad argument")
 

@@ -3,18 +3,22 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import MofNCompleteColumn, Progress
 
-from benchmark.cache import AssessmentCache, CachedAssessor
+from benchmark.answers import showing
+from benchmark.batch import PendingError, about
+from benchmark.cache import IN_MEMORY, AssessmentCache, CachedAssessor
+from benchmark.datasets.unlabelled import Footage
 from benchmark.driver import AssessorFor, Driver, Latency
 from benchmark.judges import Judge
 from benchmark.records import Record
+from benchmark.replies import Replies
 from benchmark.samples import Sample
 from benchmark.scoring import outcomes
 from monitor.assess.base import Assessor
@@ -22,8 +26,8 @@ from monitor.assess.build import build_with_fallback
 from monitor.config.settings import Config
 from monitor.core.types import Assessment, Query
 from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning
-from monitor.models.batch import BatchFolder, PendingError, about
 from monitor.models.ledger import MemoryLedger
+from monitor.perception.settings import VideoSettings
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -61,14 +65,17 @@ class _Asking:
     assessor: Assessor
     sample: Sample
     open_hazards: bool
+    video: VideoSettings
 
     async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
         if not self.open_hazards:
             query = query.model_copy(update={"open_hazards": ()})
-        origins = self.sample.origins
+        origins, play = self.sample.origins, self.sample.play
+        footage = play.digest if isinstance(play, Footage) else self.sample.key
         with (
             suppress(PendingError),
             about(*([origins[o.index] for o in query.window] if origins else [self.sample.id])),
+            showing(f"{footage} {self.video.model_dump_json(exclude_defaults=True)}"),
         ):
             return await self.assessor.assess(query, pictures)
         return Assessment()
@@ -80,25 +87,31 @@ class _Asking:
 class Assessors:
     """The cached assessors of one command. They share one cap on spend, and each is built once."""
 
-    def __init__(self, cache: Path, batch: BatchFolder | None = None) -> None:
+    def __init__(self, replies: Replies) -> None:
         self.ledger = MemoryLedger()
-        self._path = cache
-        self._batch = batch
+        self._replies = replies
         self._built: dict[str, AssessmentCache] = {}
 
     def of(self, config: Config, run: int = 0, *, open_hazards: bool = True) -> AssessorFor:
+        replies = self._replies
+        # A file of answers must see every request, so no assessment from an earlier command may spare one.
+        answered = replies.answers is not None or replies.kept is not None
         # Where several calls make one assessment, each is kept too, so that a kill between them wastes none.
-        calls = self._path if config.assessor.kind in ("vote", "verify") or self._batch else None
-        drawn = run if calls or config.model.in_process else None
+        by_call = answered or replies.batch is not None or config.assessor.kind in ("vote", "verify")
+        drawn = run if by_call or config.model.in_process else None
         objects = id(config.model.own), id(config.assessor.own)
         key = f"{config.model.model_dump()} {config.assessor} {objects} {drawn}"
         if key not in self._built:
+            model_of = partial((replies if by_call else replace(replies, cache=None)).model, run=run)
             assessor = build_with_fallback(
-                config.assessor, config.model, ledger=self.ledger, cache=calls, run=run, batch=self._batch
+                config.assessor, config.model, ledger=self.ledger, model_of=model_of
             )
-            self._built[key] = AssessmentCache(self._path, config, assessor)
+            path = IN_MEMORY if answered or replies.cache is None else replies.cache
+            self._built[key] = AssessmentCache(path, config, assessor)
         cache = self._built[key]
-        return lambda sample: _Asking(CachedAssessor(cache, f"{run} {sample.key}"), sample, open_hazards)
+        return lambda sample: _Asking(
+            CachedAssessor(cache, f"{run} {sample.key}"), sample, open_hazards, config.video
+        )
 
     @property
     def new_calls(self) -> int:

@@ -1,7 +1,6 @@
 """A run's folder: what was run, on what, and what came of it."""
 
 import csv
-import hashlib
 import io
 import json
 import shutil
@@ -16,22 +15,22 @@ from typing import Any, Literal, TypeVar
 import tomli_w
 from pydantic import BaseModel, ValidationError
 
+from benchmark.datasets.files import hash_files
 from benchmark.judges.model import QUESTIONS
+from benchmark.private import write_private
 from benchmark.records import Record
 from benchmark.samples import Dataset
+from benchmark.version import assessor_version
 from monitor.assess import prompt
 from monitor.assess.retrieval import own_rules
-from monitor.assess.version import assessor_version
 from monitor.config.export import config_table
 from monitor.config.settings import Config
 from monitor.core.errors import InputError, explain
 from monitor.core.text import plain
-from monitor.sources.frames.files import fingerprint
 
 R = TypeVar("R", bound=BaseModel)
 
 _RESULTS = ("run.json", "summary.json", "report.html", "records.jsonl", "samples.csv", "points.csv")
-_HASHED_WHOLE = 16 << 20  # Bytes. Of a larger file, evenly spaced blocks are hashed.
 
 
 class Manifest(BaseModel):
@@ -94,7 +93,7 @@ def describe(command: str, dataset: Dataset, config: Config, **more: Any) -> Man
     known = {
         "command": command,
         "dataset": dataset.name.encode(errors="replace").decode(),
-        "data_hash": _hash(dataset.files, dataset.variant),
+        "data_hash": hash_files(dataset.files, dataset.variant),
         "split": dataset.split,
         "limit": dataset.limit,
         "model": config.assessed_by,
@@ -115,18 +114,6 @@ def portable(config: Config) -> dict[str, Any]:
     return table
 
 
-def _hash(paths: Iterable[Path], variant: str) -> str:
-    digest = hashlib.sha256(variant.encode())
-    for path in paths:
-        for file in sorted(path.iterdir()) if path.is_dir() else [path]:
-            try:
-                small = file.stat().st_size <= _HASHED_WHOLE
-                digest.update(file.read_bytes() if small else fingerprint([file]).encode())
-            except OSError:
-                digest.update(b"absent")  # Its sample reports that.
-    return digest.hexdigest()[:16]
-
-
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -145,7 +132,7 @@ class RunFolder:
         # A replay may well be run with the config that a sweep chose here.
         names = _RESULTS if manifest.command == "replay" else (*_RESULTS, "chosen.toml")
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             old = [path for name in names if (path := self.path / name).exists()]
             old += [*self.path.glob("plots/against_*.svg"), *(point.path for point in self._kept_points())]
             if earlier and earlier.asked != manifest.asked:
@@ -184,14 +171,7 @@ class RunFolder:
         return list(takewhile(lambda point: (point.path / "run.json").is_file(), map(self.point, count(1))))
 
     def write(self, name: str, text: str | bytes) -> None:
-        """Whole or not at all."""
-        partial = self.path / f".{Path(name).name}.partial"
-        try:
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(text.encode(errors="replace") if isinstance(text, str) else text)
-            partial.replace(self.path / name)
-        except OSError as error:
-            raise InputError(f"can't write {self.path / name}: {error.strerror}") from None
+        write_private(self.path / name, text)
 
     def write_json(self, name: str, value: object) -> None:
         self.write(name, json.dumps(value, indent=2, allow_nan=False) + "\n")

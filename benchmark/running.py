@@ -8,15 +8,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt
 
-from benchmark.batching import batch_round, stop_if_waiting
+from benchmark.answers import Answers
+from benchmark.batch import batch_round, stop_if_waiting
 from benchmark.judges import Judge, build_judge
 from benchmark.records import Record
 from benchmark.replaying import DEFAULT_LATENCY, Assessors, judge_all, replay_all
+from benchmark.replies import Replies
 from benchmark.run_folder import Manifest, RunFolder, describe
 from benchmark.samples import Dataset, Deadline, Sample, Target
 from monitor.config.settings import Config
 from monitor.core.errors import InputError
-from monitor.models.batch import BatchFolder
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class RunOptions:
     cache: Path | None = None
     batch: Path | None = None
     blind: bool = False
+    answers: Path | None = None
+    keep_answers: Path | None = None
     judge: str = "offline"
     judge_base_url: str | None = None
     latency: Annotated[float, Field(ge=0, allow_inf_nan=False)] | Literal["measured"] = DEFAULT_LATENCY
@@ -45,7 +48,15 @@ class Models:
 
     assessors: Assessors
     judge: Judge | None
-    batch: BatchFolder | None
+    replies: Replies
+
+    def note_in(self, manifest: Manifest) -> None:
+        """Kept answers say how they were made, and learn whose they are."""
+        if (answers := self.replies.answers) is not None:
+            manifest.notes.append(f"The replies are from {answers.path.name}. {answers.header.about}".strip())
+        if (kept := self.replies.kept) is not None:
+            kept.header.model = kept.header.model or manifest.config["model"]["name"]
+            kept.header.judge = kept.header.judge or manifest.judge
 
 
 @asynccontextmanager
@@ -57,14 +68,27 @@ async def models_for(options: RunOptions) -> AsyncIterator[Models]:
     if options.batch is not None and options.batch.resolve() == options.out.resolve():
         raise InputError(f"--batch needs a folder of its own, such as {options.out / 'batch'}")
     cache = options.cache or RunFolder(options.out).cache
+    answers = None if options.answers is None else Answers(options.answers)
+    kept = None if options.keep_answers is None else Answers(options.keep_answers, new=True)
     with batch_round(options.batch, blind=options.blind) as batch:
-        judge = build_judge(options.judge, options.judge_base_url, cache, batch)
-        async with (
-            aclosing(Assessors(cache, batch)) as assessors,
-            aclosing(judge) if judge else nullcontext(),
-        ):
-            yield Models(assessors, judge, batch)
+        replies = Replies(cache, batch, answers, kept)
+        judge = build_judge(options.judge, options.judge_base_url, replies)
+        async with aclosing(Assessors(replies)) as assessors, aclosing(judge) if judge else nullcontext():
+            try:
+                yield Models(assessors, judge, replies)
+            finally:
+                if kept is not None:
+                    kept.save()
             stop_if_waiting(batch)
+
+
+def named_by_answers(path: Path | str | None) -> dict[str, str]:
+    """The model and the judge to use with a file of answers, unless others are named."""
+    return (
+        {}
+        if path is None
+        else Answers(Path(path)).header.model_dump(include={"model", "judge"}, exclude_none=True)
+    )
 
 
 async def run_replay(
@@ -74,6 +98,7 @@ async def run_replay(
     async with models_for(options) as models:
         assessor_for = models.assessors.of(config, options.run)
         manifest = describe("replay", dataset, config, **options.stated)
+        models.note_in(manifest)
         RunFolder(options.out).begin(manifest)
         samples = with_deadline(dataset.samples, options.deadline)
         records = await judge_all(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchmark.batching import WaitingError
+from benchmark.batch import WaitingError
 from monitor.cli.dispatch import dispatch
 from monitor.core.text import plain
 

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from benchmark.batching import stop_if_waiting
+from benchmark.batch import stop_if_waiting
 from benchmark.cli import options
 from benchmark.datasets import load_dataset, read_harmless
 from benchmark.records import Record
@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    options.settle(args)
     if not 0 < args.per_hour < math.inf:
         raise InputError("--per-hour must be a number above 0")
     if not 0.5 <= args.confidence < 1:
@@ -61,7 +62,7 @@ async def _run(args: argparse.Namespace) -> int:
             records = await replay_all(
                 dataset.samples, config, models.assessors.of(config), args.latency, title
             )
-            stop_if_waiting(models.batch)
+            stop_if_waiting(models.replies.batch)
             return records
 
         trials, chosen = await calibrate(replay, args.per_hour, args.confidence)

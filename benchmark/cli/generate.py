@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from benchmark.batching import batch_round, stop_if_waiting
+from benchmark.batch import batch_round, stop_if_waiting
 from benchmark.cli import options
 from benchmark.datasets import scenarios
 from benchmark.datasets.files import parse_json, read_text
@@ -20,13 +20,13 @@ from benchmark.generate.making import Made, Maker
 from benchmark.generate.painters import build_painter, painter_settings
 from benchmark.generate.plan import Plan, choose_rules, plan_for
 from benchmark.replaying import each
+from benchmark.replies import Replies
 from benchmark.run_folder import RunFolder
 from monitor.assess.retrieval import own_rules
 from monitor.cli.dispatch import UNASSESSED
 from monitor.cli.options import add_model_options, config_from
 from monitor.core.errors import InputError, explain
 from monitor.core.text import plain
-from monitor.models.build import build_model
 from monitor.models.ledger import MemoryLedger
 from monitor.models.settings import ModelSettings
 from monitor.rules import load_rules
@@ -150,7 +150,7 @@ async def _make_all(
     folder, ledger = RunFolder(args.out), MemoryLedger()
     with batch_round(args.batch, blind=args.blind) as batch:
         async with AsyncExitStack() as stack:
-            model, painter = build_model(chat, ledger=ledger, cache=folder.cache, batch=batch), None
+            model, painter = Replies(folder.cache, batch).model(chat, ledger), None
             await stack.enter_async_context(aclosing(model))
             if painting is not None:
                 painter = await stack.enter_async_context(

@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmark.driver import Latency
 from benchmark.replaying import DEFAULT_LATENCY
-from benchmark.running import RunOptions
+from benchmark.running import RunOptions, named_by_answers
 from monitor.cli.options import add_model_options
 from monitor.config.settings import Config, load_config, parse_overrides
 from monitor.core.text import plain
@@ -65,6 +65,21 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--estimate", action="store_true", help="say how many calls it may take, and stop")
     add_seed_option(parser)
     add_batch_options(parser)
+    add_answers_options(parser)
+
+
+def add_answers_options(parser: argparse.ArgumentParser) -> None:
+    about = "call no chat model, but take its replies from this file; `large-model` names the one that ships"
+    parser.add_argument("--answers", type=Path, metavar="FILE", help=about)
+    about = "add each reply that is used, the judge's too, to this file, which --answers takes"
+    parser.add_argument("--keep-answers", type=Path, metavar="FILE", help=about)
+
+
+def settle(args: argparse.Namespace) -> None:
+    """Fills in the model and the judge where none is named: those of --answers, or else the defaults."""
+    for name, value in ({"judge": "offline"} | named_by_answers(args.answers)).items():
+        if name in args and getattr(args, name) is None:
+            setattr(args, name, value)
 
 
 def add_batch_options(parser: argparse.ArgumentParser) -> None:
@@ -104,9 +119,7 @@ def add_latency_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_judge_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--judge", default="offline", metavar="SPEC", help="offline (the default), none, or a model"
-    )
+    parser.add_argument("--judge", metavar="SPEC", help="offline (the default), none, or a model")
     parser.add_argument("--judge-base-url", metavar="URL", help="another server for the judge")
 
 

@@ -17,7 +17,6 @@ from benchmark.running import models_for
 from monitor.cli.dispatch import UNASSESSED
 from monitor.cli.options import config_from
 from monitor.core.errors import InputError
-from monitor.models.build import build_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    options.settle(args)
     return asyncio.run(_run(args))
 
 
@@ -50,7 +50,6 @@ async def _run(args: argparse.Namespace) -> int:
     if args.estimate:
         return 0
 
-    cache = args.cache or folder.cache
     async with AsyncExitStack() as stack:
         models = await stack.enter_async_context(models_for(options.run_options(args)))
         assessors, judge = models.assessors, models.judge
@@ -59,11 +58,12 @@ async def _run(args: argparse.Namespace) -> int:
         assessors.of(config)  # A missing key must stop the run before it clears the folder.
         model = None
         if diagnose:
-            built = build_model(config.model, ledger=assessors.ledger, cache=cache, batch=models.batch)
+            built = models.replies.model(config.model, assessors.ledger)
             model = await stack.enter_async_context(aclosing(built))
         study = {"runs": args.runs, "diagnostics": diagnose}
         manifest = describe("pasbench", dataset, config, judge=args.judge, seed=args.seed, study=study)
         manifest.prompts |= {"knowledge test": QUIZ, "reactive": REACTIVE}
+        models.note_in(manifest)
         folder.begin(manifest)
         truths = [sample.targets[0].truth for sample in load_dataset(args.dataset, read=read).samples]
         examiner = Examiner(config, assessors, judge, args.runs, model, truths, args.seed)

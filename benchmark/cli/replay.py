@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    options.settle(args)
     config = config_from(args)
     dataset = load_dataset(args.dataset, split=args.split, limit=args.limit)
     options.say(estimate(dataset.samples, config))

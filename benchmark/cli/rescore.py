@@ -22,9 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_judge_options(parser)
     options.add_deadline_option(parser)
     options.add_batch_options(parser)
+    options.add_answers_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    options.settle(args)
     source, folder = RunFolder(args.folder), RunFolder(args.out or args.folder)
     manifest = _restated(source.manifest(), args)
     sources = source.points() if manifest.command == "sweep" else [source]

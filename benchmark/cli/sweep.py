@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    options.settle(args)
     study = load_study(args.study)
     points = list(plan(study, partial(options.config_with, args)))
     dataset = streams_of(study, load_dataset(args.dataset, split=args.split, limit=args.limit))

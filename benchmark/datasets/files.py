@@ -1,11 +1,12 @@
 """Reads the small files that hold labels, however they were saved."""
 
 import csv
+import hashlib
 import io
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,11 +14,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from monitor.core.errors import InputError, explain
 from monitor.encoding import encoding_of
+from monitor.sources.frames.files import fingerprint
 from monitor.sources.logs.splitting import check_not_binary, check_text
 
 T = TypeVar("T")
 
 MAX_BYTES = 256 << 20
+_HASHED_WHOLE = 16 << 20  # Bytes. Of a larger file, evenly spaced blocks are hashed.
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 10
 _NOTHING = frozenset({"", "-", "--", "na", "n/a", "#n/a", "nan", "none", "null"})
@@ -34,6 +37,18 @@ def read_text(path: Path) -> str:
     except UnicodeError:
         raise InputError(f"{path} is not valid {encoding}; save it as UTF-8") from None
     return re.sub(r"\r\n?", "\n", text.strip("\ufeff\x1a"))
+
+
+def hash_files(paths: Iterable[Path], variant: str = "") -> str:
+    digest = hashlib.sha256(variant.encode())
+    for path in paths:
+        for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+            try:
+                small = file.stat().st_size <= _HASHED_WHOLE
+                digest.update(file.read_bytes() if small else fingerprint([file]).encode())
+            except OSError:
+                digest.update(b"absent")  # Its sample reports that.
+    return digest.hexdigest()[:16]
 
 
 def validate(adapter: TypeAdapter[T], value: object, place: str) -> T:

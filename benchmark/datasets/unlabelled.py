@@ -4,8 +4,10 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from benchmark.datasets.files import hash_files
 from benchmark.samples import Dataset, Log, Sample
 from monitor.core.errors import InputError
 from monitor.core.inputs import Input
@@ -34,6 +36,10 @@ class Footage:
 
     def __call__(self, intake: Intake, fps: float) -> Iterator[Input]:
         return (intake.admit(reading) for reading in read_file(self.path, fps))
+
+    @cached_property
+    def digest(self) -> str:
+        return hash_files([self.path])
 
 
 def is_footage(path: Path) -> bool:

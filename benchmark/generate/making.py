@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from benchmark.batch import PendingError, about
 from benchmark.generate import logs, pictures
 from benchmark.generate.asking import F, RejectedError, read
 from benchmark.generate.checking import examine, hold_to
@@ -11,7 +12,6 @@ from benchmark.generate.files import Files, log_files, picture_files
 from benchmark.generate.plan import FAR, Plan
 from monitor.assess.extract import UnreadableError
 from monitor.models.base import Model, ModelError, Request
-from monitor.models.batch import PendingError, about
 
 
 @dataclass

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from PIL import Image
 
+from benchmark.cache import Cache
 from monitor.core.errors import InputError
 from monitor.core.types import Usage
 from monitor.models import failures
 from monitor.models.attempt import Attempt
 from monitor.models.base import Model, ModelError, Reply, Request
 from monitor.models.budget import Budget
-from monitor.models.cache import Cache
 from monitor.models.endpoint import Endpoint, find_endpoint, quieten_transport_logs
 from monitor.models.ledger import Ledger
 from monitor.models.limit import Limit

@@ -1,6 +1,6 @@
 """Judges say whether an alert names the right hazard, and whether it gives the right reason."""
 
-from pathlib import Path
+from dataclasses import replace
 from typing import Protocol
 
 from pydantic import ValidationError
@@ -8,10 +8,9 @@ from pydantic import ValidationError
 from benchmark.judges.model import ModelJudge
 from benchmark.judges.offline import OfflineJudge
 from benchmark.records import Verdict
+from benchmark.replies import Replies
 from benchmark.samples import Truth
 from monitor.core.errors import InputError, explain
-from monitor.models.batch import BatchFolder
-from monitor.models.build import build_model
 from monitor.models.settings import ModelSettings
 
 __all__ = ["Judge", "build_judge"]
@@ -25,9 +24,7 @@ class Judge(Protocol):
     async def aclose(self) -> None: ...
 
 
-def build_judge(
-    spec: str, base_url: str | None, cache: Path, batch: BatchFolder | None = None
-) -> Judge | None:
+def build_judge(spec: str, base_url: str | None, replies: Replies) -> Judge | None:
     """`spec` is "offline", "none", or a chat model's. Only an `openai:` one joins a batch."""
     if spec in ("offline", "none"):
         if spec == "offline" and base_url is not None:
@@ -35,9 +32,8 @@ def build_judge(
         return OfflineJudge() if spec == "offline" else None
     try:
         settings = ModelSettings(name=spec, base_url=base_url)
-        return ModelJudge(
-            build_model(settings, cache=cache, batch=batch if settings.provider == "openai" else None)
-        )
+        source = replies if settings.provider == "openai" else replace(replies, batch=None)
+        return ModelJudge(source.model(settings))
     except ValidationError as error:
         raise InputError(f"bad judge, which is offline, none or a chat model: {explain(error)}") from None
     except InputError as error:

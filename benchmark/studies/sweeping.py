@@ -82,6 +82,7 @@ async def run_sweep(study: Study, points: Sequence[Planned], dataset: Dataset, o
         manifest = about("sweep", points[0].config, study=study.table)
         if not study.simulated:
             manifest.model = ", ".join(dict.fromkeys(planned.config.assessed_by for planned in points))
+        models.note_in(manifest)
         folder.begin(manifest)
         for number, (planned, assessor_for) in enumerate(zip(points, assessors, strict=True), 1):
             deadline = planned.deadline or options.deadline
@@ -94,7 +95,7 @@ async def run_sweep(study: Study, points: Sequence[Planned], dataset: Dataset, o
                 onsets_only=study.ask == "onsets",
             )
             records = await judge_all(records, models.judge)
-            if models.batch is not None and models.batch.pending:
+            if models.replies.batch is not None and models.replies.batch.pending:
                 continue
             own = {"name": label(planned.point), "family": planned.family, "point": written(planned.point)}
             results.append(

@@ -1,6 +1,6 @@
 """Builds the assessor that the config names. Only this module knows which name means which assessor."""
 
-from pathlib import Path
+from collections.abc import Callable
 
 from monitor.assess.base import Assessor, Traits
 from monitor.assess.chat import ChatAssessor
@@ -14,7 +14,6 @@ from monitor.assess.verify import VerifyAssessor
 from monitor.assess.vote import VoteAssessor
 from monitor.core.errors import InputError
 from monitor.models.base import Model
-from monitor.models.batch import BatchFolder
 from monitor.models.build import build_model
 from monitor.models.ledger import Ledger, MemoryLedger
 from monitor.models.settings import DEFAULT_MODEL, ModelSettings
@@ -51,10 +50,9 @@ def build_with_fallback(
     model: ModelSettings,
     *,
     ledger: Ledger | None = None,
-    cache: Path | None = None,
-    run: int = 0,
-    batch: BatchFolder | None = None,
+    model_of: Callable[[ModelSettings, Ledger | None], Model] = build_model,
 ) -> Assessor:
+    """`model_of` lets the benchmark wrap each chat model, or stand in for it."""
     ledger = MemoryLedger() if ledger is None else ledger
 
     def build(settings: AssessorSettings, model: ModelSettings, ledger: Ledger | None) -> Assessor:
@@ -65,9 +63,9 @@ def build_with_fallback(
         if assessor_class(settings, model) is VerifiedAssessor:
             # An alert is waiting, so there is no time for a long run of retries.
             checks = model.model_copy(update={"name": settings.verifier, "tries": min(model.tries, 2)})
-            verifier = build_model(checks, ledger=ledger, cache=cache, run=run, batch=batch)
+            verifier = model_of(checks, ledger)
             return VerifiedAssessor(EmbeddedAssessor(settings, timeout=model.timeout), verifier, settings)
-        return build_assessor(settings, build_model(model, ledger=ledger, cache=cache, run=run, batch=batch))
+        return build_assessor(settings, model_of(model, ledger))
 
     first, *fallbacks = in_turn(settings, model)
     if settings.verifier and VerifiedAssessor not in (assessor_class(*each) for each in (first, *fallbacks)):

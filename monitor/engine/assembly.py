@@ -74,11 +74,9 @@ def build_watchlist(config: Config) -> Watchlist:
     return Watchlist(config.conditions, config.signals, wait or None)
 
 
-def build_assessor(
-    config: Config, *, ledger: Ledger | None = None, cache: Path | None = None, run: int = 0
-) -> Assessor:
-    """`ledger` shares the spend cap between processes; `cache` keeps replies, apart for each `run`."""
-    return build_with_fallback(config.assessor, config.model, ledger=ledger, cache=cache, run=run)
+def build_assessor(config: Config, *, ledger: Ledger | None = None) -> Assessor:
+    """`ledger` shares the spend cap between processes."""
+    return build_with_fallback(config.assessor, config.model, ledger=ledger)
 
 
 def build_zoning(config: Config, sources: Sequence[Source] = (), *, journal: Path | None = None) -> Zoning:

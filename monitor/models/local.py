@@ -25,10 +25,9 @@ _SAMPLING_TEMPERATURE = 0.7  # For further draws of one request, which would oth
 class LocalModel:
     """Downloads and loads at once, so that neither counts against a call's deadline."""
 
-    def __init__(self, settings: ModelSettings, run: int = 0) -> None:
+    def __init__(self, settings: ModelSettings) -> None:
         self.name = settings.name
         self._settings = settings
-        self._run = run
         try:
             self._model, self._processor, self._sees = _load(settings.name.partition(":")[2])
         except InputError:
@@ -85,7 +84,7 @@ class LocalModel:
         def done(tokens: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
             return torch.tensor([abandoned.is_set()], device=tokens.device)
 
-        torch.manual_seed(1000 * self._run + request.sample)
+        torch.manual_seed(request.sample)
         tokens = self._continue(prompt, **inputs, max_new_tokens=room, stopping_criteria=[done], **options)
         text = str(self._tokenizer.decode(tokens[0, length:], skip_special_tokens=True))
         usage = Usage(input_tokens=length, output_tokens=tokens.shape[1] - length)

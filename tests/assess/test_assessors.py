@@ -4,12 +4,12 @@ import json
 
 import pytest
 
+from benchmark.replies import Replies
 from monitor.assess.build import build_assessor
 from monitor.assess.fallback import FallbackAssessor
 from monitor.assess.settings import AssessorSettings
 from monitor.core.types import Hazard, Observation, Query, Usage
 from monitor.models.base import ModelError
-from monitor.models.build import build_model
 from monitor.models.settings import ModelSettings
 from monitor.rules import load_rules
 from tests.support.model_server import PROVIDERS, Answer, ModelServer, hazard
@@ -54,7 +54,7 @@ async def test_replies_through_a_real_sdk_alert_alike_and_only_readable_ones_are
     script = [f"```json\n{SMOKE}\n```", f"Well: {SMOKE}", f"<think>{CLEAR}</think>{SMOKE}"]
     script += ["It looks fine.", "I can't help with that.", Answer(text=SMOKE[:30], finish="length"), CLEAR]
     with ModelServer(script) as server:
-        direct = assessor(build_model(ModelSettings(**server.settings(provider)), cache=tmp_path / "cache"))
+        direct = assessor(Replies(tmp_path / "cache").model(ModelSettings(**server.settings(provider))))
         first = [await direct.assess(query(f"Event {n}"), {}) for n in range(6)]
         resumed = [await direct.assess(query(f"Event {n}"), {}) for n in range(6)]
         await direct.aclose()

@@ -30,9 +30,9 @@ async def build(server):
     """Builds real models that talk to the server, and closes them afterwards."""
     models = []
 
-    def build(provider="openai", *, ledger=None, cache=None, run=0, **settings):
+    def build(provider="openai", *, ledger=None, **settings):
         settings = ModelSettings(**(server.settings(provider) | settings))
-        models.append(build_model(settings, ledger=ledger, cache=cache, run=run))
+        models.append(build_model(settings, ledger=ledger))
         return models[-1]
 
     yield build

@@ -1,14 +1,16 @@
 """Batch mode: a model that is never called, but leaves its requests in files and finds its replies in others.
 
 The files are in the form of OpenAI's Batch API, which `vllm run-batch` also reads and writes. A command does
-all that it can with the results that are there, catches PendingError where it must wait, and calls `write`.
+all that it can with the results that are there, within `batch_round`, and catches PendingError where it
+must wait.
 """
 
 import hashlib
 import json
 import re
+import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -17,7 +19,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from benchmark.private import write_private
 from monitor.core.errors import InputError, explain
+from monitor.core.text import plain
 from monitor.models import failures
 from monitor.models.attempt import Attempt
 from monitor.models.base import ModelError, Reply, Request
@@ -99,12 +103,12 @@ class BatchFolder:
             part.add(wanted, subjects)
         files = [self.path / f"requests-{number:03}.jsonl" for number in range(1, len(parts) + 1)]
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             for old in self.path.iterdir():
                 if _OURS.fullmatch(old.name):
                     old.unlink()
             for file, part in zip(files, parts, strict=True):
-                file.write_text("".join(part.lines), "ascii", newline="")
+                write_private(file, "".join(part.lines))
         except OSError as error:
             raise InputError(f"can't write requests to {self.path}: {error.strerror}") from None
         return files
@@ -233,3 +237,46 @@ class _Answered:
 
     async def aclose(self) -> None:
         """Nothing is held open."""
+
+
+class WaitingError(Exception):
+    """A run in batch mode can't finish until the requests in `files` have their results."""
+
+    def __init__(self, message: str, files: Sequence[Path]) -> None:
+        super().__init__(message)
+        self.files = files
+
+
+@contextmanager
+def batch_round(path: Path | None, *, blind: bool = False) -> Iterator[BatchFolder | None]:
+    """The folder to build models with, if any. Raises WaitingError on leaving, if a request is pending."""
+    if path is None:
+        yield None
+        return
+    batch = BatchFolder(path, blind=blind)
+    try:
+        yield batch
+    except* PendingError:
+        pass
+    files, lines = batch.write(), []
+    if causes := [wanted.cause for wanted in batch.wanted.values() if wanted.cause]:
+        lines.append(
+            f"{len(causes):,} results were of no use, and their requests are written again: {causes[0]}"
+        )
+    if batch.held_back:
+        lines.append(f"Some requests are not written: {batch.held_back}")
+    if batch.pending:
+        where = str(files[0]) if len(files) == 1 else f"{len(files)} files, {files[0]} to {files[-1].name}"
+        lines.append(
+            f"Took in {len(batch.used):,} results. {len(batch.wanted):,} requests wait in {where}."
+            f" Save their results in {path} under any other name that ends in .jsonl, and run this again."
+        )
+        raise WaitingError("\n".join(lines), files)
+    for line in lines:
+        print(plain(line), file=sys.stderr)
+
+
+def stop_if_waiting(batch: BatchFolder | None) -> None:
+    """Ends the round. What was worked out past a pending request is a guess, and must not be published."""
+    if batch is not None and batch.pending:
+        raise PendingError

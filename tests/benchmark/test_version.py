@@ -2,7 +2,7 @@
 
 import pytest
 
-from monitor.assess.version import code_version
+from benchmark.version import code_version
 
 FILES = {
     "__init__.py": "",

@@ -7,14 +7,34 @@ from dataclasses import replace
 
 import pytest
 
+from benchmark.cache import Cache
+from benchmark.replies import Replies
 from monitor.core.errors import InputError
 from monitor.models.base import ModelError, Request
-from monitor.models.cache import Cache
 from monitor.models.settings import ModelSettings
-from tests.support.model_server import Answer
+from tests.support.model_server import Answer, ModelServer
 from tests.support.scripted_model import ScriptedModel
 
 ASK = Request("Watch.", ("A room.", b"picture"))
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+async def build(server):
+    models = []
+
+    def build(*, cache, run=0, **settings):
+        models.append(Replies(cache).model(ModelSettings(**(server.settings("openai") | settings)), run=run))
+        return models[-1]
+
+    yield build
+    for model in models:
+        await model.aclose()
 
 
 @pytest.fixture
@@ -68,7 +88,7 @@ async def test_replies_survive_a_kill(path, pytestconfig):
     code = f"""
 import asyncio, os, pathlib
 from monitor.models.base import Request
-from monitor.models.cache import Cache
+from benchmark.cache import Cache
 from monitor.models.settings import ModelSettings
 from tests.support.scripted_model import ScriptedModel
 cache = Cache(ScriptedModel("kept"), ModelSettings(), pathlib.Path({str(path)!r}))
