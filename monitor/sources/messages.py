@@ -7,12 +7,13 @@ from functools import partial
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
+from monitor.core.signals.kinds import DOMAINS
 from monitor.sources.logs.json_events import load_object, text_of
 from monitor.sources.logs.records import is_event, read_record
 from monitor.sources.logs.splitting import check_text
 from monitor.sources.logs.times import Calendar
 from monitor.sources.signals.hubs import device_values
-from monitor.sources.signals.states import DOMAINS, is_state, signal, split_signal
+from monitor.sources.signals.states import is_state, signal, split_signal
 
 _NOW = Reading()
 _STATESTREAM = ("state", "device_class", "friendly_name", "last_changed", "last_updated")

@@ -1,15 +1,18 @@
-"""What an entity is taken for, by its device class or else by its name, and what is said of it."""
+"""What an entity is taken for, by its declared class or else by its name, and what is said of it."""
 
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 from typing import Literal
 
+from monitor.core.signals.states import CALLS, Meaning
 from monitor.core.types import Severity
 
 Kind = Literal[
-    "smoke", "gas", "carbon_monoxide", "leak", "fall", "sos", "stove", "oven", "iron", "tap", "shower"
-]
+    "smoke", "gas", "carbon_monoxide", "leak", "fall", "sos", "stove", "oven", "iron", "tap", "shower", "hub"
+]  # A hub is a source of other entities that can say that it is dead.
+ROOM_MARK = " @ "  # Between an entity and its room, where another room has one of the same name.
 
 
 @dataclass(frozen=True)
@@ -82,42 +85,85 @@ def _any_of(words: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{words})\b")
 
 
-_CLASSES: dict[str, Kind] = {"moisture": "leak", "water": "tap"}
-# These classes don't say what a thing is, so its name does.
-_VAGUE = _any_of("switch|outlet|plug|power|running|safety|problem|heat|enum|button|alarm|status|state|action")
-# Home Assistant's kinds of entity that sense nothing and heat nothing.
-_INERT = _any_of(
-    "automation|script|scene|light|fan|update|media_player|person|device_tracker|camera|lock|cover|calendar"
-    "|number|input_number|select|timer|counter|weather|zone"
-)
-# A part or a setting of a device, rather than what the device is for.
-_PART = _any_of(
-    "battery|batt|tamper|tampered|test|selftest|fault|linkquality|rssi|temperature|temp|humidity|update|firmware"
-    "|mute|muted|silence|silenced|hush|identify|reset|restart|connectivity|connected|connection|online|reachable"
-    "|light|lights|lamp|led|enable|enabled|armed|sensitivity|density|meter|price|usage|consumption|energy|voltage"
-    "|volume|mode|expired|seen|soil|plant|machine|valve|supply|count|blind"
-)
-_SENSING = _any_of("alarm|detector|detected|sensor|leak|sos|panic")
-_NEARBY = _any_of(
-    "door|window|motion|occupancy|presence|person|fan|hood|vent|extractor|lock|timer|clock|gate"
-)
-_SLOW = _any_of("slow|rice|wood|pellet")  # Such a cooker or stove is meant to stay on.
-_BURNER = _any_of("boiler|heater|heating|fire|fireplace|furnace|grill|dryer")
+# Home Assistant's kinds of entity: those that may be an alarm or an appliance, and the rest.
+_SENSING_DOMAINS = "binary_sensor sensor event switch valve button input_boolean input_button group alert"
+_INERT_DOMAINS = """alarm_control_panel automation calendar camera climate counter cover device_tracker fan
+    humidifier input_datetime input_number input_select input_text lawn_mower light lock media_player number
+    person remote scene script select siren sun timer todo update vacuum water_heater weather zone ai_task
+    air_quality assist_satellite conversation date datetime geo_location image image_processing notify
+    persistent_notification plant proximity schedule stt tag text time tts wake_word"""
+_INERT = frozenset(_INERT_DOMAINS.split())
+DOMAINS = _INERT.union(_SENSING_DOMAINS.split())
+
+# These classes don't say what a thing is, so its name does. Those of the first sort only work something.
+_WORKING = _any_of("switch|outlet|plug|power|running")
+_VAGUE = _any_of("safety|problem|heat|enum|button|alarm|status|state|action")
 _ALARM_NAMES: dict[Kind, re.Pattern[str]] = {
     "carbon_monoxide": _any_of("co(?! 2)|carbon ?monoxide|monoxide"),
     "smoke": _any_of("smoke(?:alarm|detector|sensor)?|(?:fire|heat) ?(?:alarm|detector|detected|sensor)"),
-    "gas": _any_of("gas(?:alarm|detector|sensor|leak)?|methane|propane|lpg"),
-    "leak": _any_of("(?:water)?leak(?:age|sensor)?|flood(?:ing)?|moisture|water (?:alarm|detect..|sensor)"),
-    "fall": _any_of("fall(?:en|detector|sensor)?"),
+    "gas": _any_of("gas(?:alarm|detector|sensor|leak)?(?:(?!.*water).* leak(?:age)?)?|methane|propane|lpg"),
+    "leak": _any_of(
+        "(?:water)?leak(?:age|sensor)?|flood(?:ing)?|moisture|water (?:condition )?(?:alarm|detect..|sensor)"
+    ),
+    "fall": _any_of("fall(?:en|ing|detector|sensor| down)?"),
     "sos": _any_of("sos|panic|(?:emergency|help|alarm) (?:button|call|pendant|cord)"),
 }
 _APPLIANCE_NAMES: dict[Kind, re.Pattern[str]] = {
     "stove": _any_of("stove(?:top)?|hob|cooker|cooktop|burner|hot ?plate"),
     "oven": _any_of("oven"),
     "iron": _any_of("iron|straighteners?"),
-    "shower": _any_of("shower(?! room)"),
+    "shower": _any_of("shower"),
     "tap": _any_of("taps?|faucet"),
 }
+_ROOM = _any_of(r"(?:battery|plant|shower|test) ?room")
+# All that may follow an alarm's word in a class: "smoke_alarm_1" is one, and "smoke_unit" is not.
+_STILL_THE_ALARM = re.compile(r"(?: (?:alarm|sensor|detect(?:ed|or)?|state|status|wire|zone|\d+))*")
+# An act on a device, wherever in its name it stands.
+_ACT = _any_of("test|selftest|mute|muted|silence|silenced|hush|identify|reset|restart|enable|enabled|tamper")
+# A part of a device. Before an alarm's word it only says where the alarm is.
+_PART = _any_of(
+    "battery|batt|tampered|fault|linkquality|rssi|temperature|temp|humidity|update|firmware|connectivity"
+    "|connected|connection|online|reachable|light|lights|lamp|led|armed|sensitivity|threshold|mode|expired"
+    "|seen|count|blind|density|concentration|level|value|voltage|volume"
+)
+_METER = _any_of("meter|price|usage|consumption|energy|supply|valve|current")
+_SENSING = _any_of("alarm|detector|detected|sensor|leak|sos|panic")
+_BURNER = _any_of("boiler|heater|heating|fire|fireplace|furnace|grill|dryer")
+_MEANT_TO_BE_WET = _any_of("rain|raining|soil|plant|(?:de)?humidifier|irrigation|sprinkler")
+# Something beside an appliance, or one that is meant to stay on.
+_NOT_THE_APPLIANCE = _any_of(
+    "door|window|motion|occupancy|presence|person|fan|hood|vent|extractor|lock|timer|clock|gate|remote|control"
+    "|slow|rice|wood|pellet"
+)
+_WATTS = re.compile(r"(?:power|watts?|flow)$|\d ?w$")
+_CODES = _any_of("alarm|status|state")
+_AMOUNT = _any_of("gas|co|monoxide|methane|moisture|leakage")
+
+
+def taken_for(
+    entity: str, state: Meaning, device_class: str | None, name: str | None, was: Kind | Literal["new"] | None
+) -> Kind | None:
+    """What an entity is, now that it has this state. It `was` that before, under the same class."""
+    if state.word in CALLS and entity.endswith("action"):
+        return "sos"
+    if state.unknown and was != "new":
+        return was
+    kind = guess(entity, device_class, name)
+    if kind is None or (state.number is None and not state.unknown):
+        return kind
+    words = _words(f"{entity} {device_class or ''}")
+    if kind in APPLIANCES:
+        in_watts = device_class == "power" or _WATTS.search(words) or _WATTS.search(state.word)
+        return kind if in_watts or not (state.measured or was is None) else None
+    # A number may be an alarm's code, or a measurement: a gas meter is no gas alarm, whatever it reads.
+    amount = _AMOUNT.search(words)
+    if amount and device_class and entity.startswith("sensor."):
+        return None
+    if state.unknown or (state.word.removesuffix(".0").isdecimal() and _CODES.search(words)):
+        return kind
+    if state.measured:
+        return kind if was == kind and state.word.isdecimal() and not amount else None
+    return was and kind
 
 
 @lru_cache(maxsize=32_768)
@@ -127,21 +173,49 @@ def guess(entity: str, device_class: str | None, name: str | None) -> Kind | Non
     >>> guess("Boiler_CO_Alarm", None, None), guess("switch.gas_hob", None, None)
     ('carbon_monoxide', 'stove')
     """
-    domain, _, rest = entity.partition(".")
-    if rest and _INERT.fullmatch(domain):
+    domain, own = _parts(entity)
+    names = [_ROOM.sub("room", _words(one)) for one in (own, name) if one]
+    declared = _words(device_class or "")
+    if declared == "hub":
+        return "hub"
+    if domain in _INERT or not names:
         return None
-    senses = domain != "valve"
-    if device_class and not _VAGUE.fullmatch(device_class.casefold()):
-        kind = _CLASSES.get(device_class.casefold()) or _by_words(_words(device_class), senses=True)
-        return kind if senses or kind not in ALARMS else None
-    if domain in ("sensor", "binary_sensor", "valve"):  # The word must not count as a part of the name.
-        entity = rest
-    names = [_words(one) for one in (entity, name) if one]
-    if _PART.search(names[0]):
+    if declared == "water" and domain != "valve":  # A valve of that class shuts the water off.
+        return "tap"
+    if declared and domain != "valve" and not (_WORKING.fullmatch(declared) or _VAGUE.fullmatch(declared)):
+        kind, after = _alarm_in(declared)
+        if _is_meant_to_be_wet(" ".join([*names, declared])):
+            return None
+        if kind and _STILL_THE_ALARM.fullmatch(after) and not _ACT.search(declared):
+            return kind
+        return next((kind for kind, named in _APPLIANCE_NAMES.items() if named.fullmatch(declared)), None)
+    if declared in ("config", "diagnostic") or _is_part(names[0]):
         return None
-    # A switch called "smoke" or "fall detection" works something. It reports nothing.
-    kinds = (_by_words(w, senses=senses and (domain != "switch" or bool(_SENSING.search(w)))) for w in names)
-    return next(filter(None, kinds), None)
+    senses = domain != "valve" and not _WORKING.fullmatch(declared)
+    kind = next(filter(None, (_by_name(one, domain, senses=senses) for one in names)), None)
+    if kind in APPLIANCES and declared != "power" and _METER.search(names[0].replace("valve", "")):
+        return kind if _WATTS.search(names[0]) else None
+    return kind if kind == "sos" or domain not in ("button", "input_button", "event") else None
+
+
+def called(entity: str, name: str | None, room: str | None) -> str:
+    """What a person is told that it is.
+
+    >>> called("binary_sensor.hall_smoke", None, "Hall"), called("stove", None, "Flat 1")
+    ('Hall smoke', 'Stove (Flat 1)')
+    """
+    if name is None:
+        words = re.split(r"[\s_./]+", _parts(entity.partition(ROOM_MARK)[0])[1].strip())
+        name = " ".join(next(same) for _, same in groupby(words, str.casefold))
+        name = name[:1].upper() + name[1:]
+    return name if room is None or f" {_words(room)} " in f" {_words(name)} " else f"{name} ({room})"
+
+
+def _parts(entity: str) -> tuple[str, str]:
+    """Its kind in Home Assistant, if it has one, and the rest of its name."""
+    path, slash, last = entity.rpartition("/")
+    domain, dot, rest = last.partition(".")
+    return (domain, path + slash + rest) if dot and domain in DOMAINS else ("", entity.removesuffix(".value"))
 
 
 def _words(name: str) -> str:
@@ -149,11 +223,33 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", apart)).casefold()
 
 
-def _by_words(words: str, *, senses: bool) -> Kind | None:
-    if _PART.search(words):
+def _alarm_in(words: str) -> tuple[Kind | None, str]:
+    """The last alarm's word, and what follows it. English puts what a thing is last."""
+    found = [(one, kind) for kind, named in _ALARM_NAMES.items() for one in named.finditer(words)]
+    if not found:
+        return None, words
+    last, kind = max(found, key=lambda pair: (pair[0].end(), -pair[0].start()))
+    return kind, words[last.end() :]
+
+
+def _is_part(words: str) -> bool:
+    return bool(_ACT.search(words) or _PART.search(_alarm_in(words)[1]))
+
+
+def _is_meant_to_be_wet(words: str) -> bool:
+    """Hubs have one class, moisture, for a leak, for rain and for a pot plant."""
+    return "moisture" in words and bool(_MEANT_TO_BE_WET.search(words)) and not re.search("leak|flood", words)
+
+
+def _by_name(words: str, domain: str, *, senses: bool) -> Kind | None:
+    if _is_part(words):
         return None
-    alarm = next((kind for kind, named in _ALARM_NAMES.items() if senses and named.search(words)), None)
+    alarm, after = _alarm_in(words)
     appliance = next((kind for kind, named in _APPLIANCE_NAMES.items() if named.search(words)), None)
-    if alarm == "gas" and (appliance or _BURNER.search(words)) and not _SENSING.search(words):
-        alarm = None  # It burns gas.
-    return alarm or (None if _NEARBY.search(words) or _SLOW.search(words) else appliance)
+    if not senses or _is_meant_to_be_wet(words) or _METER.match(after.lstrip()):
+        alarm = None
+    elif not _SENSING.search(words):
+        burns = alarm == "gas" and (appliance or _BURNER.search(words) or _METER.search(words))
+        # A switch called "smoke" or "fall detection" works something. It reports nothing.
+        alarm = None if burns or domain == "switch" else alarm
+    return alarm or (None if _NOT_THE_APPLIANCE.search(words) else appliance)

@@ -4,16 +4,22 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+CALLS = ("sos", "panic", "emergency")
 # These tell of something that happened, so the same word again is another time.
 _ACTS = "opened pressed press pushed single double triple hold long taken dispensed sos panic emergency"
 _ON = """on true 1 yes open detected wet active triggered alarm alarming alert sounding running flowing
     heating occupied present motion smoke fire gas leak leaking flood fall fallen fell unsafe
-    danger warning"""
+    danger warning run"""
 _OFF = """off false 0 no closed clear cleared dry inactive idle standby stopped released release unoccupied
-    vacant absent normal ok safe none online not_detected no_motion no_fall no_leak no_smoke"""
+    vacant absent normal ok safe none online not_detected no_motion no_fall no_leak no_smoke
+    ready paused pause finished done"""
 _MEANINGS = dict.fromkeys(f"{_ON} {_ACTS}".split(), True) | dict.fromkeys(_OFF.split(), False)
 _MOMENTARY = frozenset(_ACTS.split())
-_UNKNOWN = frozenset(("unavailable", "unknown", "offline", "null", "undef"))
+_UNKNOWN = frozenset(("unavailable", "unknown", "offline", "null", "undef", "fault", "error"))
+# A device's own code, such as "maybe_fall" or "water_leakage_no", or "Smoke detected".
+_OF_AN_ALARM = re.compile(r"(?:\w+_)?(?:smoke|fire|gas|leak(?:age)?|flood|fall)(?:_\w+| detected)?")
+_DENIED = re.compile(r"\b(?:no|not|none|normal|clear|cleared|off|idle|ok)\b")
+_AFFIRMED = re.compile(r"(?:smoke|fire|gas|leak|leakage|flood|fall|alarm|warning|detected|yes|active)$")
 _NUMBER = re.compile(r"([-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s?(?:[^\d\s:.,+-]\S{0,7})?")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d\S*")
 _PROSE = re.compile(r"\S+ \S+ \S|fire|smok|gas|leak|flood|f[ae]ll|help|burn|alarm")  # Unlike "not charging".
@@ -37,7 +43,7 @@ class Meaning(NamedTuple):
 def meaning(state: str) -> Meaning:
     word = state.strip().casefold()
     found = _NUMBER.fullmatch(word)
-    on, stamp = _MEANINGS.get(word.replace(" ", "_")), not found and bool(_STAMP.fullmatch(word))
+    on, stamp = _on_or_off(word), not found and bool(_STAMP.fullmatch(word))
     return Meaning(
         word=word,
         on=on,
@@ -47,3 +53,10 @@ def meaning(state: str) -> Meaning:
         unknown=word in _UNKNOWN,
         prose=not found and on is None and " " in word and bool(_PROSE.search(word)),
     )
+
+
+def _on_or_off(word: str) -> bool | None:
+    known = _MEANINGS.get(word.replace(" ", "_").removesuffix(".0"))
+    if known is not None or not _OF_AN_ALARM.fullmatch(word):
+        return known
+    return False if _DENIED.search(word.replace("_", " ")) else True if _AFFIRMED.search(word) else None

@@ -3,15 +3,8 @@
 import re
 
 from monitor.core.readings import Reading, signal_text
+from monitor.core.signals.kinds import DOMAINS
 
-# Home Assistant's kinds of entity. Whatever single word follows such an entity is its state.
-_DOMAINS = """alarm_control_panel automation binary_sensor button calendar camera climate counter cover
-    device_tracker event fan humidifier input_boolean input_button input_datetime input_number input_select
-    input_text lawn_mower light lock media_player number person remote scene script select sensor siren sun
-    switch timer todo update vacuum valve water_heater weather zone ai_task air_quality alert assist_satellite
-    conversation date datetime geo_location group image image_processing notify persistent_notification plant
-    proximity schedule stt tag text time tts wake_word"""
-DOMAINS = frozenset(_DOMAINS.split())
 _WORDS = (
     "on|off|true|false|open|opened|opening|closed|closing|locked|unlocked|home|not_home|away|wet|dry|detected"
     "|clear|cleared|pressed|released|triggered|active|inactive|idle|running|occupied|unoccupied|vacant"
@@ -31,6 +24,8 @@ def signal(
     """A reading that says only this, at another's time and place."""
     word = ("off", "on")[state] if isinstance(state, bool) else str(state).strip()
     word = "unknown" if word.lower() in ("nan", "inf", "-inf") else word
+    if device_class == "power" and (kilowatts := re.fullmatch(r"(-?\d+(?:[.,]\d+)?) ?kW", word)):
+        word = f"{1000 * float(kilowatts[1].replace(',', '.')):g} W"
     text = signal_text(entity, word)
     return Reading(
         at.time, text, None, at.stream, at.location, at.clock, at.utc, entity, word, device_class, name
@@ -47,6 +42,7 @@ def split_signal(text: str) -> tuple[str, str] | None:
         return None
     entity, state = found.groups()
     domain, dot, _ = entity.partition(".")
+    # Whatever single word follows one of Home Assistant's entities is its state.
     if dot and domain in DOMAINS and re.fullmatch(r"[\w:.+-]*\w", state):
         return entity, state
     # "Mr.Lee home" and "carry on" are prose.
