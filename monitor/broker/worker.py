@@ -11,6 +11,7 @@ from nats.js.errors import NotFoundError
 from monitor.assess.base import Assessor
 from monitor.broker import frame_store, layout, oversize
 from monitor.broker.consuming import Consumer, Taken
+from monitor.broker.lane_handler import LaneHandler
 from monitor.broker.lane_state import Checkout, LaneState
 from monitor.broker.ledger import SharedLedger
 from monitor.broker.link import Link, Report, connected
@@ -20,13 +21,12 @@ from monitor.broker.peers import compare_with_peers, outline
 from monitor.broker.presence import ANY_WORKER, stay_present
 from monitor.broker.sending import send_dead_letter, send_outcome, send_timer
 from monitor.broker.timers import serve_timers
-from monitor.broker.turn import Turn
 from monitor.config.settings import Config
 from monitor.core.errors import InputError, Problem
 from monitor.core.inputs import Observed
 from monitor.engine.assembly import build_assessor, build_watcher, prepare
 from monitor.engine.checkpoint import caps_of
-from monitor.engine.player import Player
+from monitor.engine.checkpoint_driver import CheckpointDriver
 
 _LOOK_INTERVAL = 0.2  # Seconds between looks for lanes that have messages.
 
@@ -115,7 +115,7 @@ class _Worker:
             await send_outcome(self._link, state.outbox)
         return turn.pause or (None if turn.done else 0.0)
 
-    async def _play(self, lane: str, taken: Taken, state: LaneState) -> Turn:
+    async def _play(self, lane: str, taken: Taken, state: LaneState) -> LaneHandler:
         message = read_lane_message(await oversize.unwrap(self._link, taken.body), lane)
         if layout.lane_of(message.stream) != lane:
             raise InputError(f"its stream belongs on {layout.subject_of(message.stream)}")
@@ -128,8 +128,8 @@ class _Worker:
             return jpeg
 
         async with aclosing(LimitedAssessor(self._assessor, self._limit)) as assessor:
-            player = Player(self._watcher, assessor, fetch)
-            turn = Turn(player, state, message.stream, taken.stored_at, self._link.settings.hold)
+            driver = CheckpointDriver(self._watcher, assessor, fetch)
+            turn = LaneHandler(driver, state, message.stream, taken.stored_at, self._link.settings.hold)
             await turn.take(message)
         await self._store_frame(message, state)
         return turn

@@ -68,7 +68,7 @@ def watch_until_stopped(
     def hung_up() -> None:
         run.session.stop_cause = "the monitor was stopped, as its terminal was closed"
 
-    run_until_stopped(work, hung_up=hung_up, alone=None if served or run.hub.couriers else screen)
+    run_until_stopped(work, hung_up=hung_up, alone=None if served or run.hub.deliveries else screen)
 
 
 def exit_status(run: Run, screen: Screen) -> int:

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, ValidationError
 from monitor.core.state import State
 from monitor.core.types import Usage
 from monitor.engine.clock import Clock
-from monitor.engine.scribe import Scribe
-from monitor.journal.tenancy import OWN
+from monitor.engine.journal_writer import JournalWriter
+from monitor.journal.lease import OWN
 from monitor.models.ledger import Spending
 from monitor.models.settings import ModelSettings
 
@@ -24,25 +24,25 @@ class Checkpoint(BaseModel):
 class SavedLedger:
     """A ledger whose every change goes into the journal's next commit."""
 
-    def __init__(self, scribe: Scribe, key: str, spending: Spending) -> None:
-        self._scribe, self._key, self._spending = scribe, key, spending
+    def __init__(self, writer: JournalWriter, key: str, spending: Spending) -> None:
+        self._writer, self._key, self._spending = writer, key, spending
 
     async def read(self) -> Spending:
         return self._spending
 
     async def update(self, change: Callable[[Spending], Spending]) -> None:
         self._spending = change(self._spending)
-        self._scribe.save(self._key, OWN, self._spending.model_dump_json)
+        self._writer.save(self._key, OWN, self._spending.model_dump_json)
 
 
 def caps_of(model: ModelSettings) -> dict[str, float]:
     return {name: cap for name in _CAPS if (cap := getattr(model, name)) is not None}
 
 
-def saved_ledger(scribe: Scribe | None, model: ModelSettings, *, live: bool) -> SavedLedger | None:
+def saved_ledger(writer: JournalWriter | None, model: ModelSettings, *, live: bool) -> SavedLedger | None:
     """Go on with what was spent under the same model and caps. A run of files has a total of its own."""
     key = f"spend {'live' if live else 'files'} {model.name} {caps_of(model)}"
-    if scribe is None or not caps_of(model) or (saved := scribe.tenancy.claim(key)) is None:
+    if writer is None or not caps_of(model) or (saved := writer.lease.claim(key)) is None:
         return None
     try:
         spending = Spending.model_validate_json(saved.bodies.get(OWN, "{}"))
@@ -50,4 +50,4 @@ def saved_ledger(scribe: Scribe | None, model: ModelSettings, *, live: bool) -> 
         spending = Spending()
     for call, hold in spending.holds.items():  # Calls that a crash cut off may still have been billed.
         spending = spending.settled(call, Usage(cost=hold.cost), time.time())
-    return SavedLedger(scribe, key, spending if live else spending.model_copy(update={"total": Usage()}))
+    return SavedLedger(writer, key, spending if live else spending.model_copy(update={"total": Usage()}))

@@ -11,9 +11,9 @@ from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.core.state import State
 from monitor.engine.assembly import build_sources, is_log
-from monitor.engine.scribe import Scribe
+from monitor.engine.journal_writer import JournalWriter
+from monitor.journal.lease import OWN
 from monitor.journal.store import Journal
-from monitor.journal.tenancy import OWN
 
 _LISTEN = 3.0  # Seconds, to a source that has no end. A broker's retained states come at once.
 _NOTED = "entities "
@@ -24,10 +24,10 @@ _SAVED = f"""SELECT key FROM checkpoints, json_each(
 )"""
 
 
-def note_entities(scribe: Scribe, state: State) -> None:
+def note_entities(writer: JournalWriter, state: State) -> None:
     """For a stream that has no checkpoint to hold them. Only their names are kept."""
     if (known := state.board) is not None:
-        scribe.save(_NOTED + state.stream, OWN, lambda: json.dumps(dict.fromkeys(known.own)))
+        writer.save(_NOTED + state.stream, OWN, lambda: json.dumps(dict.fromkeys(known.own)))
 
 
 def entities_heard(config: Config, journal: Path, specs: Sequence[str]) -> set[str]:

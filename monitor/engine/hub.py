@@ -11,12 +11,12 @@ from typing import Protocol
 from monitor.core.effects import Alert, Dismissed, Unread
 from monitor.core.errors import Problem
 from monitor.core.step import Step
-from monitor.engine.scribe import Scribe
+from monitor.engine.journal_writer import JournalWriter
 from monitor.journal.entries import Entry, Mark
 from monitor.journal.outbox import Outbox
 from monitor.journal.settings import JournalSettings
 from monitor.journal.store import Journal, JournalError, marking
-from monitor.notify.courier import Courier
+from monitor.notify.delivery import DeliveryWorker
 from monitor.notify.settings import Target
 from monitor.status.status import Status
 
@@ -50,47 +50,49 @@ class Hub:
         self.mark_listeners: list[Callable[[str, Mark | None], None]] = []
         self.link: Callable[[str], str] | None = None  # Set while a page is served.
         self.link_key = secrets.token_bytes(32)
-        self.couriers: list[Courier] = []
-        self.scribe: Scribe | None = None
+        self.deliveries: list[DeliveryWorker] = []
+        self.writer: JournalWriter | None = None
         self._unstored: dict[str, Entry] = {}  # Alerts that were told though the journal did not take them.
         if journal is None:
             return
-        scribe = self.scribe = Scribe(Journal(journal, settings or JournalSettings()), self._journal_fares)
+        writer = self.writer = JournalWriter(
+            Journal(journal, settings or JournalSettings()), self._journal_fares
+        )
         try:
-            ((self.link_key,),) = scribe.journal.rows("SELECT key FROM link_key")
-            self.status.recall(scribe.journal, elsewhere=elsewhere)
+            ((self.link_key,),) = writer.journal.rows("SELECT key FROM link_key")
+            self.status.recall(writer.journal, elsewhere=elsewhere)
             for target in targets:
-                courier = Courier(target, Outbox(scribe.journal, target.key(), scribe.write), self)
-                courier.adopt(scribe.tenancy.adopt(courier.key))
-                self.couriers.append(courier)
+                delivery = DeliveryWorker(target, Outbox(writer.journal, target.key(), writer.write), self)
+                delivery.adopt(writer.lease.adopt(delivery.key))
+                self.deliveries.append(delivery)
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
-        if self.scribe is not None:
-            self.scribe.close()
+        if self.writer is not None:
+            self.writer.close()
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Store and deliver. Leaving waits up to GRACE_SECONDS for what is undelivered."""
-        if (scribe := self.scribe) is None:
+        if (writer := self.writer) is None:
             yield
             return
-        if damaged := len(scribe.journal.damaged):
+        if damaged := len(writer.journal.damaged):
             self.warn(Problem("journal", f"entries that are damaged, and were passed over: {damaged}"))
-        async with scribe.running():
-            tasks = [asyncio.create_task(courier.run()) for courier in self.couriers]
+        async with writer.running():
+            tasks = [asyncio.create_task(delivery.run()) for delivery in self.deliveries]
             try:
                 yield
             finally:
-                stored = await scribe.settled()
-                for courier in self.couriers:
-                    courier.finish(GRACE_SECONDS)
+                stored = await writer.settled()
+                for delivery in self.deliveries:
+                    delivery.finish(GRACE_SECONDS)
                 done = (await asyncio.wait(tasks, timeout=GRACE_SECONDS))[0] if tasks else ()
                 for task in tasks:
                     task.cancel()
-                await asyncio.gather(*(courier.aclose(stored=stored) for courier in self.couriers))
+                await asyncio.gather(*(delivery.aclose(stored=stored) for delivery in self.deliveries))
                 for task in done:
                     task.result()
 
@@ -100,27 +102,27 @@ class Hub:
         for entry in self.status.hear(step, key):
             entries.append(entry)
             blind = self.status.streams[entry.stream].blind is not None
-            for courier in self.couriers:
-                if (wait := courier.routing.wait(entry, blind=blind)) is not None:
-                    entry.owed[courier.key] = wait and entry.stored_at + wait
+            for delivery in self.deliveries:
+                if (wait := delivery.routing.wait(entry, blind=blind)) is not None:
+                    entry.owed[delivery.key] = wait and entry.stored_at + wait
             if isinstance(entry.fact, Alert):
                 keys = (seen.frame for seen in entry.fact.evidence if seen.frame)
                 entry.pictures = {key: step.pictures[key] for key in keys if key in step.pictures}
-        if self.scribe is None:
+        if self.writer is None:
             self._tell(step, entries, {}, stored=False)
         else:
-            self.scribe.add(entries, lambda known, stored: self._tell(step, entries, known, stored=stored))
+            self.writer.add(entries, lambda known, stored: self._tell(step, entries, known, stored=stored))
 
     def has(self, key: str) -> bool:
         """Whether the journal holds the step that was published under this key."""
         with contextlib.suppress(JournalError):
             query = "SELECT 1 FROM entries WHERE id IN (?, ?)"  # The first may be an alert, with its own id.
-            return self.scribe is not None and bool(self.scribe.journal.rows(query, f"{key}-0", f"{key}-1"))
+            return self.writer is not None and bool(self.writer.journal.rows(query, f"{key}-0", f"{key}-1"))
         return False
 
     async def settled(self) -> bool:
         """Wait until all that was published has been told. Returns whether it is in the journal, too."""
-        return self.scribe is not None and await self.scribe.settled()
+        return self.writer is not None and await self.writer.settled()
 
     def report(self, problem: Problem, *, counted: bool = True) -> None:
         self.status.problem(problem, counted=counted)
@@ -142,8 +144,8 @@ class Hub:
             return None
         if alert.stream in self.status.streams:
             self.status.streams[alert.stream].mark(alert, mark)
-        if self.scribe is not None:
-            self.scribe.write(marking(alert_id, mark))
+        if self.writer is not None:
+            self.writer.write(marking(alert_id, mark))
         for listener in self.mark_listeners:
             listener(alert_id, mark)
         return alert
@@ -169,8 +171,8 @@ class Hub:
             for key, card in self.status.cards.items()
             if stream in (None, card.alert.stream)
         }
-        if self.scribe is not None:
-            read = self.scribe.journal.entries
+        if self.writer is not None:
+            read = self.writer.journal.entries
             stored = await asyncio.to_thread(read, ["alert"], stream=stream, newest=count)
             found |= {e.id: (e.stored_at, e.fact) for e in stored if isinstance(e.fact, Alert)}
         return [alert for _, alert in sorted(found.values(), key=lambda pair: pair[0])[-count:]]
@@ -180,12 +182,12 @@ class Hub:
         if (entry := self._unstored.get(alert_id)) is not None and key in entry.pictures:
             return entry.pictures[key]
         with contextlib.suppress(JournalError):  # The words matter more.
-            return None if self.scribe is None else self.scribe.journal.picture(alert_id, key)
+            return None if self.writer is None else self.writer.journal.picture(alert_id, key)
         return None
 
     def _stored(self, alert_id: str) -> Entry | None:
         with contextlib.suppress(JournalError):
-            return None if self.scribe is None else self.scribe.journal.alert(alert_id)
+            return None if self.writer is None else self.writer.journal.alert(alert_id)
         return None
 
     def _tell(self, step: Step, entries: Sequence[Entry], known: dict[str, str], *, stored: bool) -> None:
@@ -194,15 +196,15 @@ class Hub:
             if isinstance(alert := entry.fact, Alert):
                 if stored:
                     entry.pictures = {}
-                elif self.scribe is not None and entry.pictures:
+                elif self.writer is not None and entry.pictures:
                     self._unstored[entry.id] = entry
                 if entry.id in known:
                     first = alert.model_copy(update={"id": known[entry.id]})
                     step = replace(step, effects=tuple(first if e is alert else e for e in step.effects))
                     alert, entry = first, replace(entry, id=first.id, fact=first, mark=self.mark_of(first.id))
                 self.status.show(alert, entry)
-            for courier in self.couriers:
-                courier.take(entry)
+            for delivery in self.deliveries:
+                delivery.take(entry)
         for listener in self.listeners:
             listener.hear(step)
             for effect in step.effects:

@@ -61,7 +61,7 @@ class Run:
             zoning = build_zoning(config, sources, journal=journal)
             live = pushed or any(source.live for source in sources)
             self._assessor = assessor or build_assessor(
-                config, ledger=saved_ledger(hub.scribe, config.model, live=live)
+                config, ledger=saved_ledger(hub.writer, config.model, live=live)
             )
             text, frames = any(map(begins_with_prose, sources)), not all(map(is_log, sources))
             # Now, so that no first alert waits for a download. With no source, either kind may be pushed.

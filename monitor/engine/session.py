@@ -24,7 +24,7 @@ from monitor.engine.hub import Hub
 from monitor.engine.intake import Intake
 from monitor.engine.pacing import LivePacing, SimulatedPacing
 from monitor.engine.threads import in_thread
-from monitor.journal.tenancy import OWN
+from monitor.journal.lease import OWN
 from monitor.perception.zoning import Zoning
 from monitor.sources.base import Resumable, Source
 
@@ -140,9 +140,9 @@ class Session:
         if (
             (position := arrival.position) is not None
             and inlet.key is not None
-            and self.hub.scribe is not None
+            and self.hub.writer is not None
         ):
-            self.hub.scribe.save(inlet.key, OWN, lambda: position)
+            self.hub.writer.save(inlet.key, OWN, lambda: position)
 
     def state(self, stream: str) -> State | None:
         return self._streams[stream].executor.state if stream in self._streams else None
@@ -159,7 +159,7 @@ class Session:
 
     def _claim(self, inlet: Inlet, key: str | None) -> str | None:
         """Take over what an earlier run saved of a source. Returns its position."""
-        if key is None or self.hub.scribe is None or (saved := self.hub.scribe.tenancy.claim(key)) is None:
+        if key is None or self.hub.writer is None or (saved := self.hub.writer.lease.claim(key)) is None:
             return None
         inlet.key, inlet.stopped_at = key, saved.alive_at
         position = saved.bodies.pop(OWN, None)
@@ -190,12 +190,12 @@ class Session:
         def sink(step: Step) -> None:
             stream.stepped.set()
             frame = isinstance(step.happened, Observed) and step.happened.observation.frame is not None
-            if inlet.key is not None and self.hub.scribe is not None and not self._stopping:
+            if inlet.key is not None and self.hub.writer is not None and not self._stopping:
                 checkpoint.state = step.state
                 if step.effects or not frame:  # A restart has no use for a frame that waits.
-                    self.hub.scribe.save(inlet.key, intake.wanted, checkpoint.model_dump_json)
-            elif inlet.key is None and self.hub.scribe is not None and isinstance(step.happened, End):
-                note_entities(self.hub.scribe, step.state)
+                    self.hub.writer.save(inlet.key, intake.wanted, checkpoint.model_dump_json)
+            elif inlet.key is None and self.hub.writer is not None and isinstance(step.happened, End):
+                note_entities(self.hub.writer, step.state)
             self.hub.publish(step)
 
         executor = Executor(self._watcher, self._assessor, checkpoint.state, sink, overdue=OVERDUE)
@@ -218,8 +218,8 @@ class Session:
         arriving = in_thread(read, LOG_AHEAD) if is_log(source) else in_thread(read)
         async with contextlib.aclosing(arriving) as arrivals:
             async for arrival in arrivals:
-                if self.hub.scribe is not None:
-                    await self.hub.scribe.room()
+                if self.hub.writer is not None:
+                    await self.hub.writer.room()
                 for intake in arrival.inputs if inlet.backlog and inlet.live and arrival.cursor else ():
                     if intake.stream in self._streams:
                         await self._streams[intake.stream].until(has_room)

@@ -1,12 +1,12 @@
 import pytest
 
-from monitor.notify import courier
+from monitor.notify import delivery
 from tests.support.targets import Receiver
 
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(courier, "FIRST_PAUSE", 0.02)
+    monkeypatch.setattr(delivery, "FIRST_PAUSE", 0.02)
 
 
 @pytest.fixture

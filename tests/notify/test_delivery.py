@@ -10,7 +10,7 @@ import pytest
 from monitor.core.effects import Assessed, Blind, Dismissed, Ended, Recovered, Unread
 from monitor.core.types import SEVERITIES, Assessment, Query
 from monitor.engine import hub as hubs
-from monitor.notify import courier, routing
+from monitor.notify import delivery, routing
 from tests.support.targets import HANG, Receiver, alert, running_hub, step, until
 
 
@@ -54,7 +54,7 @@ async def test_a_failing_target_is_retried_alone_and_told_of_once(tmp_path, rece
 
 
 async def test_pauses_double_and_go_on_doubling_after_a_restart(tmp_path, receiver, short_grace, monkeypatch):
-    monkeypatch.setattr(courier, "FIRST_PAUSE", 0.05)
+    monkeypatch.setattr(delivery, "FIRST_PAUSE", 0.05)
     times = []
     receiver.status = lambda _: times.append(time.time()) or 503
     async with running_hub(tmp_path, receiver.webhook()) as hub:
@@ -155,7 +155,7 @@ async def test_two_monitors_on_one_journal_post_each_alert_once(tmp_path, receiv
 
 async def test_an_alert_that_a_full_journal_missed_is_still_delivered(tmp_path, receiver):
     async with running_hub(tmp_path, receiver.webhook(picture=True)) as hub:
-        with hub.scribe.journal.transaction() as db:
+        with hub.writer.journal.transaction() as db:
             db.execute("PRAGMA max_page_count = 1")  # As small as it can be: its present size.
         hub.publish(step(alert("a", reason="long " * 5000), blind()))
         await until(lambda: len(receiver.taken) == 2)

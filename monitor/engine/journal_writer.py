@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from monitor.journal.entries import HISTORY, Entry
+from monitor.journal.lease import RunLease
 from monitor.journal.store import Journal, JournalError, Statement, Write
-from monitor.journal.tenancy import Tenancy
 from monitor.steady import steady, wait_for_event
 
 REST = 0.05  # Seconds between commits, unless someone waits for one.
@@ -23,7 +23,7 @@ MAX_UNSTORED = 5000  # Writes that wait for a journal that fails. Past this the 
 Tell = Callable[[dict[str, str], bool], None]
 
 
-class Scribe:
+class JournalWriter:
     """One commit holds all that has happened since the last: entries, what they owe, and the checkpoints.
 
     A journal that fails keeps no warning from anyone: steps are told all the same, and stored when it mends.
@@ -31,7 +31,7 @@ class Scribe:
     """
 
     def __init__(self, journal: Journal, fares: Callable[[JournalError | None], None]) -> None:
-        self.journal, self.tenancy = journal, Tenancy(journal)
+        self.journal, self.lease = journal, RunLease(journal)
         self._fares = fares
         self._thread = ThreadPoolExecutor(1, "journal")  # Its own, so that no other work can delay a commit.
         self._writes: list[Write] = []
@@ -46,7 +46,7 @@ class Scribe:
     def close(self) -> None:
         self._thread.shutdown()
         self.journal.close()
-        self.tenancy.close()
+        self.lease.close()
 
     def add(self, entries: Sequence[Entry], tell: Tell) -> None:
         if not entries and not self._untold and not self._committing:
@@ -111,10 +111,10 @@ class Scribe:
         self._committing = bool(untold)  # Later steps must be told after these.
         bodies = {key: body() for key, body in checkpoints.items()}
         self._rest = min(max(REST, sum(map(len, bodies.values())) / _SAVED_A_SECOND), _LONGEST_REST)
-        saves = [self.tenancy.saving(*key, body) for key, body in bodies.items()]
-        whole = [*writes, *saves, self.tenancy.sign_of_life()]
+        saves = [self.lease.saving(*key, body) for key, body in bodies.items()]
+        whole = [*writes, *saves, self.lease.sign_of_life()]
         loop = asyncio.get_running_loop()
-        commit = loop.run_in_executor(self._thread, self.journal.commit, whole, self.tenancy.run, patience)
+        commit = loop.run_in_executor(self._thread, self.journal.commit, whole, self.lease.run, patience)
         while not (await asyncio.wait([commit], timeout=SLOW))[0]:
             self._tell([*untold, *self._untold], None)
             untold, self._untold = [], []

@@ -23,7 +23,7 @@ class NoAnswerError(Exception):
 
 
 @dataclass
-class Player:
+class CheckpointDriver:
     """Use one for each message. `wall` is when an input of a live stream happened, and None for a file's."""
 
     watcher: Watcher

@@ -27,7 +27,7 @@ MAX_QUOTE = 1000  # Characters of each.
 
 
 class Desk(Protocol):
-    """What a courier needs of the run that it works for."""
+    """What a delivery needs of the run that it works for."""
 
     link: Callable[[str], str] | None  # Gives the address at which an alert can be acknowledged.
 
@@ -40,7 +40,7 @@ class Desk(Protocol):
     def warn(self, problem: Problem) -> None: ...
 
 
-class Courier:
+class DeliveryWorker:
     """Each target has its own, so a dead one holds up no other. It works from memory, not the journal."""
 
     def __init__(self, target: Target, outbox: Outbox, desk: Desk) -> None:

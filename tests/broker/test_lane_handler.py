@@ -3,15 +3,15 @@
 import time
 from types import SimpleNamespace
 
+from monitor.broker.lane_handler import MAX_EPOCHS, LaneHandler
 from monitor.broker.lane_state import LaneState
 from monitor.broker.messages import Control, Gone, Sent, Wake
-from monitor.broker.turn import MAX_EPOCHS, Turn
 from monitor.core.inputs import End, Observed, Teach
 from monitor.core.policies.lessons import Lesson
 from monitor.core.policies.triggers import EveryTrigger
 from monitor.core.types import Assessment, Hazard, Observation, Usage
 from monitor.core.watcher import Watcher
-from monitor.engine.player import Player
+from monitor.engine.checkpoint_driver import CheckpointDriver
 from tests.support.scenes import STAIRS, observe, walk, zoning_of
 
 
@@ -29,8 +29,8 @@ class Lane:
         return b"jpeg"
 
     async def take(self, message, stored_at=0.0):
-        player = Player(Watcher(trigger=EveryTrigger()), self, self.fetch)
-        turn = Turn(player, self.record, "hall", stored_at, self._hold)
+        driver = CheckpointDriver(Watcher(trigger=EveryTrigger()), self, self.fetch)
+        turn = LaneHandler(driver, self.record, "hall", stored_at, self._hold)
         await turn.take(message)
         outcome = turn.outcome()
         self.effects += [effect for step in (outcome.steps if outcome else ()) for effect in step.effects]
@@ -77,8 +77,8 @@ async def test_a_worker_with_no_zones_of_its_own_warns_from_the_publishers_facts
 async def test_a_slow_model_is_always_shown_a_recent_frame(monkeypatch):
     lane, ages = Lane(), []
     clock = SimpleNamespace(now=0.0, time=lambda: clock.now)
-    monkeypatch.setattr("monitor.broker.turn.time", clock)
-    monkeypatch.setattr("monitor.engine.player.time", clock)
+    monkeypatch.setattr("monitor.broker.lane_handler.time", clock)
+    monkeypatch.setattr("monitor.engine.checkpoint_driver.time", clock)
 
     async def assess(query, pictures):
         ages.append(clock.now - query.window[-1].time)

@@ -9,8 +9,8 @@ from monitor.core.errors import Problem
 from monitor.core.inputs import End, Lost, Observed, Teach, Tick, Unreadable
 from monitor.core.state import State
 from monitor.core.step import Step
+from monitor.engine.checkpoint_driver import CheckpointDriver, NoAnswerError
 from monitor.engine.feeds import LEAPT
-from monitor.engine.player import NoAnswerError, Player
 
 PUSHED = "pushed"  # The epoch that takes events with none of their own.
 MAX_EPOCHS = 4
@@ -20,17 +20,19 @@ _FIRST_CHECK = 1.0  # Seconds until a new publisher is first looked for.
 _MARGIN = 0.001  # Seconds. A Wake must not fall short of its time by a rounding error.
 
 
-class Turn:
+class LaneHandler:
     """After `take`, the lane's state has changed, and the fields say what else is to be done.
 
     For `hold` seconds, a message waits in its lane for a model that gives no answer.
     """
 
-    def __init__(self, player: Player, lane: LaneState, stream: str, stored_at: float, hold: float) -> None:
-        self._player, self._lane, self._stream = player, lane, stream
+    def __init__(
+        self, driver: CheckpointDriver, lane: LaneState, stream: str, stored_at: float, hold: float
+    ) -> None:
+        self._driver, self._lane, self._stream = driver, lane, stream
         self._stored_at = stored_at
         self._failing_for = time.time() - lane.failing_since if lane.failing_since else 0.0
-        player.holds = self._failing_for < hold
+        driver.holds = self._failing_for < hold
         self.problems: list[Problem] = []
         self.timers: list[Timer] = []
         self.done = True  # Or else the message is to be played again.
@@ -45,10 +47,10 @@ class Turn:
                     await self._pushed(message)
                 case Control(happened=Teach()):
                     for epoch in self._lane.epochs.values():  # Ended ones too: the next one inherits them.
-                        await self._player.play(epoch, message.happened, None)
+                        await self._driver.play(epoch, message.happened, None)
                 case Control():
                     for epoch in self._open():
-                        await self._player.play(epoch, message.happened, self._wall(epoch))
+                        await self._driver.play(epoch, message.happened, self._wall(epoch))
                 case Wake():
                     await self._wake(message)
                 case Gone():
@@ -56,15 +58,15 @@ class Turn:
         except NoAnswerError:
             self.done, self.pause = False, min(1.0 + self._failing_for / 2, MAX_HOLD_PAUSE)
         else:
-            self.pause = self._player.pause
-        if self._player.answered is not None:
+            self.pause = self._driver.pause
+        if self._driver.answered is not None:
             self._lane.failing_since = (
-                None if self._player.answered else self._lane.failing_since or time.time()
+                None if self._driver.answered else self._lane.failing_since or time.time()
             )
         self._set_alarm()
 
     def outcome(self) -> Outcome | None:
-        steps = [step for step in self._player.steps if step.effects or not isinstance(step.happened, Tick)]
+        steps = [step for step in self._driver.steps if step.effects or not isinstance(step.happened, Tick)]
         if not steps and not self.problems:
             return None
         return Outcome(
@@ -90,17 +92,17 @@ class Turn:
             return
         if lost := sent.number - epoch.taken:
             cause = f"{lost} of its messages never reached a worker"
-            await self._player.play(epoch, Unreadable(time=0, cause=cause), self._wall(epoch))
+            await self._driver.play(epoch, Unreadable(time=0, cause=cause), self._wall(epoch))
             epoch.taken = sent.number
         happened = sent.happened
         if isinstance(happened, Observed):
             happened = happened.model_copy(update={"jpeg": sent.jpeg})
-        await self._player.play(epoch, happened, self._wall(epoch))
+        await self._driver.play(epoch, happened, self._wall(epoch))
         epoch.taken += 1
 
     async def _pushed(self, pushed: Pushed) -> None:
         epoch = await self._epoch(PUSHED, f"{self._stored_at:.6f}", live=True)
-        await self._player.admit(epoch, pushed.reading(), self._stored_at)
+        await self._driver.admit(epoch, pushed.reading(), self._stored_at)
         if epoch.clock.cursor.leapt:
             self.problems.append(Problem(self._stream, LEAPT))
 
@@ -110,7 +112,7 @@ class Turn:
             now = max(now, wake.due)  # Clocks that disagree must not set the same alarm again and again.
         for epoch in self._open():
             if epoch.live:
-                await self._player.play(epoch, Tick(time=0), now)
+                await self._driver.play(epoch, Tick(time=0), now)
         if self._lane.alarm is not None and self._lane.alarm <= now:
             self._lane.alarm = None
 
@@ -122,7 +124,7 @@ class Turn:
             # A camera that another publisher has taken on goes on in a newer epoch, and is not blind.
             replaced = epoch is not list(self._lane.epochs.values())[-1]
             happened = End(time=0) if replaced else Lost(time=0, cause="its publisher has stopped")
-            await self._player.play(epoch, happened, self._wall(epoch))
+            await self._driver.play(epoch, happened, self._wall(epoch))
         epoch.publisher = None
 
     async def _epoch(self, key: str, name: str, *, live: bool) -> Epoch:
@@ -137,12 +139,12 @@ class Turn:
             epochs[key] = Epoch(state=state, live=live, taken=taken)
             if last is not None and not last.ended and "source" in last.blind:
                 # So that the Watcher reports the end of the blind stretch that the last epoch began.
-                await self._player.play(epochs[key], Lost(time=0, cause=last.blind["source"]), None)
+                await self._driver.play(epochs[key], Lost(time=0, cause=last.blind["source"]), None)
         epochs[key] = epochs.pop(key)
         if len(epochs) > MAX_EPOCHS:
             oldest, epoch = next(iter(epochs.items()))
             if not epoch.state.ended:
-                await self._player.play(epoch, End(time=0, stopped=True), None)
+                await self._driver.play(epoch, End(time=0, stopped=True), None)
             del epochs[oldest]
             if oldest != PUSHED:
                 forgotten[oldest] = epoch.taken
@@ -159,7 +161,7 @@ class Turn:
 
     def _set_alarm(self) -> None:
         wakes = [
-            wake + _MARGIN for epoch in self._open() if (wake := self._player.wake_at(epoch)) is not None
+            wake + _MARGIN for epoch in self._open() if (wake := self._driver.wake_at(epoch)) is not None
         ]
         if wakes and (self._lane.alarm is None or min(wakes) < self._lane.alarm):
             due = self._lane.alarm = min(wakes)

@@ -20,7 +20,7 @@ class Saved:
     alive_at: float  # When the run that saved them last gave a sign of life.
 
 
-class Tenancy:
+class RunLease:
     """A run lives while it holds a lock file beside the journal, which the system frees on any death."""
 
     def __init__(self, journal: Journal) -> None:
