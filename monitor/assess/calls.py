@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from monitor.assess.extract import UnreadableError
 from monitor.assess.text import one_line
@@ -20,6 +20,7 @@ class Calls:
         self._usage = Usage()
         self._exchanges: list[Exchange] = []
         self._failures: list[ModelError] = []
+        self.remarks: dict[str, Any] = {}  # What the model said of a camera besides its hazards.
 
     async def ask(self, request: Request, read: Callable[[str], T]) -> T | None:
         """What `read` makes of the reply, or None if the call failed or its reply is unreadable."""
@@ -38,7 +39,8 @@ class Calls:
             return None
 
     def found(self, hazards: Iterable[Hazard]) -> Assessment:
-        return Assessment(hazards=tuple(hazards), usage=self._usage, exchanges=tuple(self._exchanges))
+        exchanges = tuple(self._exchanges)
+        return Assessment(hazards=tuple(hazards), usage=self._usage, exchanges=exchanges, **self.remarks)
 
     def unassessed(self) -> Assessment:
         """Give up, for the gravest of the failures so far."""

@@ -3,11 +3,12 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import Any
 
 from monitor.assess import prompt
 from monitor.assess.base import Traits
 from monitor.assess.calls import Calls
-from monitor.assess.reply import HAZARDS_SCHEMA, read_hazards
+from monitor.assess.reply import CAMERA_SCHEMA, HAZARDS_SCHEMA, NOTES_SCHEMA, read_hazards, read_remarks
 from monitor.assess.retrieval import Retriever
 from monitor.assess.settings import AssessorSettings
 from monitor.core.types import Assessment, Hazard, Query
@@ -25,6 +26,8 @@ class ChatAssessor(ABC):
     async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
         if any(o.frame is not None and o.frame not in pictures for o in query.fresh_observations):
             return Assessment.unassessed("a frame's picture was lost before it could be assessed", final=True)
+        if sum(o.frame is not None for o in query.window) > 1:
+            pictures = await asyncio.to_thread(prompt.as_sent, query, pictures)
         calls = Calls(self._model)
         hazards = await self._find(calls, query, pictures)
         return calls.unassessed() if hazards is None else calls.found(hazards)
@@ -42,12 +45,17 @@ class ChatAssessor(ABC):
         """Ask for a list of hazards several times at once. Draws that fail are left out."""
         own, found = self._retriever.own, self._retriever.rules_for(query)
         rules = [*own, *found]
-        system = prompt.hazards_system(task, self._settings, own)
+        system = prompt.hazards_system(task, self._settings, own, query)
         parts = prompt.hazards_parts(query, pictures, found)
-        draws = await asyncio.gather(
-            *(
-                calls.ask(Request(system, parts, HAZARDS_SCHEMA, n), lambda t: read_hazards(t, query, rules))
-                for n in range(samples)
-            )
+        camera, notes = prompt.is_camera(query), self._settings.notes
+        schema = (NOTES_SCHEMA if notes else CAMERA_SCHEMA) if camera else HAZARDS_SCHEMA
+
+        def read(reply: str) -> tuple[tuple[Hazard, ...], dict[str, Any]]:
+            return read_hazards(reply, query, rules), read_remarks(reply, notes=notes) if camera else {}
+
+        asked = await asyncio.gather(
+            *(calls.ask(Request(system, parts, schema, n), read) for n in range(samples))
         )
-        return [draw for draw in draws if draw is not None]
+        draws = [draw for draw in asked if draw is not None]
+        calls.remarks = draws[0][1] if draws else {}
+        return [hazards for hazards, _ in draws]

@@ -19,7 +19,7 @@ def merge(draws: Sequence[Sequence[Hazard]]) -> list[Candidate]:
     groups: list[list[tuple[int, Hazard]]] = []
     for number, draw in enumerate(draws):
         for hazard in draw:
-            group = next((g for g in groups if any(same_hazard(other, hazard) for _, other in g)), None)
+            group = next((group for group in groups if _belongs(hazard, number, group)), None)
             if group is None:
                 groups.append([(number, hazard)])
             else:
@@ -28,6 +28,12 @@ def merge(draws: Sequence[Sequence[Hazard]]) -> list[Candidate]:
     return sorted(
         candidates, key=lambda c: (c.votes, rank(c.hazard.severity), c.hazard.confidence), reverse=True
     )
+
+
+def _belongs(hazard: Hazard, draw: int, group: Sequence[tuple[int, Hazard]]) -> bool:
+    """Two falls that one draw found on different lines are two hazards, though they share a title."""
+    apart = any(number == draw and other.evidence != hazard.evidence for number, other in group)
+    return not apart and any(same_hazard(other, hazard) for _, other in group)
 
 
 def _joined(wordings: Sequence[Hazard]) -> Hazard:

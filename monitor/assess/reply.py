@@ -13,6 +13,9 @@ from monitor.rules import Rule
 MAX_HAZARDS = 10  # And one more for each further new event: after an outage a window holds many.
 MAX_TITLE = 300
 MAX_SENTENCE = 1000
+MAX_NOTES = 4
+MAX_NOTE = 160
+_AGE = re.compile(r"\s*\(for [\d.]+ \w+\)$")  # As the prompt adds it to a note. A model may copy that too.
 _WORDING = {"hazard": MAX_TITLE, "reason": MAX_SENTENCE, "advice": MAX_SENTENCE, "severity": MAX_TITLE}
 
 
@@ -37,6 +40,13 @@ _HAZARD_SCHEMA = _strict(
     repeats={"anyOf": [{"type": "integer"}, {"type": "null"}]},
 )
 HAZARDS_SCHEMA = _strict(hazards={"type": "array", "items": _HAZARD_SCHEMA})
+_SCENE = {"scene": {"type": "string"}, **HAZARDS_SCHEMA["properties"]}
+CAMERA_SCHEMA = _strict(**_SCENE)
+NOTES_SCHEMA = _strict(
+    **_SCENE,
+    notes={"type": "array", "items": {"type": "string"}},
+    look_again={"anyOf": [{"type": "number"}, {"type": "null"}]},
+)
 # The finding comes first, so that the model looks at the evidence before it commits itself.
 VERDICT_SCHEMA = _strict(finding={"type": "string"}, holds={"type": "boolean"}, confidence={"type": "number"})
 REVIEW_SCHEMA = _strict(
@@ -89,6 +99,18 @@ def read_hazards(reply: str, query: Query, rules: Sequence[Rule] = ()) -> tuple[
     if len(hazards) > (most := most_hazards(query)):
         hazards.sort(key=lambda hazard: (rank(hazard.severity), hazard.confidence), reverse=True)
     return tuple(hazards[:most])
+
+
+def read_remarks(reply: str, *, notes: bool) -> dict[str, Any]:
+    """The fields of an Assessment that a readable reply about a camera adds. All of them are optional."""
+    answer = extract(reply, "hazards").objects[-1]
+    remarks: dict[str, Any] = {"scene": _text(answer.get("scene"), MAX_TITLE)}
+    if notes and isinstance(written := answer.get("notes"), list):
+        texts = (_AGE.sub("", _text(note, MAX_NOTE)) for note in written)
+        remarks["notes"] = tuple(dict.fromkeys(filter(None, texts)))[:MAX_NOTES]
+    if notes and type(seconds := answer.get("look_again")) in (int, float) and 0 < seconds < 86_400:
+        remarks["look_again"] = float(seconds)
+    return remarks
 
 
 def read_verdict(reply: str) -> Verdict:

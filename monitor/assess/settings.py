@@ -30,6 +30,7 @@ class AssessorSettings(Settings, frozen=True):
     prompt: str | None = Field(default=None, min_length=1, max_length=20_000)  # On what to report.
     situation: str = Field(default="", max_length=2000)  # Such as "a toddler lives here".
     language: str = Field(default="English", min_length=1, max_length=50)  # Of the alerts.
+    notes: bool = True  # On a camera, the model keeps lasting facts, and may ask to look again later.
     rules_file: Path | None = None
     verifier: Annotated[Spec, AfterValidator(_check_verifier)] | None = None  # Checks the embedded model.
     verifier_timeout: float = Field(default=10.0, gt=0, le=86_400)  # Seconds that an alert waits for it.

@@ -6,7 +6,7 @@ import re
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # What could close one of the prompt's tags, open one, or be a chat template's token. "pH < 7" is left alone.
 _MARKUP = re.compile(
-    r"<(?=[/|｜a-z]|\s{1,20}(?:/|observation|open_hazards|rules|candidate))|\[(?=/?(?:INST|SYSTEM_PROMPT)\])",
+    r"<(?=[/|｜a-z]|\s{1,20}(?:/|observation|open_hazards|rules|candidate|notes|watch_for))|\[(?=/?(?:INST|SYSTEM_PROMPT)\])",
     re.IGNORECASE,
 )
 

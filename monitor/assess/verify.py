@@ -17,7 +17,7 @@ class VerifyAssessor(ChatAssessor):
         samples = self._settings.samples
         draws = await self._draw(calls, query, pictures, prompt.PROPOSE, samples)
         candidates = [candidate.hazard for candidate in merge(draws)[: most_hazards(query)]]
-        system = prompt.check_system(self._settings, self._retriever.own)
+        system = prompt.check_system(self._settings, self._retriever.own, query)
         verdicts = await asyncio.gather(
             *(
                 calls.ask(

@@ -1,8 +1,8 @@
 """Reads any policy from its section of the config, where a trigger may be made of further sections."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from inspect import signature
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, ValidationError
 from pydantic_core import to_jsonable_python
@@ -14,6 +14,7 @@ from monitor.core.policies.contexts import BudgetContext, Context, KeyFrameConte
 from monitor.core.policies.gate import GateTrigger
 from monitor.core.policies.memory import AutoContext, MemoryContext
 from monitor.core.policies.triggers import (
+    CombinedTrigger,
     CountTrigger,
     EveryTrigger,
     HeartbeatTrigger,
@@ -23,7 +24,6 @@ from monitor.core.policies.triggers import (
     PauseTrigger,
     Trigger,
 )
-from monitor.core.types import Observation
 
 
 def _read(section: object, kinds: Mapping[str, type], role: str, *methods: str) -> Any:
@@ -47,7 +47,7 @@ def _write(policy: object) -> dict[str, Any]:
     if isinstance(policy, OwnTrigger):
         return _write(policy.own) | ({"heartbeat": policy.heartbeat} if policy.beats else {})
     settings = policy.model_dump(mode="json") if isinstance(policy, BaseModel) else _attributes(policy)
-    if not type(policy).__module__.startswith("monitor.core."):
+    if not type(policy).__module__.startswith(("monitor.core.", "monitor.config.")):
         settings["kind"] = name_of(policy)
     return settings
 
@@ -97,17 +97,10 @@ AlertingSection = Annotated[
 ]
 
 
-class CombinedTrigger(HeartbeatTrigger, frozen=True, arbitrary_types_allowed=True):
-    """Ask when any of several triggers would, or once all of them would."""
+class CombinedSection(CombinedTrigger, frozen=True):
+    """Its parts are read as sections too."""
 
-    kind: Literal["any", "all"] = "any"
     of: tuple[_TriggerPart, ...] = Field(min_length=1)
-
-    def opens_at(self, unseen: Sequence[Observation], last_query: float) -> float | None:
-        times = [due for part in self.of if (due := part.due_at(unseen, last_query)) is not None]
-        if self.kind == "any":
-            return min(times, default=None)
-        return max(times) if len(times) == len(self.of) else None
 
 
 _TRIGGERS: dict[str, type] = {
@@ -119,8 +112,8 @@ _TRIGGERS: dict[str, type] = {
     "scene": MeasureTrigger,
     "risk": MeasureTrigger,
     "pause": PauseTrigger,
-    "any": CombinedTrigger,
-    "all": CombinedTrigger,
+    "any": CombinedSection,
+    "all": CombinedSection,
 }
 _CONTEXTS: dict[str, type] = {
     "auto": AutoContext,

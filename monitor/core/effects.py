@@ -52,7 +52,7 @@ class Suppressed(BaseModel, frozen=True):
     time: float
     query: int
     hazard: Hazard
-    why: Literal["threshold", "silence", "repeat", "budget", "taught"]
+    why: Literal["threshold", "silence", "repeat", "budget", "unconfirmed", "taught"]
 
 
 class Blind(BaseModel, frozen=True):
@@ -103,13 +103,14 @@ class Dismissed(BaseModel, frozen=True):
 
 
 class Adjusted(BaseModel, frozen=True):
-    """The silences and the person's threshold that hold from now on."""
+    """The silences, the person's threshold and what to watch for, as they hold from now on."""
 
     type: Literal["adjusted"] = "adjusted"
     stream: str
     time: float
     hushes: tuple[Hush, ...]
     threshold: float | None
+    watch_for: str = sparse("")
 
 
 class Ongoing(BaseModel, frozen=True):

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from monitor.core.policies.lessons import Lesson
-from monitor.core.types import Assessment, Observation
+from monitor.core.types import MAX_WATCH_FOR, Assessment, Observation
 
 
 class Observed(BaseModel, frozen=True):
@@ -108,6 +108,21 @@ class Tune(BaseModel, frozen=True):
     threshold: float | None = Field(ge=0, le=1)
 
 
+class WatchFor(BaseModel, frozen=True):
+    """What the person wants a chat model to warn of, in their own words. An empty text clears it."""
+
+    type: Literal["watch_for"] = "watch_for"
+    time: float
+    text: str = Field(max_length=MAX_WATCH_FOR)
+
+
+class LookNow(BaseModel, frozen=True):
+    """Ask about the newest frame, or else the next one, whatever the trigger says."""
+
+    type: Literal["look_now"] = "look_now"
+    time: float
+
+
 class Teach(BaseModel, frozen=True):
     """All that the stream's false-alarm marks now teach, in place of what they taught before."""
 
@@ -125,7 +140,7 @@ class End(BaseModel, frozen=True):
     kept: bool = False  # But a checkpoint keeps them for the next run.
 
 
-Control = Silence | Tune | Dismiss | Teach  # What a person can tell a stream.
+Control = Silence | Tune | Dismiss | Teach | WatchFor | LookNow  # What a person can tell a stream.
 Input = Annotated[
     Observed | Replied | Tick | Lost | Regained | Unreadable | Stalled | Behind | Restarted | Control | End,
     Field(discriminator="type"),

@@ -5,9 +5,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from monitor.core.policies.alerting import AlertingState
+from monitor.core.policies.gate import GateState
 from monitor.core.policies.lessons import Lesson
+from monitor.core.policies.repeats import Occurrence
 from monitor.core.signals.board import Board
-from monitor.core.types import Hazard, Observation, Query
+from monitor.core.types import Hazard, Note, Observation, Query, sparse
 
 Blindness = Literal["source", "model", "queue", "picture", "zones", "signals"]
 
@@ -18,6 +20,11 @@ class Silenced(BaseModel, frozen=True):
     hazard: Hazard
     query: Query
     absences: int = 0  # Assessed windows in a row without it.
+    seen_at: float = 0.0
+
+    @property
+    def occurrence(self) -> Occurrence:
+        return Occurrence.of(self.hazard, self.query)
 
 
 class Raised(BaseModel, frozen=True):
@@ -48,7 +55,7 @@ class State(BaseModel):
     again: tuple[int, ...] = ()  # Indexes of those that are being offered again.
     alone: tuple[int, ...] = ()  # Those of them that get a window each, as one may have spoilt it for all.
     waited: dict[int, float] = {}  # Seconds of outage that each has waited through.
-    urgent: bool = False  # The camera is back, so the last assessment no longer speaks for it.
+    urgent: bool = False  # Wait for no trigger: the camera is back, or a person asked for a look.
     busy_until: int = -1  # The index of the newest observation that had to wait for the model.
 
     queries: int = 0
@@ -56,6 +63,9 @@ class State(BaseModel):
     in_flight: Query | None = None
     failures: int = 0  # Unassessed windows in a row.
     paused_until: float = 0.0
+    gate: GateState = sparse(GateState())
+    notes: tuple[Note, ...] = sparse(())
+    watch_for: str = sparse("")
 
     blind: dict[Blindness, str] = {}
     blind_since: float = 0.0

@@ -1,50 +1,136 @@
-"""The Watcher's last part: hazards become alerts or suppressions, and silences begin and end."""
+"""The Watcher's last part: hazards become alerts or suppressions, and hazards and silences end."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from monitor.core.effects import Adjusted, Suppressed
+from monitor.core.effects import Adjusted, Alert, Suppressed
 from monitor.core.inputs import Silence, Teach, Tune
-from monitor.core.policies.alerting import MAX_OPEN, Alerting
-from monitor.core.policies.repeats import same_hazard
+from monitor.core.policies.alerting import MAX_OPEN, Alerting, Decision, Episode, StandardAlerting, Why
+from monitor.core.policies.repeats import Occurrence, same_hazard
 from monitor.core.state import Silenced
 from monitor.core.turn import Turn
-from monitor.core.types import Hazard, Query
+from monitor.core.types import NO_QUERY, Hazard, Observation, Query
 
-_CLEAR_AFTER = 2  # For a user's policy that has no such setting.
+_Held = TypeVar("_Held", Episode, Silenced)
+_DEFAULTS = StandardAlerting()  # For a user's policy that lacks a setting.
 
 
-def tell(turn: Turn, alerting: Alerting, query: Query, hazards: Sequence[Hazard]) -> None:
-    """Put hazards to the alerting policy. `query.fresh` is empty if they come from no assessed window."""
+def tell(turn: Turn, alerting: Alerting, query: Query, hazards: Sequence[Hazard]) -> list[Decision]:
+    """Take in an assessed window: its hazards are put to the policy, and those that it lacks may be over."""
     state = turn.state
-    if query.fresh:
-        most = getattr(alerting, "clear_after", _CLEAR_AFTER)
-        aged = (s.model_copy(update={"absences": s.absences + (not s.hazard.exact)}) for s in state.silenced)
-        state.silenced = tuple(s for s in aged if s.absences < most)
+    if not query.fresh:
+        return _put(turn, alerting, query, hazards)
+    most = getattr(alerting, "clear_after", _DEFAULTS.clear_after)
+    linger = getattr(alerting, "linger", _DEFAULTS.linger) if query.window[-1].frame else 0.0
+
+    def is_gone(held: Episode | Silenced) -> bool:
+        return held.absences >= most and state.now - held.seen_at >= linger
+
+    _end(turn, is_gone)  # It may have lingered until after the last look.
+    episodes = tuple(map(_overlooked, state.alerting.episodes))
+    state.alerting = state.alerting.model_copy(update={"episodes": episodes})
+    state.silenced = tuple(map(_overlooked, state.silenced))
     taught = [h for h in hazards if any(lesson.covers(h, query) for lesson in state.lessons)]
     turn.effects += (
         Suppressed(stream=state.stream, time=state.now, query=query.number, hazard=hazard, why="taught")
         for hazard in taught
     )
-    rest = tuple(hazard for hazard in hazards if hazard not in taught)
-    state.alerting, decisions = alerting.decide(state.alerting, query, rest, state.now)
+    decisions = _put(turn, alerting, query, [hazard for hazard in hazards if hazard not in taught])
+    _end(turn, is_gone)
+    return decisions
+
+
+def raise_hazard(
+    turn: Turn,
+    alerting: Alerting,
+    hazard: Hazard,
+    seen: Sequence[Observation],
+    *,
+    at: float | None = None,
+    clock: str | None = None,
+) -> Why | None:
+    """Put a zone's or a signal's hazard to the policy. Returns why it was held, if it was.
+
+    `seen` is what shows it, with the stream's newest observation last. It was met `at`, or else now, and
+    `clock` is the time of day then. It goes on until `end_hazard`.
+    """
+    # A user's policy is promised a query. This one has nothing fresh, as no window was assessed.
+    time = seen[-1].time if at is None else at
+    shown = Query(stream=turn.state.stream, number=NO_QUERY, time=time, window=tuple(seen), fresh=())
+    return next((decision.held for decision in _put(turn, alerting, shown, [hazard], at, clock)), None)
+
+
+def end_hazard(turn: Turn, rule: str) -> None:
+    """A zone's or a signal's hazard is over."""
+    _end(turn, lambda held: held.hazard.rule == rule)
+
+
+def _end(turn: Turn, is_over: Callable[[Episode | Silenced], bool]) -> None:
+    """The one place where hazards end, so that they are news if they come again."""
+    state = turn.state
+    episodes = tuple(e for e in state.alerting.episodes if e.is_open(state.now) and not is_over(e))
+    if len(episodes) < len(state.alerting.episodes):
+        state.alerting = state.alerting.model_copy(update={"episodes": episodes})
+    state.silenced = tuple(silenced for silenced in state.silenced if not is_over(silenced))
+
+
+def _overlooked(held: _Held) -> _Held:
+    """Count a look against it, which finding it again undoes. No model ends a zone's or a signal's hazard."""
+    return held if held.hazard.exact else held.model_copy(update={"absences": held.absences + 1})
+
+
+def _put(
+    turn: Turn,
+    alerting: Alerting,
+    query: Query,
+    hazards: Sequence[Hazard],
+    at: float | None = None,
+    clock: str | None = None,
+) -> list[Decision]:
+    state = turn.state
+    state.alerting, decisions = alerting.decide(state.alerting, query, tuple(hazards), state.now)
     for place, decision in enumerate(decisions):
         hazard = decision.hazard
         if decision.held in (None, "silence"):
-            state.silenced = tuple(s for s in state.silenced if not same_hazard(s.hazard, hazard))
+            found = Occurrence.of(hazard, query)
+            state.silenced = tuple(s for s in state.silenced if not s.occurrence.goes_on_in(found))
         if decision.held is None:
-            turn.alert(
-                query,
-                hazard,
-                place if query.fresh else (place, query.time, hazard.rule, query.window[-1].index),
-            )
+            turn.effects.append(_alert(turn, query, hazard, place, state.now if at is None else at, clock))
             continue
         if decision.held == "silence":
-            state.silenced = (*state.silenced, Silenced(hazard=hazard, query=query))[-MAX_OPEN:]
+            silenced = Silenced(hazard=hazard, query=query, seen_at=state.now)
+            state.silenced = (*state.silenced, silenced)[-MAX_OPEN:]
         turn.effects.append(
             Suppressed(
                 stream=state.stream, time=state.now, query=query.number, hazard=hazard, why=decision.held
             )
         )
+    return decisions
+
+
+def _alert(turn: Turn, query: Query, hazard: Hazard, place: int, time: float, clock: str | None) -> Alert:
+    """`place` tells apart the alerts of one query."""
+    state, newest, fresh = turn.state, query.window[-1], query.fresh_observations
+    among: object = place if query.fresh else (place, query.time, hazard.rule, newest.index)
+    if query.number != NO_QUERY and not query.fresh:  # Several that a silence held may share a query.
+        among = (among, hazard.evidence)
+    # The hazard's words are part of the id: the same file, run again with another model, may raise
+    # another hazard at the same place, and the journal must not take that for one that it already has.
+    identity = (state.stream, state.epoch, query.number, among, hazard.hazard, hazard.severity)
+    evidence = [o for o in query.window if o.index in hazard.evidence] or fresh
+    return Alert(
+        id=hashlib.sha256(ascii(identity).encode()).hexdigest()[:20],
+        stream=state.stream,
+        index=newest.index,
+        observed_at=newest.time,
+        time=time,
+        clock=clock,
+        query=query.number,
+        evidence=tuple(evidence),
+        about=next((o for o in reversed(evidence) if o in fresh), newest).digest,
+        **hazard.model_dump(exclude={"evidence", "repeats"}),
+    )
 
 
 def adjust(turn: Turn, control: Silence | Tune) -> None:
@@ -52,7 +138,7 @@ def adjust(turn: Turn, control: Silence | Tune) -> None:
     if isinstance(control, Tune):
         state.alerting = before.model_copy(update={"threshold": control.threshold})
     elif control.seconds:
-        known = [*(s.hazard for s in state.silenced), *(e.hazard for e in before.episodes)]
+        known = [held.occurrence for held in (*state.silenced, *before.episodes)]
         state.alerting = before.hushed(control.hazard, state.now + control.seconds, known)
     else:
         others = tuple(hush for hush in before.hushes if control.only and hush.hazard != control.hazard)
@@ -61,20 +147,22 @@ def adjust(turn: Turn, control: Silence | Tune) -> None:
 
 
 def teach(turn: Turn, told: Teach) -> None:
-    """A false alarm's hazard stops being open, or the real thing would pass for a repeat of it."""
-    state = turn.state
-    false = [lesson.hazard for lesson in told.lessons if lesson not in state.lessons]
-    episodes = tuple(
-        e.model_copy(update={"hushed": True}) if any(same_hazard(e.hazard, h) for h in false) else e
-        for e in state.alerting.episodes
-    )
-    state.lessons, state.alerting = told.lessons, state.alerting.model_copy(update={"episodes": episodes})
+    """A false alarm's hazard is over, or the real thing could pass for a repeat of it."""
+    false = [lesson.hazard for lesson in told.lessons if lesson not in turn.state.lessons]
+    turn.state.lessons = told.lessons
+    _end(turn, lambda held: isinstance(held, Episode) and any(same_hazard(held.hazard, h) for h in false))
 
 
 def announce(turn: Turn) -> None:
     state, held = turn.state, turn.state.alerting
     turn.effects.append(
-        Adjusted(stream=state.stream, time=state.now, hushes=held.hushes, threshold=held.threshold)
+        Adjusted(
+            stream=state.stream,
+            time=state.now,
+            hushes=held.hushes,
+            threshold=held.threshold,
+            watch_for=state.watch_for,
+        )
     )
 
 
@@ -85,10 +173,9 @@ def end_silences(turn: Turn, alerting: Alerting) -> None:
     if hushes != state.alerting.hushes:
         state.alerting = state.alerting.model_copy(update={"hushes": hushes})
         announce(turn)
-    freed = [s for s in state.silenced if not any(hush.covers(s.hazard, state.now) for hush in hushes)]
+    freed = [s for s in state.silenced if not any(hush.covers(s.occurrence, state.now) for hush in hushes)]
     state.silenced = tuple(s for s in state.silenced if s not in freed)
     for silenced in freed:
-        cited = silenced.hazard.model_copy(
-            update={"evidence": silenced.hazard.evidence or silenced.query.fresh}
-        )
-        tell(turn, alerting, silenced.query.model_copy(update={"fresh": ()}), [cited])
+        hazard, query = silenced.hazard, silenced.query
+        cited = hazard.model_copy(update={"evidence": hazard.evidence or query.fresh})
+        _put(turn, alerting, query.model_copy(update={"fresh": ()}), [cited])

@@ -1,11 +1,10 @@
 """What the parts of the Watcher share while one step is in the making."""
 
-import hashlib
 from collections.abc import Sequence
 
-from monitor.core.effects import Alert, Blind, Effect, Missed, Recovered
+from monitor.core.effects import Blind, Effect, Missed, Recovered
 from monitor.core.state import Blindness, State
-from monitor.core.types import Hazard, Observation, Query
+from monitor.core.types import Observation
 
 
 class Turn:
@@ -14,27 +13,6 @@ class Turn:
     def __init__(self, state: State) -> None:
         self.state = state.model_copy()
         self.effects: list[Effect] = []
-
-    def alert(self, query: Query, hazard: Hazard, place: object) -> None:
-        """`place` tells apart the alerts of one query."""
-        state = self.state
-        # The hazard's words are part of the id: the same file, run again with another model, may raise
-        # another hazard at the same place, and the journal must not take that for one that it already has.
-        identity = (state.stream, state.epoch, query.number, place, hazard.hazard, hazard.severity)
-        newest, fresh = query.window[-1], query.fresh_observations
-        evidence = [o for o in query.window if o.index in hazard.evidence] or fresh
-        alert = Alert(
-            id=hashlib.sha256(ascii(identity).encode()).hexdigest()[:20],
-            stream=state.stream,
-            index=newest.index,
-            observed_at=newest.time,
-            time=state.now,
-            query=query.number,
-            evidence=tuple(evidence),
-            about=next((o for o in reversed(evidence) if o in fresh), newest).digest,
-            **hazard.model_dump(exclude={"evidence", "repeats"}),
-        )
-        self.effects.append(alert)
 
     def miss(self, observations: Sequence[Observation], cause: str, *, kept: bool = False) -> None:
         self.forget(observations)

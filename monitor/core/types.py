@@ -1,5 +1,6 @@
 """What is seen, asked and found."""
 
+import math
 from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field
@@ -12,7 +13,10 @@ T = TypeVar("T")
 Severity = Literal["advisory", "warning", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("advisory", "warning", "critical")
 
-FRAME_TOKENS = 255  # About what hosted models charge for one small picture.
+PATCH = 32  # Pixels. Hosted models charge about one token for each such square of a picture.
+USUAL_FRAME = (640, 360)  # The size of a frame that does not give one.
+SMALL_FRAME = 320  # Pixels along the longest side of every frame in a request but the newest.
+MAX_WATCH_FOR = 500  # Characters.
 ZONE_RULE = "zone:"  # With the zone's name, the rule of its hazard.
 SIGNAL_RULE = "signal:"  # With an entity, the rule of an alarm's or an appliance's hazard.
 CONDITION_RULE = "condition:"
@@ -27,6 +31,12 @@ def rank(severity: Severity) -> int:
 def sparse(default: T) -> T:
     """The default of a field that few have, and that the others leave out of their JSON."""
     return Field(default=default, exclude_if=lambda value: value == default)
+
+
+def shrunk(size: tuple[int, int], longest: int) -> tuple[int, int]:
+    """A picture's width and height, once it fits that many pixels."""
+    scale = min(1.0, longest / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
 class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -51,11 +61,13 @@ class Observation(BaseModel, frozen=True):
     date: float | None = sparse(None)
     utc: bool = sparse(False)
     frame: str | None = None  # The key of a JPEG that is kept outside the Watcher's state.
+    size: tuple[int, int] = sparse(USUAL_FRAME)  # The width and height of that JPEG.
     # The same whenever its file is read again, however that has grown. None if it comes from no file.
     digest: str | None = None
     # Cheap measures from 0 to 1, for triggers and context policies. None means "not measured".
     motion: float | None = None  # Share of the picture that changed since the frame before.
     novelty: float | None = None  # How unlike the recent scene the picture is.
+    drift: float = sparse(0.0)  # Share that changed too slowly to be motion, given once it has added up.
     risk: float | None = None  # How much a cheap look suggests an accident.
     flaw: str | None = sparse(None)  # Why the picture shows nothing, if it is black, covered or frozen.
     tracks: tuple[Track, ...] = sparse(())  # Only a camera with a zone has these.
@@ -83,8 +95,12 @@ class Observation(BaseModel, frozen=True):
     @property
     def tokens(self) -> int:
         """A rough size in a prompt, the same for every model so that windows are too."""
+        return self.tokens_at(self.size)
+
+    def tokens_at(self, size: tuple[int, int]) -> int:
         written = len((self.text or "").encode()) + len((self.location or "").encode())
-        return 6 + written // 4 + (FRAME_TOKENS if self.frame else 0)
+        patches = math.ceil(size[0] / PATCH) * math.ceil(size[1] / PATCH) if self.frame else 0
+        return 6 + written // 4 + patches
 
 
 class Hazard(BaseModel, frozen=True):
@@ -99,10 +115,6 @@ class Hazard(BaseModel, frozen=True):
     rule: str | None = None  # The id of the rule that it breaks.
     repeats: int | None = None  # Its place in the query's open hazards, if the model says it is one of them.
     arrives_in: float | None = sparse(None)  # Seconds until a track reaches its zone; 0 if it is inside.
-
-    @property
-    def of_zone(self) -> bool:
-        return self.rule is not None and self.rule.startswith(ZONE_RULE)
 
     @property
     def exact(self) -> bool:
@@ -144,6 +156,10 @@ class Assessment(BaseModel, frozen=True):
     usage: Usage = Usage()
     latency: float = 0.0  # Seconds that the assessor took.
     exchanges: tuple[Exchange, ...] = ()
+    # What a chat model adds about a camera:
+    scene: str = sparse("")  # What it saw, in a sentence.
+    notes: tuple[str, ...] | None = sparse(None)  # All that it wants kept. None leaves the notes as they are.
+    look_again: float | None = sparse(None)  # Seconds after which it wants to see the scene, changed or not.
 
     @classmethod
     def unassessed(cls, cause: str, *, final: bool = False, outage: bool = False) -> Self:
@@ -164,6 +180,13 @@ class Held(BaseModel, frozen=True):
     seconds: float
 
 
+class Note(BaseModel, frozen=True):
+    """A lasting fact that the model wrote down about a scene."""
+
+    text: str
+    since: float  # When it was first seen.
+
+
 class Query(BaseModel, frozen=True):
     """A window that was cut, and is to be assessed."""
 
@@ -175,6 +198,8 @@ class Query(BaseModel, frozen=True):
     fresh: tuple[int, ...]  # Indexes of the observations in the window that are not yet assessed.
     open_hazards: tuple[str, ...] = ()  # What the person has already been told.
     signals: tuple[Held, ...] = sparse(())  # Those that matter most, as they are now.
+    notes: tuple[Note, ...] = sparse(())
+    watch_for: str = sparse("")  # What the person asked to be warned of, in their own words.
 
     @classmethod
     def about(cls, seen: Observation) -> Self:
@@ -184,3 +209,13 @@ class Query(BaseModel, frozen=True):
     @property
     def fresh_observations(self) -> list[Observation]:
         return [o for o in self.window if o.index in self.fresh]
+
+    def size_of(self, frame: Observation) -> tuple[int, int]:
+        """The size at which a chat model is shown it: the newest frame whole, and the others small."""
+        newest = next((o for o in reversed(self.window) if o.frame is not None), frame)
+        return frame.size if frame.index == newest.index else shrunk(frame.size, SMALL_FRAME)
+
+    @property
+    def tokens(self) -> int:
+        """The rough size of the window in a prompt."""
+        return sum(o.tokens_at(self.size_of(o)) if o.frame else o.tokens for o in self.window)

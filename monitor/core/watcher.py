@@ -9,10 +9,11 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from monitor.core import inputs, telling, zones
 from monitor.core.effects import Assessed, Dismissed, Ended, Skipped, Unread
 from monitor.core.inputs import Input
-from monitor.core.policies.alerting import Alerting, StandardAlerting
+from monitor.core.policies.alerting import Alerting, Decision, StandardAlerting
 from monitor.core.policies.contexts import Context, interest
-from monitor.core.policies.gate import GateTrigger
+from monitor.core.policies.gate import GateTrigger, due_at, gate_in
 from monitor.core.policies.memory import AutoContext
+from monitor.core.policies.repeats import wording_of
 from monitor.core.policies.triggers import EveryTrigger, Trigger
 from monitor.core.signals import asking, watching
 from monitor.core.signals.watchlist import Watchlist
@@ -20,9 +21,10 @@ from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.core.text import clock
 from monitor.core.turn import Turn
-from monitor.core.types import Assessment, Observation, Query, Settings
+from monitor.core.types import Assessment, Note, Observation, Query, Settings
 
 MAX_FRESH_EVENTS = 32  # New log events in one window. With more, models overlook some.
+_DOUBT = 0.2  # The confidence from which a hazard under the threshold earns a second look.
 
 
 class QueueSettings(Settings, frozen=True):
@@ -70,7 +72,7 @@ def _query_due(watcher: Watcher, state: State) -> float | None:
     if state.again or state.urgent or "source" in state.blind:
         return state.paused_until
     last_query = -math.inf if state.last_query is None else state.last_query
-    due = watcher.trigger.due_at(state.unseen, last_query)
+    due = due_at(watcher.trigger, state.unseen, last_query, state.gate)
     return None if due is None else max(due, state.paused_until)
 
 
@@ -86,6 +88,7 @@ class _Watching(Turn):
     def __init__(self, watcher: Watcher, state: State) -> None:
         super().__init__(state)
         self.watcher = watcher
+        self.gate = gate_in(watcher.trigger)
 
     def take(self, happened: Input) -> None:
         state, was_over = self.state, _is_over(self.state)
@@ -111,6 +114,12 @@ class _Watching(Turn):
                 self._restart(happened)
             case inputs.Silence() | inputs.Tune():
                 telling.adjust(self, happened)
+            case inputs.WatchFor(text=text) if text != state.watch_for:
+                state.watch_for = text
+                state.urgent |= bool(text) and any(o.frame for o in (*state.seen[-1:], *state.waiting))
+                telling.announce(self)
+            case inputs.LookNow():
+                state.urgent = True
             case inputs.Teach():
                 telling.teach(self, happened)
                 return  # It sets nothing going, so a driver may send it at any moment.
@@ -133,7 +142,8 @@ class _Watching(Turn):
         if (due := _query_due(self.watcher, state)) is not None and due <= state.now:
             self._ask()
         if _is_over(state) and not was_over:
-            state.seen, state.silenced = (), ()  # What was seen is kept no longer than it is needed.
+            # What was seen is kept no longer than it is needed.
+            state.seen, state.silenced, state.notes = (), (), ()
             self.effects.append(Ended(stream=state.stream, time=state.now))
         if isinstance(happened, inputs.Dismiss):
             self.effects.append(Dismissed(stream=state.stream, time=state.now))
@@ -155,7 +165,7 @@ class _Watching(Turn):
         self.go_blind(
             "source", f"the monitor was not running for {clock(restarted.down)}", down=restarted.down
         )
-        if state.alerting.hushes or state.alerting.threshold is not None:
+        if state.alerting.hushes or state.alerting.threshold is not None or state.watch_for:
             telling.announce(self)
 
     def _observe(self, observation: Observation) -> None:
@@ -170,6 +180,8 @@ class _Watching(Turn):
         state.urgent |= "source" in state.blind and observation.frame is not None
         self.see_again("source")
         if observation.frame is not None:
+            if self.gate is not None:
+                state.gate = self.gate.after_frame(state.gate, observation)
             zones.watch_picture(self, observation)
             zones.watch_zones(self, self.watcher.alerting, observation)
             frames = [o for o in state.unseen if o.frame is not None]
@@ -195,7 +207,11 @@ class _Watching(Turn):
                 episode.hazard.hazard for episode in state.alerting.episodes if episode.is_open(state.now)
             ),
             signals=asking.shown(state.board, state.now),
+            notes=state.notes,
+            watch_for=state.watch_for,
         )
+        if self.gate is not None and window[-1].frame is not None:
+            state.gate = self.gate.after_query(state.gate, state.now)
         state.unseen = tuple(o for o in state.unseen if o.index > offered[-1].index)
         state.seen = _in_order(*state.seen, *(o for o in offered if o.index not in shown))
         state.queries += 1
@@ -234,15 +250,38 @@ class _Watching(Turn):
             self.see_again("model")
             self.forget(done)
             if assessment.cause is None:
-                telling.tell(self, self.watcher.alerting, query, assessment.hazards)
+                decisions = telling.tell(self, self.watcher.alerting, query, assessment.hazards)
+                if query.window[-1].frame is not None:
+                    self._follow_up(query, assessment, decisions)
         else:
             once_more = self._fail(done, assessment, assessment.cause)
             self.miss(done := [o for o in done if o not in once_more], assessment.cause)
             state.again = tuple(sorted({*state.again, *(o.index for o in once_more)}))
             state.unseen = (*once_more, *state.unseen)
+            if query.window[-1].frame is not None:  # The model has not seen the picture as it now is.
+                state.gate = state.gate.replace(changed=True)
             # An event that the model could not take would spoil later windows too.
             done = [o for o in done if assessment.outage or o.frame is not None]
         state.seen = tuple(self.watcher.context.keep(_in_order(*state.seen, *done)))
+
+    def _follow_up(self, query: Query, assessment: Assessment, decisions: Sequence[Decision]) -> None:
+        """Keep the model's notes on a camera's scene, and plan the second look that its reply has earned."""
+        state = self.state
+        if assessment.notes is not None:
+            since = {wording_of(note.text): note.since for note in state.notes}
+            first_seen = query.window[-1].time
+            state.notes = tuple(
+                Note(text=t, since=since.get(wording_of(t), first_seen)) for t in assessment.notes
+            )
+        if self.gate is not None:
+            going_on = [held for held in (*state.alerting.episodes, *state.silenced) if not held.hazard.exact]
+            state.gate = self.gate.after_reply(
+                state.gate,
+                unsettled=bool(going_on)
+                or any(decision.hazard.confidence >= _DOUBT for decision in decisions),
+                deciding=state.alerting.unconfirmed or any(held.absences for held in going_on),
+                look_again=assessment.look_again,
+            )
 
     def _fail(self, fresh: list[Observation], assessment: Assessment, cause: str) -> list[Observation]:
         """Take in an unassessed window. Returns what is to be offered again."""

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from monitor.core.policies.alerting import Alerting
 from monitor.core.scene import ZoneFact
 from monitor.core.state import Raised
-from monitor.core.telling import tell
+from monitor.core.telling import end_hazard, raise_hazard
 from monitor.core.turn import Turn
-from monitor.core.types import ZONE_RULE, Hazard, Observation, Query
+from monitor.core.types import ZONE_RULE, Hazard, Observation, rank
 
 _FAINT = 0.25  # Guesses from here are put to the policy, so that its threshold can be lowered.
 _CALM = 2.0  # Seconds without a zone's hazard that end it, so that the next approach alerts again.
@@ -34,7 +34,8 @@ def watch_zones(turn: Turn, alerting: Alerting, frame: Observation) -> None:
 
     hazards = {h.rule or "": h for fact in frame.zones for h in _hazards(fact, frame)}
     raised = {rule: r for rule, r in state.zones.items() if rule in hazards or frame.time - r.seen_at < _CALM}
-    _keep_open(turn, set(raised))
+    for rule in state.zones.keys() - raised.keys():
+        end_hazard(turn, rule)
     told = {episode.hazard.rule for episode in state.alerting.episodes}
     due = []
     for rule, hazard in hazards.items():
@@ -45,21 +46,8 @@ def watch_zones(turn: Turn, alerting: Alerting, frame: Observation) -> None:
             last = Raised(put_at=frame.time, confidence=hazard.confidence)
         raised[rule] = last.model_copy(update={"seen_at": frame.time})
     state.zones = raised
-    if due:
-        tell(turn, alerting, Query.about(frame), due)
-
-
-def _keep_open(turn: Turn, rules: set[str]) -> None:
-    """End every zone's hazard but these."""
-
-    def goes_on(hazard: Hazard) -> bool:
-        return not hazard.of_zone or hazard.rule in rules
-
-    state = turn.state
-    episodes = tuple(episode for episode in state.alerting.episodes if goes_on(episode.hazard))
-    if len(episodes) < len(state.alerting.episodes):
-        state.alerting = state.alerting.model_copy(update={"episodes": episodes})
-    state.silenced = tuple(silenced for silenced in state.silenced if goes_on(silenced.hazard))
+    for hazard in sorted(due, key=lambda hazard: -rank(hazard.severity)):
+        raise_hazard(turn, alerting, hazard, [frame])
 
 
 def _hazards(fact: ZoneFact, frame: Observation) -> Iterator[Hazard]:

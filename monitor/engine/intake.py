@@ -94,6 +94,8 @@ class Intake:
         frame = self._preparer.prepare(image, observation.time, live=live)
         measured = {
             "frame": hashlib.sha256(frame.jpeg).hexdigest()[:24],
+            "size": frame.size,
+            "drift": frame.drift,
             "motion": frame.motion,
             "novelty": frame.novelty,
             "risk": frame.risk,

@@ -17,6 +17,7 @@ _SURE_CHANGE = 40.0  # So that a change of the whole picture is not taken for no
 # Automatic exposure and flicker stay within these. A light that goes out does not, and counts as a change.
 _MOST_GAIN = 1.3
 _MOST_OFFSET = 20.0
+_DRIFT_STEP = 0.005  # Share of the picture. A clock in its corner stays below this.
 _MEMORY = 30.0  # Seconds in which the background takes in two thirds of a lasting change.
 
 
@@ -68,3 +69,21 @@ class Background:
         self._average += (1 - math.exp(-max(time - self._time, 0) / _MEMORY)) * (thumbnail - self._average)
         self._time = time
         return novel
+
+
+class Drift:
+    """Adds up change that is too slow to be motion, however long it takes, against one fixed picture.
+
+    That picture is replaced only when the gate is about to ask, so it is as the model last saw the scene.
+    """
+
+    def __init__(self, first: Thumbnail) -> None:
+        self._picture = first
+
+    def measure(self, thumbnail: Thumbnail, motion: float) -> float:
+        """The share that has changed, once that is worth a look, and 0 until then."""
+        changed = 0.0 if motion >= _DRIFT_STEP else float(changed_cells(self._picture, thumbnail).mean())
+        if max(motion, changed) < _DRIFT_STEP:
+            return 0.0
+        self._picture = thumbnail
+        return changed

@@ -9,7 +9,8 @@ import numpy as np
 
 from monitor.core.readings import Image
 from monitor.core.scene import Track, ZoneFact
-from monitor.perception.change import Background, Cells, Thumbnail, changed_cells
+from monitor.core.types import shrunk
+from monitor.perception.change import Background, Cells, Drift, Thumbnail, changed_cells
 from monitor.perception.collapse import CollapseCue
 from monitor.perception.following import View
 from monitor.perception.grain import GrainFilter
@@ -28,18 +29,21 @@ class Prepared:
     """The measures run from 0 to 1, and are None where there was no earlier frame to compare with."""
 
     jpeg: bytes
+    size: tuple[int, int]
     motion: float | None = None
     novelty: float | None = None
     risk: float | None = None
     flaw: str | None = None
     tracks: tuple[Track, ...] = ()
     zones: tuple[ZoneFact, ...] = ()
+    drift: float = 0.0
 
 
 @dataclass(slots=True)
 class _Scene:
     previous: Thumbnail
     background: Background
+    drift: Drift
     collapse: CollapseCue
     unmasked: Cells
 
@@ -66,20 +70,25 @@ class FramePreparer:
         clean = self._grain.filtered(small, thumbnail)
         jpeg = cv2.imencode(".jpg", clean, [cv2.IMWRITE_JPEG_QUALITY, self._settings.quality])[1].tobytes()
 
-        scene, motion, novelty, risk = self._scene, None, None, None
+        scene, motion, novelty, risk, drift = self._scene, None, None, None, 0.0
         if scene is None or scene.previous.shape != thumbnail.shape:
             unmasked = _black_out(np.ones(thumbnail.shape, np.uint8), self._masks)[..., 0] > 0
-            scene = self._scene = _Scene(thumbnail, Background(thumbnail, time), CollapseCue(), unmasked)
+            scene = self._scene = _Scene(
+                thumbnail, Background(thumbnail, time), Drift(thumbnail), CollapseCue(), unmasked
+            )
         else:
             moved = changed_cells(scene.previous, thumbnail)
             motion, risk = float(moved.mean()), scene.collapse.measure(moved, time)
             novelty = float(scene.background.compare_and_learn(thumbnail, time).mean())
+            drift = scene.drift.measure(thumbnail, motion)
             scene.previous = thumbnail
         flaw = self._health.flaw(small, thumbnail, scene.unmasked, time, live)
         tracks, zones = self._lookout.see(
             View(full if clean is small else clean, clean, thumbnail, time), flaw=flaw, wait=not live
         )
-        return Prepared(jpeg, motion, novelty, risk, flaw, tracks, zones)
+        return Prepared(
+            jpeg, (clean.shape[1], clean.shape[0]), motion, novelty, risk, flaw, tracks, zones, drift
+        )
 
 
 def _black_out(image: Image, masks: Sequence[Mask]) -> Image:
@@ -95,8 +104,6 @@ def _black_out(image: Image, masks: Sequence[Mask]) -> Image:
 
 def _shrink(image: Image, longest: int) -> Image:
     height, width = image.shape[:2]
-    scale = longest / max(height, width)
-    if scale >= 1:
+    if (size := shrunk((width, height), longest)) == (width, height):
         return image
-    size = max(1, round(width * scale)), max(1, round(height * scale))
     return cast(Image, cv2.resize(image, size, interpolation=cv2.INTER_AREA))

@@ -15,6 +15,7 @@ from monitor.core.errors import InputError, Problem
 from monitor.core.inputs import (
     Dismiss,
     End,
+    LookNow,
     Lost,
     Observed,
     Regained,
@@ -23,6 +24,7 @@ from monitor.core.inputs import (
     Silence,
     Tick,
     Tune,
+    WatchFor,
 )
 from monitor.core.step import Step
 from monitor.core.text import file_name
@@ -163,7 +165,7 @@ def _line(step: Step, assessed: Assessed | None, first_query: int) -> Line:
             seconds = round(min(assessed.time - assessed.query.time, assessment.latency), 6)
             number, failed = happened.number - first_query, assessment.cause is not None
             return Latency(query=number, seconds=seconds, time=happened.time, failed=failed)
-        case Lost() | Regained() | Dismiss() | Silence() | Tune() | End():
+        case Lost() | Regained() | Dismiss() | Silence() | Tune() | WatchFor() | LookNow() | End():
             return happened
         case _:
             return Tick(time=happened.time)

@@ -8,13 +8,14 @@ from pydantic import (
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
+    PositiveInt,
     Tag,
     model_validator,
 )
 
-from monitor.core.inputs import Dismiss, End, Lost, Regained, Silence, Tick, Tune
+from monitor.core.inputs import Dismiss, End, LookNow, Lost, Regained, Silence, Tick, Tune, WatchFor
 from monitor.core.scene import Track, ZoneFact
-from monitor.core.types import Settings, Severity, sparse
+from monitor.core.types import USUAL_FRAME, Settings, Severity, sparse
 from monitor.perception.settings import Zones
 
 # The files of a scenario's folder.
@@ -102,8 +103,10 @@ class EventLine(Settings, frozen=True):
     date: float | None = None
     utc: bool = sparse(False)
     frame: str | None = None  # A picture's path, relative to the folder.
+    size: tuple[PositiveInt, PositiveInt] = sparse(USUAL_FRAME)
     motion: Measure | None = None
     novelty: Measure | None = None
+    drift: Measure = sparse(0.0)
     risk: Measure | None = None
     flaw: str | None = None
     tracks: tuple[Track, ...] = sparse(())
@@ -140,11 +143,13 @@ Line = Annotated[
     | Annotated[Dismiss, Tag("dismiss")]
     | Annotated[Silence, Tag("silence")]
     | Annotated[Tune, Tag("tune")]
+    | Annotated[WatchFor, Tag("watch_for")]
+    | Annotated[LookNow, Tag("look_now")]
     | Annotated[End, Tag("end")],
     Discriminator(
         _type_of,
         custom_error_type="unknown_type",
         custom_error_message="a line is an object of type event, latency, tick, lost, regained, dismiss,"
-        " silence, tune or end",
+        " silence, tune, watch_for, look_now or end",
     ),
 ]

@@ -1,4 +1,4 @@
-"""A false-alarm mark holds nearly the same line, and nothing else."""
+"""A false-alarm mark holds the very line that was marked, and nothing else."""
 
 import pytest
 
@@ -28,8 +28,10 @@ def outcomes(*inputs, hazard=SMOKE):
     ("line", "outcome"),
     [
         (LINE, "taught"),
-        ("smoke in kitchen from Noor's toast again at 8:15 am - 2 slices!", "taught"),
-        (LINE.replace("Noor", "Ben"), "taught"),
+        ("smoke in the kitchen from Noor’s toast at 8:15 am - 2 slices!", "taught"),
+        (LINE.replace("Noor", "Ben"), "alert"),
+        (LINE.replace("toast", "sofa"), "alert"),
+        (LINE.replace("2 slices", "-2 slices"), "alert"),
         (LINE.replace("2 slices", "20 slices"), "alert"),
         (LINE.replace("from", "not from"), "alert"),
         (f"{LINE} and curtains", "alert"),

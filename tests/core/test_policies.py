@@ -1,8 +1,13 @@
 import pytest
 
-from monitor.config.policies import CombinedTrigger
 from monitor.core.policies.contexts import BudgetContext, LastContext, RecentContext
-from monitor.core.policies.triggers import CountTrigger, IntervalTrigger, MeasureTrigger, PauseTrigger
+from monitor.core.policies.triggers import (
+    CombinedTrigger,
+    CountTrigger,
+    IntervalTrigger,
+    MeasureTrigger,
+    PauseTrigger,
+)
 from tests.support.streams import event, frame
 
 EITHER = (MeasureTrigger(), CountTrigger(n=3))

@@ -43,7 +43,7 @@ def queries_for(frames: Iterable[tuple[float, Image]]) -> list[Query]:
         while (wake_at := watcher.wake_at(state)) is not None and wake_at < at:
             take(Tick(time=wake_at))
         seen = preparer.prepare(image, at)
-        measures = {"motion": seen.motion, "novelty": seen.novelty, "risk": seen.risk}
+        measures = {"motion": seen.motion, "novelty": seen.novelty, "risk": seen.risk, "drift": seen.drift}
         take(Observed(observation=Observation(stream="camera", index=index, time=at, frame="f", **measures)))
     take(End(time=state.now))
     return queries

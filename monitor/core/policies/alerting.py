@@ -6,27 +6,31 @@ from typing import Literal, Protocol, Self, runtime_checkable
 
 from pydantic import BaseModel, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from monitor.core.policies.repeats import same_hazard
-from monitor.core.types import SEVERITIES, Hazard, Query, Settings, Severity, rank
+from monitor.core.policies.repeats import Occurrence, same_hazard
+from monitor.core.types import SEVERITIES, Hazard, Query, Settings, Severity, rank, sparse
 
 HOUR = 3600.0
 MAX_OPEN = 32  # A model that invents hazards without end must not grow the state without end.
+_NEARLY = 0.7  # Of the threshold. A hazard that wavers above this has not been seen to end.
 
-Why = Literal["threshold", "silence", "repeat", "budget"]
+Why = Literal["threshold", "silence", "repeat", "budget", "unconfirmed"]
 
 
-class Episode(BaseModel, frozen=True):
+class Episode(Occurrence, frozen=True):
     """An open hazard: the person was told, and it has not ended."""
 
-    hazard: Hazard
     told_at: float
     seen_at: float
     absences: int = 0  # Assessed windows in a row without it.
     lapses_at: float | None = None  # When it ends if it is not seen again, however few windows pass.
-    hushed: bool = False  # It went on under a silence, or was marked false, so it is news again.
+    hushed: bool = False  # It went on under a silence, so it is news again.
 
     def is_open(self, now: float) -> bool:
         return self.lapses_at is None or now < self.lapses_at
+
+    @property
+    def occurrence(self) -> Occurrence:
+        return Occurrence(**{name: getattr(self, name) for name in Occurrence.model_fields})
 
 
 class Hush(BaseModel, frozen=True):
@@ -34,17 +38,23 @@ class Hush(BaseModel, frozen=True):
 
     until: float
     hazard: str | None = None
-    # Of the open hazard with that title, if there was one.
+    # Of the open hazards with that title, if there were any.
     rule: str | None = None
     severity: Severity | None = None
+    occurrences: tuple[Occurrence, ...] = sparse(())
 
-    def covers(self, hazard: Hazard, now: float) -> bool:
+    def covers(self, found: Occurrence, now: float) -> bool:
         if self.hazard is None or now >= self.until:
             return now < self.until
+        hazard = found.hazard
         named = (
             self.hazard.casefold() == hazard.hazard.casefold() and len({self.rule, hazard.rule} - {None}) < 2
         )
         if rank(hazard.severity) > rank(self.severity or ("critical" if named else "warning")):
+            return False
+        if self.occurrences:  # The person meant what they had been told of, and not the next one of its kind.
+            return any(meant.goes_on_in(found) for meant in self.occurrences)
+        if found.lines and hazard.severity == "critical":
             return False
         return named or same_hazard(Hazard(hazard=self.hazard, rule=self.rule), hazard)
 
@@ -53,14 +63,16 @@ class AlertingState(BaseModel, frozen=True):
     episodes: tuple[Episode, ...] = ()
     hushes: tuple[Hush, ...] = ()
     told: tuple[float, ...] = ()  # Times of the alerts that count against the budget.
+    unconfirmed: bool = sparse(False)  # The last window showed a hazard that waits for a second look.
     threshold: float | None = None  # The person's own, set while running.
 
-    def hushed(self, title: str | None, until: float, known: Iterable[Hazard]) -> Self:
+    def hushed(self, title: str | None, until: float, known: Iterable[Occurrence]) -> Self:
         """With this silence in place of any of the same title. `known` may say which hazard that is."""
-        named = [hazard for hazard in known if hazard.hazard == title]
-        meant = named[-1].model_dump(include={"rule", "severity"}) if named else {}
+        named = tuple(one for one in known if title in (one.hazard.hazard, *one.titles))
+        meant = named[-1].hazard.model_dump(include={"rule", "severity"}) if named else {}
+        hush = Hush(until=until, hazard=title, occurrences=named, **meant)
         others = (hush for hush in self.hushes if hush.hazard != title)
-        return self.model_copy(update={"hushes": (*others, Hush(until=until, hazard=title, **meant))})
+        return self.model_copy(update={"hushes": (*others, hush)})
 
 
 @dataclass(frozen=True)
@@ -90,50 +102,66 @@ class StandardAlerting(Settings, frozen=True):
     cooldown: NonNegativeFloat | None = None  # Seconds until an open hazard is told again; None is never.
     escalate_after: PositiveFloat | None = None  # Seconds until one that goes on is told a severity higher.
     clear_after: PositiveInt = 2  # Assessed windows in a row without a hazard that end it.
-    linger: NonNegativeFloat = 10.0  # And, on a camera, seconds: two frames pass in a blink.
+    linger: NonNegativeFloat = 3.0  # And, on a camera, seconds: two frames pass in a blink.
     forget_after: PositiveFloat = HOUR  # Seconds unseen that end a hazard, however few windows pass.
     budget: PositiveInt | None = None  # Alerts an hour on one stream.
+    confirm: bool = (
+        False  # On a camera, tell a hazard that is not critical only if the next look finds it too.
+    )
 
     def decide(
         self, state: AlertingState, query: Query, hazards: tuple[Hazard, ...], now: float
     ) -> tuple[AlertingState, list[Decision]]:
         threshold = self.threshold if state.threshold is None else state.threshold
-        absent = 1 if query.fresh else 0
-        episodes = [
-            e.model_copy(update={"absences": e.absences + (0 if e.hazard.exact else absent)})
-            for e in state.episodes
-            if e.is_open(now)
-        ]
+        episodes = [e for e in state.episodes if e.is_open(now)]
         told = [time for time in state.told if now - time < HOUR]
         decisions = []
         # The worst first, so that it is what a tight budget is spent on.
         for hazard in sorted(hazards, key=lambda h: (-rank(h.severity), -h.confidence)):
-            if hazard.confidence < threshold or rank(hazard.severity) < rank(self.min_severity):
-                decisions.append(Decision(hazard, "threshold"))
-                continue
-            place = _find(episodes, hazard, query.open_hazards)
+            found = Occurrence.of(hazard, query)
+            place = next((place for place, e in enumerate(episodes) if e.goes_on_in(found)), None)
             episode = None if place is None else episodes[place]
-            hazard = self._escalated(hazard, episode, now)
-            silenced = any(hush.covers(hazard, now) for hush in state.hushes)
-            held = "silence" if silenced else self._held(hazard, episode, len(told), now)
+            held: Why | None = "threshold"
+            if hazard.confidence >= threshold and rank(hazard.severity) >= rank(self.min_severity):
+                hazard = self._escalated(hazard, episode, now)
+                found = found.model_copy(update={"hazard": hazard})
+                silenced = any(hush.covers(found, now) for hush in state.hushes)
+                held = "silence" if silenced else self._held(hazard, episode, len(told), now)
+                if held is None and episode is None and self._needs_confirming(found, query, state):
+                    held = "unconfirmed"
             decisions.append(Decision(hazard, held))
             if held is None:
                 told.append(now)
-                episode = Episode(hazard=hazard, told_at=now, seen_at=now)
-            if episode is not None:
-                seen = {"absences": 0, "seen_at": now, "lapses_at": now + self.forget_after}
-                episode = episode.model_copy(update=seen | {"hushed": episode.hushed or silenced})
-                if place is None:
-                    episodes.append(episode)
-                else:
-                    episodes[place] = episode
-        linger = self.linger if query.window and query.window[-1].frame else 0.0
-        still_open = [e for e in episodes if e.absences < self.clear_after or now - e.seen_at < linger]
+                # It keeps its earlier titles, which the model may go back to.
+                known = found if episode is None else found.joined(episode)
+                episode = Episode(**dict(known), told_at=now, seen_at=now, lapses_at=now + self.forget_after)
+            elif episode is not None and hazard.confidence >= _NEARLY * threshold:
+                episode = self._gone_on(episode, found, held, now)
+            if place is not None and episode is not None:
+                episodes[place] = episode
+            elif episode is not None:
+                episodes.append(episode)
         changes = {
-            "episodes": tuple(still_open[-MAX_OPEN:]),
+            "episodes": tuple(episodes[-MAX_OPEN:]),
             "told": tuple(told[-self.budget :]) if self.budget else (),
+            "unconfirmed": any(d.held == "unconfirmed" for d in decisions)
+            if query.fresh
+            else state.unconfirmed,
         }
         return state.model_copy(update=changes), decisions
+
+    def _gone_on(self, episode: Episode, found: Occurrence, held: Why, now: float) -> Episode:
+        # A camera or a sensor sees a hazard stand. A log's lines only mention it, so they don't prolong it.
+        lapses_at = episode.lapses_at if found.lines else now + self.forget_after
+        seen = {"absences": 0, "seen_at": now, "lapses_at": lapses_at}
+        return episode.joined(found).model_copy(update=seen | {"hushed": episode.hushed or held == "silence"})
+
+    def _needs_confirming(self, found: Occurrence, query: Query, state: AlertingState) -> bool:
+        on_camera = bool(query.fresh) and query.window[-1].frame is not None
+        if not self.confirm or not on_camera or found.hazard.severity == "critical":
+            return False
+        # Any hazard confirms: the model is not told of the first, and seldom words it alike twice.
+        return not state.unconfirmed
 
     def _escalated(self, hazard: Hazard, episode: Episode | None, now: float) -> Hazard:
         if episode is None or self.escalate_after is None or now - episode.told_at < self.escalate_after:
@@ -148,16 +176,3 @@ class StandardAlerting(Settings, frozen=True):
             return "repeat"
         over_budget = self.budget is not None and told >= self.budget
         return "budget" if over_budget and not (news and hazard.severity == "critical") else None
-
-
-def _find(episodes: list[Episode], hazard: Hazard, shown: tuple[str, ...]) -> int | None:
-    """The place of the open hazard that this one repeats. `shown` are the titles that the model was shown."""
-    if hazard.exact:
-        return next((place for place, e in enumerate(episodes) if e.hazard.rule == hazard.rule), None)
-    if hazard.repeats is not None and 0 <= hazard.repeats < len(shown):
-        for place, episode in enumerate(episodes):
-            # The model's word counts, unless it has itself named two different rules.
-            rules = {episode.hazard.rule, hazard.rule} - {None}
-            if episode.hazard.hazard == shown[hazard.repeats] and len(rules) < 2:
-                return place
-    return next((place for place, e in enumerate(episodes) if same_hazard(e.hazard, hazard)), None)

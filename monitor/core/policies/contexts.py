@@ -7,6 +7,12 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from monitor.core.types import Observation, Settings
 
+_DROP = 0.5  # The risk from which a frame may show a fall.
+_CHANGED = (
+    0.02  # Of the most eventful frame's interest. With less, a frame adds nothing to the one before it.
+)
+_ENOUGH = 3  # Frames that show which way things are moving.
+
 
 @runtime_checkable
 class Context(Protocol):
@@ -82,19 +88,25 @@ def interest(frame: Observation) -> float:
 
 
 class KeyFrameContext(Settings, frozen=True):
-    """The newest frame, the most eventful new one, the lead-up to that, and then the next most eventful."""
+    """The newest frame, the most eventful new one, and others spread over what has changed."""
 
     kind: Literal["key_frames"] = "key_frames"
     n: int = Field(default=4, ge=3)
     lead_up: PositiveFloat = 1.0  # Seconds before the most eventful frame.
 
     def select(self, seen: Sequence[Observation], fresh: Sequence[Observation]) -> Sequence[Observation]:
-        ranked = sorted(fresh, key=lambda o: (interest(o), o.index), reverse=True)
-        peak = ranked[0]
+        peak = max(fresh, key=lambda o: (interest(o), o.index))
         before = [o for o in (*seen, *fresh) if o.index < peak.index]
         lead_up = [o for o in before if o.time <= peak.time - self.lead_up][-1:] or before[:1]
-        eventful = [o for o in ranked if interest(o) > interest(peak) / 4]
-        wanted = {o.index: o for o in (fresh[-1], peak, *lead_up, *eventful, *before[-1:])}
+        # A drop can be told from sitting down only beside its lead-up. Otherwise that comes last.
+        wanted = {o.index: o for o in (fresh[-1], peak, *(lead_up if (peak.risk or 0) >= _DROP else ()))}
+        changed = [o for o in fresh if interest(o) > _CHANGED * interest(peak)]
+        while len(wanted) < self.n and (rest := [o for o in changed if o.index not in wanted]):
+            covered = [fresh[0].time, *(o.time for o in wanted.values())]
+            farthest = max(rest, key=lambda o: min(abs(o.time - time) for time in covered))
+            wanted[farthest.index] = farthest
+        if len(wanted) < _ENOUGH:
+            wanted |= {o.index: o for o in (*lead_up, *before[-1:])}
         return list(wanted.values())[: self.n]
 
     def keep(self, seen: Sequence[Observation]) -> Sequence[Observation]:

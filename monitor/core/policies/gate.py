@@ -1,55 +1,163 @@
-"""The default trigger: every log event, and the frames that are worth a model's time."""
+"""The default trigger. It asks about every log event, and decides how to spend a camera's calls.
+
+Most hazards look like ordinary movement, so the gate does not guess which movement matters. It saves calls
+while nothing moves, and spends them while anything does.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import BaseModel, Field, NonNegativeFloat, PositiveFloat
 
-from monitor.core.policies.triggers import HeartbeatTrigger
+from monitor.core.policies.triggers import CombinedTrigger, HeartbeatTrigger, Trigger
 from monitor.core.types import Observation
 
-_STANDS_OUT = 4.0  # Times the motion around it.
+RESERVE = 600.0  # Seconds' worth of the pace that can be saved up.
+# How much of the reserve each kind of reason may spend, so that some is always left for a more urgent one.
+_ORDINARY, _SUDDEN, _URGENT = 0.85, 0.92, 1.0
+_SLOWEST = 1.75  # Times the pace's gap: the longest wait while the part that is kept back fills again.
+_STANDS_OUT = 4.0  # Times the usual motion. A ticking clock in the picture never does.
+_USUAL_FRAMES = 16
 _UPHEAVAL = 0.4  # Share of the picture: a flash, a light that goes out, a camera knocked over.
-_CALM = 1.5  # Seconds that must have been seen before motion can count as sudden.
+_CALM = 1.5  # Seconds without movement after which movement is sudden.
+_FIRST_HEARTBEAT = 60.0
+_SECOND_LOOK = 1.5  # Seconds. Like the heartbeat, it doubles with each look at an unchanged picture.
+_MOST_DOUBLINGS = 20
+
+
+class GateState(BaseModel, frozen=True):
+    """What the gate knows of one camera. The Watcher keeps it."""
+
+    paid_until: float = 0.0  # The time by which the pace will have paid for every call so far.
+    motions: tuple[float, ...] = ()  # Of the last few frames.
+    moved_at: float | None = None  # When something last moved.
+    moving: bool = False  # Whether that was in the newest frame.
+    # Since the last query:
+    changed: bool = False
+    sudden: bool = False
+    urgent: bool = False
+    drift: float = 0.0
+
+    still_looks: int = 0  # Queries in a row about a picture that had not changed.
+    second_look: float | None = None  # Seconds after the last query, if the model's reply earned one.
+
+    def replace(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
 
 
 class GateTrigger(HeartbeatTrigger, frozen=True):
-    """Ask at once on a sign of an accident, a sudden change, a new object or an approach to a zone.
+    """Ask often while anything moves and the reserve lasts, and ever more seldom while nothing does.
 
-    Otherwise ask now and then while things move, and seldom while nothing does.
-    A frame that has opened the gate keeps it open until it is asked about, so a gap delays and never drops.
+    A frame that has opened the gate keeps it open until it is asked about, so the pace only delays.
     """
 
     kind: Literal["gate"] = "gate"
+    calls_per_hour: PositiveFloat = 900.0  # The pace.
+    heartbeat: PositiveFloat = 600.0  # The longest wait in a still scene.
     risk: float = Field(default=0.5, gt=0, le=1)  # A drop by a fifth of a body's height.
     risk_gap: NonNegativeFloat = 1.0  # Seconds between queries while something falls.
     motion: float = Field(default=0.005, gt=0, le=1)  # Share of the picture: someone is about.
     small_motion: float = Field(default=0.0005, gt=0, le=1)  # Counts only if it stands out, unlike a clock.
-    novelty: float = Field(default=0.02, gt=0, le=1)  # Growth, since the last query, that is a slow change.
-    motion_gap: NonNegativeFloat = 15.0  # Seconds between queries while things merely move or change.
+    novelty: float = Field(default=0.005, gt=0, le=1)  # Share that has changed slowly since the last query.
+    motion_gap: NonNegativeFloat = 1.5  # Seconds between queries while things move or change.
 
-    def opens_at(self, unseen: Sequence[Observation], last_query: float) -> float | None:
-        return min(self._reasons(unseen, last_query), default=None)
+    @property
+    def gap(self) -> float:
+        """Seconds in which the pace pays for one call."""
+        return 3600 / self.calls_per_hour
 
-    def _reasons(self, unseen: Sequence[Observation], last_query: float) -> Iterator[float]:
-        """When each reason to ask falls due."""
-        motions = sorted(o.motion or 0.0 for o in unseen)
-        usual = motions[3 * (len(motions) - 1) // 4]
-        notable = min(self.motion, max(self.small_motion, _STANDS_OUT * usual))
-        most_motion, least_novelty = 0.0, math.inf
-        for o in unseen:
-            if o.motion is None:
-                yield o.time  # A log event, or an unmeasured frame: a broken gate must not hide a hazard.
-                continue
-            # In a still scene any jump in motion is news. In a busy one, only an upheaval is.
-            jump = max(self.small_motion, _STANDS_OUT * most_motion)
-            if most_motion >= self.motion:
-                jump = max(_UPHEAVAL, 2 * most_motion)
-            sudden = o.motion >= jump and o.time - unseen[0].time >= _CALM
-            if sudden or o.eventful or (o.risk or 0.0) >= self.risk:
-                yield max(o.time, last_query + self.risk_gap)
-            elif o.motion >= notable or (o.novelty or 0.0) - least_novelty >= self.novelty:
-                yield max(o.time, last_query + self.motion_gap)
-            most_motion = max(most_motion, o.motion)
-            least_novelty = min(least_novelty, o.novelty or 0.0)
+    def after_frame(self, gate: GateState, frame: Observation) -> GateState:
+        motion = frame.motion
+        if motion is None:  # A broken measure may cost calls, but must not hide a hazard.
+            return gate.replace(changed=True)
+        usual = sorted(gate.motions)[3 * len(gate.motions) // 4] if gate.motions else 0.0
+        moving = motion >= min(self.motion, max(self.small_motion, _STANDS_OUT * usual))
+        after_calm = moving and (gate.moved_at is None or frame.time - gate.moved_at > _CALM)
+        upheaval = motion >= max(_UPHEAVAL, 2 * usual)
+        drift = gate.drift + frame.drift
+        return gate.replace(
+            motions=(*gate.motions[1 - _USUAL_FRAMES :], round(motion, 5)),
+            moved_at=frame.time if moving else gate.moved_at,
+            moving=moving,
+            # The first still frame counts too: it shows what the movement left behind.
+            changed=gate.changed or moving or gate.moving or drift >= self.novelty,
+            sudden=gate.sudden or after_calm or upheaval,
+            urgent=gate.urgent or frame.eventful or (frame.risk or 0.0) >= self.risk,
+            drift=drift,
+        )
+
+    def after_query(self, gate: GateState, now: float) -> GateState:
+        # A query that waits for no trigger, such as a person's "Look now", leaves no debt past the reserve.
+        paid_until = min(max(gate.paid_until, now) + self.gap, now + max(RESERVE, self.gap))
+        return GateState(
+            paid_until=paid_until,
+            motions=gate.motions,
+            moved_at=gate.moved_at,
+            moving=gate.moving,
+            still_looks=0 if gate.changed or gate.urgent else min(gate.still_looks + 1, _MOST_DOUBLINGS),
+        )
+
+    def after_reply(
+        self, gate: GateState, *, unsettled: bool, deciding: bool, look_again: float | None
+    ) -> GateState:
+        """Plan a second look.
+
+        `unsettled`: a hazard is open, or in doubt. `deciding`: the next look may end it or confirm it.
+        `look_again`: the seconds after which the model asked to see the scene.
+        """
+        waits = [] if look_again is None else [max(look_again, _SECOND_LOOK)]
+        if unsettled:
+            waits.append(_SECOND_LOOK * 2 ** (0 if deciding else gate.still_looks))
+        return gate.replace(second_look=min(waits, default=None))
+
+    def due_at(
+        self, unseen: Sequence[Observation], last_query: float, gate: GateState | None = None
+    ) -> float | None:
+        if not unseen:
+            return None
+        if (event := next((o for o in unseen if o.frame is None), None)) is not None:
+            return event.time
+        gate = gate or GateState(changed=True)
+        reasons = self._reasons(gate)
+        due = (max(last_query + wait, self._affordable(gate, last_query, share)) for wait, share in reasons)
+        return max(unseen[0].time, min(due))
+
+    def _reasons(self, gate: GateState) -> Iterator[tuple[float, float]]:
+        """For each reason to ask: its wait after the last query, and how much of the reserve it may spend."""
+        yield min(self.heartbeat, _FIRST_HEARTBEAT * 2**gate.still_looks), _ORDINARY
+        if gate.changed:
+            yield self.motion_gap, _ORDINARY
+        if gate.second_look is not None:
+            yield gate.second_look, _SUDDEN
+        if gate.sudden:
+            yield min(self.risk_gap, self.motion_gap), _SUDDEN
+        if gate.urgent:
+            yield min(self.risk_gap, self.motion_gap), _URGENT
+
+    def _affordable(self, gate: GateState, last_query: float, share: float) -> float:
+        """When a call can be paid for out of that share of the reserve."""
+        if last_query == -math.inf:
+            return last_query
+        saved = max(RESERVE - self.gap, 0.0)
+        slowest = max(last_query + _SLOWEST * self.gap, gate.paid_until - saved)
+        return min(gate.paid_until - share * saved, slowest)
+
+
+def gate_in(trigger: Trigger) -> GateTrigger | None:
+    """The trigger if it is a gate, or else the first gate among its parts."""
+    if isinstance(trigger, CombinedTrigger):
+        return next(filter(None, map(gate_in, trigger.of)), None)
+    return trigger if isinstance(trigger, GateTrigger) else None
+
+
+def due_at(
+    trigger: Trigger, unseen: Sequence[Observation], last_query: float, gate: GateState
+) -> float | None:
+    """When any trigger is due. Only a gate has a state, which a combined trigger must hand on to it."""
+    if isinstance(trigger, GateTrigger):
+        return trigger.due_at(unseen, last_query, gate)
+    if isinstance(trigger, CombinedTrigger):
+        opens = trigger.join([due_at(part, unseen, last_query, gate) for part in trigger.of])
+        return min(unseen[0].time + trigger.heartbeat, math.inf if opens is None else opens)
+    return trigger.due_at(unseen, last_query)

@@ -1,10 +1,15 @@
-"""Whether two hazards are one, however worded. When unsure they differ, so the person is told."""
+"""Whether a hazard is an occurrence that goes on, or a new one. When unsure, it is new."""
 
+import hashlib
 import re
+import unicodedata
 from functools import lru_cache
+from typing import Self
+
+from pydantic import BaseModel
 
 from monitor.core.policies.words import terms
-from monitor.core.types import Hazard
+from monitor.core.types import Hazard, Query
 
 QUOTE = ": “"  # In a title, what follows is the line that was seen.
 
@@ -85,6 +90,87 @@ _NEAR = re.compile(
 )
 _PLACE = re.compile(r"\b(?:in|on|at|from|near|by) (?:(?:the|an?) )?(\w+ ?\w*)", re.IGNORECASE)
 _IN = re.compile(r"\b(?:in|into|on|onto) (?:(?:the|an?) )?(\w+ ?\w*)", re.IGNORECASE)
+_PEOPLE = terms("child baby adult someone lady patient hand arm")  # Two acts by one person are two hazards.
+
+_WHEN = re.compile(
+    r"\b\d{4}-\d\d-\d\d(t(?=\d))?|\b\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d(:\d\d)?( ?[ap]m\b)?|\b\d\d? ?[ap]m\b"
+)
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: \d+)?|\b(?:[Rr]oom|[Bb]ed|[Ff]lat) \d+")
+_MOST_KEPT = 6  # Titles, and lines, of one occurrence.
+
+
+class Occurrence(BaseModel, frozen=True):
+    """One hazard, with where and in what it was found."""
+
+    hazard: Hazard
+    titles: tuple[str, ...] = ()  # The other titles under which it has gone on.
+    repeats: str | None = None  # The title of the open hazard that a chat model says it is.
+    # Only on a log:
+    places: tuple[str, ...] = ()
+    lines: tuple[str, ...] = ()  # Digests of what they say.
+    names: tuple[str, ...] = ()  # Of the people and rooms in those lines.
+
+    @classmethod
+    def of(cls, hazard: Hazard, query: Query) -> Self:
+        cited = [o for o in query.window if o.index in hazard.evidence]
+        fresh = [o for o in cited if o.index in query.fresh]
+        # A model may cite only an old line, though a new one set it off. With a life at stake, assume so.
+        doubted = hazard.severity == "critical" and query.fresh
+        shown = fresh or ([] if doubted else cited) or query.fresh_observations
+        events = [] if hazard.exact else [o for o in shown if o.frame is None]
+        claimed = hazard.repeats is not None and 0 <= hazard.repeats < len(query.open_hazards)
+        return cls(
+            hazard=hazard,
+            repeats=query.open_hazards[hazard.repeats or 0] if claimed else None,
+            places=tuple(sorted({wording_of(o.location or "") for o in events})),
+            lines=tuple(
+                hashlib.sha256(ascii(wording_of(o.text or "")).encode()).hexdigest()[:12] for o in events
+            ),
+            names=tuple(sorted({name.casefold() for o in events for name in _NAME.findall(o.text or "")})),
+        )
+
+    def goes_on_in(self, new: "Occurrence") -> bool:
+        """Whether `new` is this occurrence again, and not merely one of its kind."""
+        old, found = self.hazard, new.hazard
+        if found.exact:
+            return old.rule == found.rule
+        if not set(new.places) <= set(self.places):
+            return False
+        titled = same_hazard(old, found) or any(same_hazard(Hazard(hazard=t), found) for t in self.titles)
+        # The model's word counts, unless it has itself named two different rules.
+        claimed = new.repeats in (old.hazard, *self.titles) and len({old.rule, found.rule} - {None}) < 2
+        if set(new.lines) <= set(self.lines):
+            return titled or (claimed and self._is_reworded_as(found))
+        if self.names and not set(new.names) <= set(self.names):
+            return False
+        if found.severity == "critical":
+            return titled and claimed
+        return titled or (claimed and self._is_reworded_as(found))
+
+    def joined(self, new: "Occurrence") -> Self:
+        """This occurrence, now that it has gone on in `new`."""
+        titles = [
+            t
+            for t in dict.fromkeys((*self.titles, *new.titles, new.hazard.hazard))
+            if t != self.hazard.hazard
+        ]
+        lines = list(dict.fromkeys((*self.lines, *new.lines)))
+        return self.model_copy(update={"titles": (*titles[-_MOST_KEPT:],), "lines": (*lines[-_MOST_KEPT:],)})
+
+    def _is_reworded_as(self, found: Hazard) -> bool:
+        """A check on a model that calls `found` a repeat: it must speak of the same thing."""
+        known = frozenset().union(*map(_meaning, (self.hazard.hazard, *self.titles)))
+        if found.severity == "critical" and _meaning(found.hazard) & _KIND_NAMES - known:
+            return False
+        return bool((_meaning(found.hazard) | _meaning(found.reason) - _KIND_NAMES) & known - _PEOPLE)
+
+
+@lru_cache(maxsize=1024)
+def wording_of(line: str) -> str:
+    """What a line says, apart from case, punctuation and times. A minus sign is no punctuation."""
+    timeless = re.sub(r"(?<!\w)-(?=\d)", "−", _WHEN.sub(" ", line.casefold()))
+    spaced = ("" if c in "'’" else " " if unicodedata.category(c)[0] == "P" else c for c in timeless)
+    return " ".join("".join(spaced).split())
 
 
 def _heads(lines: str) -> dict[str, str]:
@@ -109,13 +195,13 @@ def _meaning(text: str) -> frozenset[str]:
 
 
 def same_hazard(a: Hazard, b: Hazard) -> bool:
-    """Is `b` the hazard `a` again?
+    """Is `b` the same kind of hazard as `a`?
 
     Only if its title names nothing new. Reasons are not compared, since the first one's
     foretells what may happen next, and that is just what the person must hear of when it does.
     """
     if QUOTE in a.hazard or QUOTE in b.hazard:  # It names no hazard, so only the very same line is a repeat.
-        return a.hazard.casefold() == b.hazard.casefold()
+        return wording_of(a.hazard) == wording_of(b.hazard)
     if a.rule is not None and b.rule is not None:
         return a.rule == b.rule
     if a.hazard.casefold().split() == b.hazard.casefold().split():

@@ -48,6 +48,23 @@ class OwnTrigger(HeartbeatTrigger, frozen=True, arbitrary_types_allowed=True):
         return self.own.due_at(unseen, last_query)
 
 
+class CombinedTrigger(HeartbeatTrigger, frozen=True, arbitrary_types_allowed=True):
+    """Ask when any of several triggers would, or once all of them would."""
+
+    kind: Literal["any", "all"] = "any"
+    of: tuple[Trigger, ...]
+
+    def opens_at(self, unseen: Sequence[Observation], last_query: float) -> float | None:
+        return self.join([part.due_at(unseen, last_query) for part in self.of])
+
+    def join(self, due: Sequence[float | None]) -> float | None:
+        """When this one opens, given when each of its parts is due."""
+        times = [time for time in due if time is not None]
+        if self.kind == "any":
+            return min(times, default=None)
+        return max(times) if len(times) == len(self.of) else None
+
+
 class EveryTrigger(HeartbeatTrigger, frozen=True):
     """Ask on each observation. Log events that queued up still get a query each."""
 

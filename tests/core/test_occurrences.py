@@ -1,0 +1,103 @@
+"""Only the same occurrence is held back, as a repeat or by a silence. Another of its kind is told."""
+
+import pytest
+
+from monitor.core.inputs import Silence
+from monitor.core.policies.triggers import EveryTrigger
+from monitor.core.types import Assessment, Hazard
+from monitor.core.watcher import Watcher
+from tests.support.streams import event, frame, only, play
+
+FALL = {"hazard": "Someone has fallen", "severity": "critical"}
+TABLETS = {"hazard": "Wrong tablets taken", "severity": "warning"}
+LEE, COLE = "Mr Lee has fallen.", "Mrs Cole has fallen."
+
+
+def line(text, kind, place=None, **changes):
+    return text, place, Hazard(**kind | changes)
+
+
+def told(*lines, silence=None, gap=60):
+    """The numbers of the lines that raise an alert. A silence comes after the first."""
+    inputs = [
+        event(n, gap * n, text).model_copy(update={"location": place})
+        for n, (text, place, _) in enumerate(lines)
+    ]
+    inputs[1:1] = [Silence(time=1, seconds=9999, hazard=silence)] if silence else []
+    effects = play(
+        Watcher(EveryTrigger()), inputs, lambda query: Assessment(hazards=lines[query.fresh[-1]][2:])
+    )
+    return [alert.index for alert in only("alert", effects)]
+
+
+@pytest.mark.parametrize("silenced", [False, True])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        pytest.param(line(LEE, FALL), line(COLE, FALL), id="another line"),
+        pytest.param(line(LEE, FALL, rule="fall"), line(COLE, FALL, rule="fall"), id="under one rule"),
+        pytest.param(line(LEE, FALL), line(COLE, FALL, evidence=(0,)), id="citing only the old line"),
+        pytest.param(line(LEE, FALL), line(COLE, FALL, repeats=0), id="another person, called a repeat"),
+        pytest.param(
+            line("Fall", FALL, "Room 4"), line("Fall", FALL, "Room 9", repeats=0), id="another room"
+        ),
+        pytest.param(line("Mr Lee took two", TABLETS), line("Mrs Cole took two", TABLETS), id="not critical"),
+        pytest.param(
+            line("oil smokes", FALL, hazard="Pan of oil smoking"),
+            line("he has stopped breathing", FALL, hazard="Not breathing", repeats=0),
+            id="another emergency, called a repeat",
+        ),
+        pytest.param(
+            line("he climbs", TABLETS, hazard="Child climbing a shelf"),
+            line("he chews", TABLETS, hazard="Child chewing a battery", repeats=0),
+            id="another act, called a repeat",
+        ),
+    ],
+)
+def test_a_new_occurrence_is_told(first, second, silenced):
+    assert told(first, second, silence=first[2].hazard if silenced else None) == [0, 1]
+
+
+@pytest.mark.parametrize("silenced", [False, True])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        pytest.param(line("10:00 FALL, bed 2", FALL), line("10:01 fall: bed 2!", FALL), id="the same line"),
+        pytest.param(line(LEE, FALL), line("Mr Lee is still down.", FALL, repeats=0), id="the model agrees"),
+        pytest.param(
+            line("took the wrong ones", TABLETS), line("took two of them", TABLETS), id="not critical"
+        ),
+    ],
+)
+def test_one_that_goes_on_is_told_once(first, second, silenced):
+    assert told(first, second, silence=first[2].hazard if silenced else None) == [0]
+
+
+def test_held_lines_do_not_prolong_a_hazard():
+    assert told(*[line(LEE, FALL)] * 4, gap=1500) == [0, 3]
+
+
+def test_each_emergency_under_a_silence_of_everything_is_told_when_it_ends():
+    inputs = [Silence(time=0, seconds=99), event(0, 1, LEE), event(1, 2, COLE), Silence(time=9, seconds=0)]
+    effects = play(Watcher(EveryTrigger()), inputs, lambda query: Assessment(hazards=(Hazard(**FALL),)))
+    assert [alert.evidence[0].text for alert in only("alert", effects)] == [LEE, COLE]
+
+
+@pytest.mark.parametrize(
+    ("titles", "severity", "alerts"),
+    [
+        (
+            ["Knife at the counter's edge", "Knife overhanging the worktop", "Unattended knife"],
+            "warning",
+            1,
+        ),
+        (["Pan of oil smoking", "Person not breathing"], "critical", 2),
+        (["Pan of oil smoking", "Pan of oil on fire"], "critical", 2),
+    ],
+)
+def test_on_a_camera_the_models_word_counts_if_it_speaks_of_the_same_thing(titles, severity, alerts):
+    def answer(query):
+        return Assessment(hazards=(Hazard(hazard=titles[query.number], severity=severity, repeats=0),))
+
+    effects = play(Watcher(EveryTrigger()), [frame(n) for n in range(len(titles))], answer)
+    assert len(only("alert", effects)) == alerts
