@@ -115,7 +115,7 @@ def test_an_alert_has_the_conditions_words_and_what_was_seen():
         1380,
         2,
     )
-    assert alert.reason == "x.a has been on for 23 minutes; x.b has been off for 20 minutes."
+    assert alert.reason == "X a has been on for 23 minutes; X b has been off for 20 minutes."
     assert [seen.text for seen in alert.evidence] == ["x.a on", "x.b off"]
 
 
@@ -152,7 +152,7 @@ def test_a_silence_holds_one_entity_and_then_tells_what_goes_on():
     first, *rest = observed(
         "12:00 x.smoke_a on", "12:01 x.smoke_a off", "12:02 x.smoke_a on", "12:03 x.smoke_b on", "13:00 x.c 1"
     )
-    silence = Silence(time=1, seconds=599, hazard="Smoke detected: x.smoke_a")
+    silence = Silence(time=1, seconds=599, hazard="Smoke detected: X smoke a")
     found = only("alert", play(watcher_of(), [first, silence, *rest]))
     assert [(alert.hazard[-1], alert.time) for alert in found] == [("a", 0), ("b", 180), ("a", 600)]
 
@@ -212,7 +212,7 @@ def test_a_restart_takes_up_a_changed_config():
     state, _ = steps(watcher_of(condition(A, "for = 600")), observed("12:00 x.a on", "12:00 x.b on"))
     watcher = watcher_of(condition(A, "for = 60") + '[signals.entities]\n"x.b" = "iron"')
     found = steps(watcher, [Restarted(time=5, down=1, stream="s"), Tick(time=9000)], state)[1]
-    assert [(alert.hazard, alert.time) for alert in found] == [("It", 65), ("Iron left on: x.b", 1800)]
+    assert [(alert.hazard, alert.time) for alert in found] == [("It", 65), ("Iron left on: X b", 1800)]
 
 
 def test_a_stream_keeps_only_so_many_entities(monkeypatch):

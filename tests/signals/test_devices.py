@@ -78,7 +78,7 @@ def test_a_meter_is_no_alarm():
 def test_a_user_corrects_a_guess():
     config = '[signals.entities]\n"x.*" = "nothing"\n"x.plug" = "iron"'
     found = alerts(config, "12:00 x.smoke on", "12:00 x.plug on", "13:00 x.c 1")
-    assert [alert.hazard for alert in found] == ["Iron left on: x.plug"]
+    assert [alert.hazard for alert in found] == ["Iron left on: X plug"]
 
 
 def test_the_status_follows_an_alarm():

@@ -127,14 +127,14 @@ def test_mqtt_with_retained_states_a_lost_broker_and_a_restart(tmp_path):
     with broker:
         say(broker, kept, retain=True)
         process = start(*words)
-        assert next_of(process, "alert")["hazard"] == "Water leak detected: binary_sensor.x1"
+        assert next_of(process, "alert")["hazard"] == "Water leak detected: X1"
     try:
         assert "broker" in next_of(process, "blind")["cause"]
         with broker:
             next_of(process, "recovered")
             say(broker, {"ha/switch/pump/state": "on", "zigbee2mqtt/Hall": '{"smoke": true, "battery": 1}'})
             smoke = next_of(process, "alert")
-            assert smoke["hazard"] == "Smoke detected: Hall.smoke"
+            assert smoke["hazard"] == "Smoke detected: Hall smoke"
             process.kill()
             process.communicate()
             say(broker, {"zigbee2mqtt/Hall": '{"smoke": true}'}, retain=True)

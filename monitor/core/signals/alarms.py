@@ -23,6 +23,8 @@ def hear(step: SignalStep, entity: str, before: Signal | None, seen: Observation
         return step.drop(rule)
     if state.momentary or state.stamp:
         news, gap = seen is not None and _is_press(signal, before, seen), _PRESSED_AGAIN
+    elif _is_strange(signal):
+        news, gap = timer is None and signal.varies, 0.0
     else:
         news = bool(state.on) and (timer is None or not (seen is None or seen.recalled))
         # Its "off" may have come while nobody was listening.
@@ -32,6 +34,8 @@ def hear(step: SignalStep, entity: str, before: Signal | None, seen: Observation
     if news and (timer is None or at - timer.since >= gap):
         step.end(rule)
         step.plan(rule, at, at)
+    elif state.on and timer is not None and before is not None and meaning(before.state).on is None:
+        step.plan(rule, timer.since, at)  # So far there may have been only a warning.
     return None
 
 
@@ -41,11 +45,15 @@ def fall_due(step: SignalStep, entity: str, at: float) -> None:
     brief = state.momentary or state.stamp
     if brief and rule in step.known.raised:
         return step.drop(rule)
+    title, said, severity = alarm.hazard, "was set off", alarm.severity
+    if _is_strange(signal):
+        title, severity = f"{title.removesuffix(' detected')} suspected", "warning"
+        said = f'has changed to "{signal.state}", which may mean that it was set off'
     hazard = Hazard(
-        hazard=f"{alarm.hazard}: {called}",
-        reason=f"{called} was set off. {alarm.reason}",
+        hazard=f"{title}: {called}",
+        reason=f"{called} {said}. {alarm.reason}",
         advice=alarm.advice,
-        severity=alarm.severity,
+        severity=severity,
         rule=rule,
     )
     again = step.put(hazard, [entity], at)
@@ -57,7 +65,15 @@ def is_dead(signal: Signal) -> bool:
     state = meaning(signal.state)
     if signal.kind == "sos" and state.word != "unavailable" and state.word != "offline":
         return False  # A button has many words, and is "unknown" until its first press.
-    return state.on is None and not state.stamp
+    return state.unknown or (_is_strange(signal) and not signal.varies)
+
+
+def _is_strange(signal: Signal) -> bool:
+    """Whether its state is a word or a code that we don't know."""
+    state = meaning(signal.state)
+    if signal.kind == "sos" and state.number is None:
+        return False
+    return state.on is None and not (state.unknown or state.stamp)
 
 
 def _is_press(signal: Signal, before: Signal | None, seen: Observation) -> bool:

@@ -151,7 +151,7 @@ def taken_for(
     kind = guess(entity, device_class, name)
     if kind is None or (state.number is None and not state.unknown):
         return kind
-    words = _words(f"{entity} {device_class or ''}")
+    words = _words(f"{entity.partition(ROOM_MARK)[0]} {device_class or ''}")
     if kind in APPLIANCES:
         in_watts = device_class == "power" or _WATTS.search(words) or _WATTS.search(state.word)
         return kind if in_watts or not (state.measured or was is None) else None
@@ -205,7 +205,7 @@ def called(entity: str, name: str | None, room: str | None) -> str:
     ('Hall smoke', 'Stove (Flat 1)')
     """
     if name is None:
-        words = re.split(r"[\s_./]+", _parts(entity.partition(ROOM_MARK)[0])[1].strip())
+        words = re.split(r"[\s_./]+", _parts(entity)[1].strip())
         name = " ".join(next(same) for _, same in groupby(words, str.casefold))
         name = name[:1].upper() + name[1:]
     return name if room is None or f" {_words(room)} " in f" {_words(name)} " else f"{name} ({room})"
@@ -213,9 +213,10 @@ def called(entity: str, name: str | None, room: str | None) -> str:
 
 def _parts(entity: str) -> tuple[str, str]:
     """Its kind in Home Assistant, if it has one, and the rest of its name."""
-    path, slash, last = entity.rpartition("/")
+    path, slash, last = entity.partition(ROOM_MARK)[0].rpartition("/")
     domain, dot, rest = last.partition(".")
-    return (domain, path + slash + rest) if dot and domain in DOMAINS else ("", entity.removesuffix(".value"))
+    known = dot and domain in DOMAINS
+    return domain if known else "", path + slash + (rest if known else last.removesuffix(".value"))
 
 
 def _words(name: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from monitor.core.effects import Alert, Suppressed
 from monitor.core.policies.alerting import Alerting
 from monitor.core.readings import signal_text
+from monitor.core.signals.kinds import called
 from monitor.core.signals.tracked import SignalState, Timer
 from monitor.core.signals.watchlist import Watchlist
 from monitor.core.telling import tell
@@ -84,7 +85,7 @@ class SignalStep:
         return None if day is None else f"{day.local(self.watchlist.time_zone, at):%H:%M}"
 
     def called(self, entity: str) -> str:
-        return self.known[entity].name or entity
+        return called(entity, self.known[entity].name, self.known[entity].room)
 
     def _replanned(self, before: Timer | None, wakes: float | None) -> None:
         known = self.known
@@ -104,6 +105,7 @@ class SignalStep:
                 index=signal.number,
                 time=signal.since,
                 text=signal_text(entity, signal.state),
+                location=signal.room,
                 clock=signal.clock,
                 entity=entity,
                 state=signal.state,

@@ -6,7 +6,7 @@ from monitor.core.effects import Ongoing, Unread
 from monitor.core.inputs import Input, Observed, Restarted
 from monitor.core.policies.alerting import Alerting
 from monitor.core.signals import alarms, appliances, asking, conditions
-from monitor.core.signals.kinds import ALARMS, APPLIANCES
+from monitor.core.signals.kinds import ALARMS, APPLIANCES, ROOM_MARK
 from monitor.core.signals.states import meaning
 from monitor.core.signals.timers import SignalStep
 from monitor.core.signals.tracked import UNAVAILABLE, ZONE, Signal, SignalState, day_after
@@ -105,7 +105,7 @@ class SignalWatch(SignalStep):
         known, day = self.known, self.known.day
         known.newest, known.day = (seen.index, seen.time), day_after(seen, day, self.watchlist.time_zone)
         for entity, state in _wanted(seen, self.watchlist, known.own).items():
-            self._set(entity, state, seen)
+            self._set(_in_its_room(entity, seen, known), state, seen)
         if known.day is not day or not known.watchlist:
             known.watchlist = self.watchlist.digest
             conditions.review_all(self, seen.time)
@@ -155,7 +155,13 @@ class SignalWatch(SignalStep):
         dead = dict(conditions.unchecked(self))
         for entity, signal in self.known.own.items():
             if _is_dead(signal):
-                what = "an alarm" if signal.kind in ALARMS else "an appliance"
+                what = (
+                    "an alarm"
+                    if signal.kind in ALARMS
+                    else "a hub"
+                    if signal.kind == "hub"
+                    else "an appliance"
+                )
                 dead[entity] = f"{what} can't be heard: {self.called(entity)} is {signal.state}"
         if dead:
             self.turn.go_blind("signals", "; ".join(list(dead.values())[:5]))
@@ -173,6 +179,14 @@ class SignalWatch(SignalStep):
         for entity, signal in before.items():
             self._hear_device(entity, signal, None)
         conditions.review_all(self, self.turn.state.now)
+
+
+def _in_its_room(entity: str, seen: Observation, known: SignalState) -> str:
+    """Two rooms' entities of one name are two. But people move about, and a hub may correct a room."""
+    first, moves = known.own.get(entity), seen.recalled or entity.startswith(("person.", "device_tracker."))
+    if moves or first is None or not (first.room and seen.location):
+        return entity
+    return entity if first.room.casefold() == seen.location.casefold() else entity + ROOM_MARK + seen.location
 
 
 def _is_dead(signal: Signal) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from monitor.core.signals.kinds import Kind, guess
+from monitor.core.signals.kinds import Kind, taken_for
 from monitor.core.signals.settings import Clause, Condition, SignalSettings, is_pattern, matches
 from monitor.core.signals.states import Meaning, meaning
 from monitor.core.signals.tracked import ZONE, Signal
@@ -80,13 +80,8 @@ class Watchlist:
         """What an entity is taken for. `before` is its signal until now."""
         if (corrected := self._corrected(entity)) is not None:
             return None if corrected == "nothing" else corrected
-        if state.number is not None or state.unknown:  # A gas meter is no gas alarm, whatever it reads.
-            was_meter = before is not None and before.kind is None and before.device_class == device_class
-            if state.measured or was_meter or (device_class and entity.startswith("sensor.")):
-                return None
-        if state.word in ("sos", "panic", "emergency") and entity.endswith("action"):
-            return "sos"
-        return guess(entity, device_class, name)
+        known = before is not None and before.device_class == device_class
+        return taken_for(entity, state, device_class, name, before.kind if before and known else "new")
 
     def unseen(self, entities: Iterable[str]) -> list[tuple[Condition, str]]:
         """Each name or pattern of a condition that none of these entities has."""
