@@ -48,6 +48,11 @@ class AssessorSettings(Settings, frozen=True):
         return (8 if self.kind == "rules" else 0) if self.rules is None else self.rules
 
     @property
+    def calls_per_query(self) -> int:
+        """If nothing is found. "verify" adds one for each candidate."""
+        return self.samples if self.kind in ("vote", "verify") else 1
+
+    @property
     def own(self) -> Any:
         """The user's own assessor, if the config loaded one for `kind`."""
         return None

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.clips import room
 from tests.support.data import shared_data
-from tests.support.gate import delay, fall_delay, load, queries_for, still_scene
+from tests.support.gate import delay, fall_delay, load, measured, queries_for, still_scene
 
 
 def test_in_a_still_noisy_scene_only_the_heartbeat_asks():
@@ -42,7 +42,7 @@ def test_real_walking_is_shown_promptly_and_every_fall_after_it_is_asked_about_i
     assert len(moving) > 50
     assert max(min(time for time in asked if time >= at) - at for at in moving) <= 2
     folder = shared_data("falls")
-    lead = [image for _, image in walking[:20]]
+    lead = list(measured(walking))[1:] * 8  # By its end the reserve is spent.
     for row in csv.DictReader((folder / "clips.csv").read_text().splitlines()):
         if row["label"] == "fall":
             assert fall_delay(lead, load(folder / row["file"])[0], float(row["fall_start_s"])) <= 2, row[

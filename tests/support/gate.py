@@ -1,4 +1,4 @@
-"""Frames through the real FramePreparer and Watcher, with each query answered "clear" at once."""
+"""Frames through the real intake and Watcher, with each query answered "clear" at once."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,14 +9,13 @@ from typing import cast
 import cv2
 import numpy as np
 
-from monitor.core.inputs import End, Input, Observed, Replied, Tick
 from monitor.core.readings import Image, Reading
-from monitor.core.state import State
-from monitor.core.types import Assessment, Observation, Query
+from monitor.core.types import Observation, Query
 from monitor.core.watcher import Watcher
-from monitor.perception.frames import FramePreparer
+from monitor.engine.intake import Intake
 from monitor.perception.settings import VideoSettings
 from monitor.sources.frames.video import VideoFile
+from tests.support.streams import only, play
 
 SETTINGS = VideoSettings()
 PHASES = 5  # Each clip is sampled from this many starting points, since the result depends on them.
@@ -27,26 +26,14 @@ DEADLINE = 2.0
 Frames = list[tuple[float, Image]]
 
 
+def measured(frames: Iterable[tuple[float, Image]]) -> Iterator[Observation]:
+    intake = Intake("camera", SETTINGS)
+    return (intake.admit(Reading(time=at, image=image)).observation for at, image in frames)
+
+
 def queries_for(frames: Iterable[tuple[float, Image]]) -> list[Query]:
     """The queries that the default Watcher cuts from these frames, the one at the end included."""
-    watcher, state, preparer = Watcher(), State(stream="camera"), FramePreparer(SETTINGS, "camera")
-    queries: list[Query] = []
-
-    def take(happened: Input) -> None:
-        nonlocal state
-        state = watcher.step(state, happened).state
-        if (query := state.in_flight) is not None:
-            queries.append(query)
-            take(Replied(time=state.now, number=query.number, assessment=Assessment()))
-
-    for index, (at, image) in enumerate(frames):
-        while (wake_at := watcher.wake_at(state)) is not None and wake_at < at:
-            take(Tick(time=wake_at))
-        seen = preparer.prepare(image, at)
-        measures = {"motion": seen.motion, "novelty": seen.novelty, "risk": seen.risk, "drift": seen.drift}
-        take(Observed(observation=Observation(stream="camera", index=index, time=at, frame="f", **measures)))
-    take(End(time=state.now))
-    return queries
+    return only("query", play(Watcher(), measured(frames)))
 
 
 def delay(queries: Sequence[Query], start: float, *, shown_from: float, shown_until: float) -> float:
@@ -78,11 +65,16 @@ def still_scene(scene: Image, seconds: float, *, event_at: float = math.inf) -> 
         yield at, noisy.clip(0, 255).astype(np.uint8)
 
 
-def fall_delay(lead: Sequence[Image], clip: Frames, start: float) -> float:
-    shift = len(lead) / SETTINGS.fps - clip[0][0]
-    frames = [(number / SETTINGS.fps, image) for number, image in enumerate(lead)]
-    frames += [(at + shift, image) for at, image in clip]
+def joined(*parts: Sequence[Observation]) -> list[Observation]:
+    """Measured frames, one part after another, numbered and timed as one stream."""
+    frames = enumerate(frame for part in parts for frame in part)
+    return [o.model_copy(update={"index": n, "time": n / SETTINGS.fps}) for n, o in frames]
+
+
+def fall_delay(lead: Sequence[Observation], clip: Frames, start: float) -> float:
+    """Seconds from the fall's start until it is asked about, when the clip follows `lead`."""
     # The picture is held, so that the query at a stream's end can't be what catches the fall.
-    frames.append((frames[-1][0] + DEADLINE + 1, frames[-1][1]))
-    start += shift
-    return delay(queries_for(frames), start, shown_from=start + UNDER_WAY, shown_until=math.inf)
+    held = [(clip[-1][0] + n / SETTINGS.fps, clip[-1][1]) for n in range(1, 8)]
+    queries = only("query", play(Watcher(), joined(lead, list(measured([*clip, *held])))))
+    start += len(lead) / SETTINGS.fps - clip[0][0]
+    return delay(queries, start, shown_from=start + UNDER_WAY, shown_until=math.inf)
