@@ -5,8 +5,8 @@ import asyncio
 from monitor.broker.link import Link
 from monitor.broker.messages import Control, LaneMessage, Pushed
 from monitor.broker.sending import send_input
+from monitor.core import inputs
 from monitor.core.errors import InputError
-from monitor.core.inputs import Dismiss, Silence, Teach, Tune
 from monitor.core.readings import Reading
 from monitor.engine.hub import Hub
 
@@ -28,11 +28,11 @@ class BrokerControls:
         await self._send(event)
         return event.stream
 
-    async def tell(self, stream: str, happened: Silence | Tune | Dismiss | Teach) -> None:
+    async def tell(self, stream: str, happened: inputs.Control) -> None:
         if stream not in self._hub.status.streams:
             raise InputError("there is no such stream")
         status = self._hub.status.streams[stream]
-        if isinstance(happened, Dismiss) and (status.ended or not status.running or not status.blind):
+        if isinstance(happened, inputs.Dismiss) and (status.ended or not status.running or not status.blind):
             return self._hub.dismiss(stream)  # No Watcher has anything to give up.
         return await self._send(Control(stream=stream, happened=happened))
 

@@ -12,6 +12,7 @@ from monitor.core.inputs import (
     Dismiss,
     End,
     Input,
+    LookNow,
     Lost,
     Observed,
     Regained,
@@ -19,6 +20,7 @@ from monitor.core.inputs import (
     Teach,
     Tune,
     Unreadable,
+    WatchFor,
 )
 from monitor.core.readings import Reading
 from monitor.sources.logs import parse_event
@@ -81,11 +83,11 @@ class Pushed(Message, frozen=True):
 
 
 class Control(Message, frozen=True):
-    """A person's silence, threshold, dismissal or lessons."""
+    """A person's silence, threshold, dismissal, lessons, words to watch for, or request to look now."""
 
     type: Literal["control"] = "control"
     stream: str
-    happened: Annotated[Silence | Tune | Dismiss | Teach, Field(discriminator="type")]
+    happened: Annotated[Silence | Tune | Dismiss | Teach | WatchFor | LookNow, Field(discriminator="type")]
 
 
 class Wake(Message, frozen=True):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from monitor.core.policies.alerting import Alerting
-from monitor.core.scene import ZoneFact
+from monitor.core.scene import UNTAUGHT, ZoneFact
 from monitor.core.state import Raised
 from monitor.core.telling import end_hazard, raise_hazard
 from monitor.core.turn import Turn
@@ -26,7 +26,7 @@ def watch_picture(turn: Turn, frame: Observation) -> None:
 
 def watch_zones(turn: Turn, alerting: Alerting, frame: Observation) -> None:
     state = turn.state
-    unseen = next((fact for fact in frame.zones if fact.cause not in (None, frame.flaw)), None)
+    unseen = next((fact for fact in frame.zones if fact.cause not in (None, frame.flaw, UNTAUGHT)), None)
     if unseen is None:
         turn.see_again("zones")
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 import cv2
@@ -57,13 +58,17 @@ class FramePreparer:
 
     def __init__(self, settings: VideoSettings, stream: str, zoning: Zoning | None = None) -> None:
         self._settings = settings
-        self._masks = [mask for mask in settings.masks if mask.stream in (None, stream)]
+        zoning = zoning or Zoning()
+        self._drawn_masks = partial(zoning.store.masks, stream)
+        self._given_masks = self._masks = [mask for mask in settings.masks if mask.stream in (None, stream)]
         self._scene: _Scene | None = None
         self._grain = GrainFilter()
         self._health = PictureHealth(settings.frozen_after)
-        self._lookout = Lookout(zoning or Zoning(), stream)
+        self._lookout = Lookout(zoning, stream)
 
     def prepare(self, image: Image, time: float, *, live: bool = False) -> Prepared:
+        if (masks := [*self._given_masks, *self._drawn_masks()]) != self._masks:
+            self._masks, self._scene = masks, None  # Or the new black patch would be taken for movement.
         full = _black_out(image, self._masks)
         small = _shrink(full, self._settings.size)
         thumbnail = _shrink(small, min(_CELLS, max(small.shape[:2]) // _LEAST_CELL + 1)).astype(np.float32)

@@ -51,6 +51,10 @@ class Guard:
             confidence = guess
             lasted = 0.0 if course.seconds else time - self._entered_at
             found |= {"track": track.id, "arrives_in": math.ceil(10 * course.seconds) / 10, "lasted": lasted}
+        if (
+            likeness == "dangerous" and "track" not in found
+        ):  # Its look raises the hazard, and nobody's course.
+            found["hazard"] = self.zone.hazard or f"{self.zone.name} looks dangerous"
         if self.zone.guarded:
             found["occupied"] = time - self._inside_at < _STEP_OUT
         found["confidence"] = 0.0 if self.zone.when == "never" else round(confidence, 2)
@@ -73,6 +77,4 @@ class Guard:
 
 
 def _title(zone: Zone) -> str:
-    if not zone.guarded:
-        return f"{zone.name} looks dangerous"
     return f"{'Heading for' if zone.when == 'heading' and not zone.after else 'Danger at'} {zone.name}"

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
+from monitor.core.scene import UNTAUGHT
 from monitor.core.types import Settings, Severity
 
 MAX_CORNERS = 64
@@ -94,7 +95,7 @@ class Zone(Region, frozen=True):
     def lacks(self) -> str | None:
         """Why it can't watch for anything yet."""
         taught = self.safe and self.dangerous
-        return None if self.guarded or taught else "it needs both safe and dangerous examples"
+        return None if self.guarded or taught else UNTAUGHT
 
 
 def _usable(zones: tuple[Zone, ...]) -> tuple[Zone, ...]:

@@ -75,8 +75,10 @@ class ZoneModels:
         labels = self.detector.get(wait=True).labels
         for label in zone.guarded:
             if label not in labels:
-                near = difflib.get_close_matches(label, labels, n=1, cutoff=0.7)
-                hint = f"try {near[0]!r}" if near else "teach it by example"
+                # A slip of the finger or a plural keeps a word's start. Another word may share all the rest.
+                alike = [known for known in labels if known[:2] == label[:2]]
+                near = difflib.get_close_matches(label, alike, n=1, cutoff=0.7)
+                hint = f"try {near[0]!r}" if near else "use 'person' for anyone, or teach it by example"
                 return f"the zone {zone.name!r} watches for {label!r}, which the detector can't find: {hint}"
         return None
 

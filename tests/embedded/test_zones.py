@@ -88,6 +88,7 @@ def test_a_zone_taught_five_pictures_of_each_kind_knows_other_people_and_says_wh
     for step in range(5):
         store.teach("s", "table", "safe", encode(at(step)))
         store.teach("s", "table", "dangerous", encode(at(9 + 2 * step)))
+    store.teach("s", "table", "safe", encode(at(60)))  # A slip, on the very frame that is judged below.
     seen = observe([cv2.resize(p, (640, 360)) for p in [at(48), at(60), *[room()] * 5]], Zoning(store))
     assert [o.signals["zone.table.look"] for o in seen[:3]] == ["safe", "dangerous", "neither"]
     assert [(alert.time, alert.hazard) for alert in only("alert", play(Watcher(), seen))] == [

@@ -1,7 +1,8 @@
 """Measures teaching by example: five pictures of each state, and then later frames of real footage.
 
 Run as `python -m tools.perf.examples DATA`. The stretches are model-labelled, from `walks.jsonl` and from
-looking at the clips. For "neither", the zone is shown the same part of other rooms.
+looking at the clips. For "neither", the zone is shown the same part of other rooms. Then a slip is made in
+each of two ways: one of the ten examples is given the other label, or one later frame is added with it.
 """
 
 import argparse
@@ -9,15 +10,22 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
+from typing import cast
 
 import cv2
 import numpy as np
+from PIL import Image as Pillow
 
 from monitor.core.readings import Image
 from monitor.core.scene import Box
+from monitor.models.image_encoder import ImageEncoder, shared_encoder
+from monitor.perception.examples import Features
 from monitor.perception.frames import FramePreparer
 from monitor.perception.settings import VideoSettings, Zone
+from monitor.perception.zone_models import Lazy
 from monitor.perception.zone_store import ZoneStore
 from monitor.perception.zoning import Zoning
 
@@ -56,6 +64,7 @@ TASKS = {
         [("s3_fall_19", 3.8, 5.6), ("s3_fall_20", 4, 6.1), ("s3_fall_16", 4, 5.9)],
     ),
 }
+OTHER = {"safe": "dangerous", "dangerous": "safe"}
 ELSEWHERE: list[Stretch] = [("s1_adl_10", 0, 3), ("s1_fall_15", 0, 5)]
 
 
@@ -68,20 +77,55 @@ def pictures(data: Path, stretches: list[Stretch], count: int) -> Iterator[Image
             yield np.asarray(cv2.resize(video.read()[1], (640, 360), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def judge(data: Path, task: Task, folder: Path) -> Counter[tuple[str, str | None]]:
-    """How often each state was taken for each."""
+def judge(data: Path, task: Task, folder: Path) -> str:
     states = {"safe": task.safe, "dangerous": task.dangerous}
     for state, stretches in states.items():
         (folder / state).mkdir()
         for number, picture in enumerate(pictures(data, stretches[:1], 5)):
             cv2.imwrite(str(folder / state / f"{number}.jpg"), picture)
-    zone = Zone(name="zone", rectangle=task.box, safe=(folder / "safe",), dangerous=(folder / "dangerous",))
-    preparer = FramePreparer(VideoSettings(frozen_after=0), "camera", Zoning(ZoneStore([zone])))
-    counts: Counter[tuple[str, str | None]] = Counter()
-    for state, stretches in {**{s: own[1:] for s, own in states.items()}, "neither": ELSEWHERE}.items():
-        for picture in pictures(data, stretches, 2 if state == "neither" else 5):
-            counts[state, preparer.prepare(picture, counts.total() / 2).zones[0].likeness] += 1
-    return counts
+    later = [
+        (state, picture)
+        for state, stretches in {**{s: own[1:] for s, own in states.items()}, "neither": ELSEWHERE}.items()
+        for picture in pictures(data, stretches, 2 if state == "neither" else 5)
+    ]
+    taught = {file: state for state in states for file in sorted((folder / state).iterdir())}
+    right = verdicts(task, taught, later)
+    counts = Counter((state, said) for (state, _), said in zip(later, right, strict=True))
+    report = ", ".join(f"{count} {state} as {said}" for (state, said), count in counts.items())
+    added = {}
+    for number, (state, picture) in enumerate(later):
+        if state in states:
+            cv2.imwrite(str(folder / f"{number}.jpg"), picture)
+            added[folder / f"{number}.jpg"] = state
+    for way, slips in {"relabelled": taught, "added": added}.items():
+        tries = [verdicts(task, taught | {file: OTHER[state]}, later) for file, state in slips.items()]
+        changes = [sum(a != b for a, b in zip(right, tried, strict=True)) for tried in tries]
+        report += f"\n  {way}: {sum(map(bool, changes))} of {len(tries)} slips changed a verdict,"
+        report += f" {sum(changes)} of {len(tries) * len(later)} in all"
+    return report
+
+
+def verdicts(task: Task, taught: dict[Path, str], later: list[tuple[str, Image]]) -> list[str | None]:
+    safe, dangerous = (tuple(file for file in taught if taught[file] == state) for state in OTHER)
+    zone = Zone(name="zone", rectangle=task.box, safe=safe, dangerous=dangerous)
+    zoning = Zoning(ZoneStore([zone]))
+    zoning.models.encoder = Lazy(remembering_encoder)
+    preparer = FramePreparer(VideoSettings(frozen_after=0), "camera", zoning)
+    return [preparer.prepare(picture, n / 2).zones[0].likeness for n, (_, picture) in enumerate(later)]
+
+
+@cache
+def remembering_encoder() -> ImageEncoder:
+    """The same pictures are judged after each slip."""
+    encoder, known = shared_encoder(), {}
+    encode = encoder.encode
+
+    def remembered(picture: Pillow.Image) -> Features:
+        if (key := picture.tobytes()) not in known:
+            known[key] = encode(picture)
+        return known[key]
+
+    return cast(ImageEncoder, SimpleNamespace(encode=remembered))
 
 
 def main() -> None:
@@ -90,9 +134,7 @@ def main() -> None:
     data = parser.parse_args().data
     for name, task in TASKS.items():
         with tempfile.TemporaryDirectory() as folder:
-            counts = judge(data, task, Path(folder))
-        told = ", ".join(f"{count} {state} as {said}" for (state, said), count in counts.items())
-        print(f"{name}: {told}", flush=True)
+            print(f"{name}: {judge(data, task, Path(folder))}", flush=True)
 
 
 if __name__ == "__main__":
