@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from monitor.core.scene import Box, Point
 
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
+EDGE = 0.015  # A box this near to the picture's edge is cut off by it.
 
 
 def around(points: Iterable[Point]) -> Box:

@@ -13,7 +13,7 @@ from monitor.perception.settings import Zone
 
 _CELLS = 256  # Along each side of the picture.
 _STEPS = 40  # Along a course.
-_STANDING = 0.16  # Sizes of the thing in a second. A slower one is swaying, or its box is.
+_STANDING = 0.22  # Sizes of the thing in a second. A slower one is swaying, or its box is.
 _CREEPING = 0.04  # The same for one on a steady course, such as a frail walker.
 _TURNS = np.radians([-14, -7, 0, 7, 14])
 _PACES = np.array([0.7, 0.85, 1.0, 1.15, 1.3])
@@ -62,10 +62,10 @@ class Area:
         box = np.array(track.box)
         if self._zone.by == "body" or (self._zone.by == "auto" and not track.feet):
             return np.asarray(box + _TRIM * np.tile(box[2:] - box[:2], 2) * (1, 1, -1, -1))
-        middle = (box[0] + box[2]) / 2
+        across, down = track.point[0], track.point[1] if track.feet else box[3]
         # A zone drawn closely around a cup may leave out its very foot.
-        top = box[3] if track.label == "person" else box[3] - (box[3] - box[1]) / 4
-        return np.array([middle, top, middle, box[3]])
+        top = down if track.label == "person" else down - (box[3] - box[1]) / 4
+        return np.array([across, top, across, down])
 
     def _touches(self, boxes: NDArray[np.float64]) -> NDArray[np.bool_]:
         cells = np.floor(boxes * (_CELLS - 1e-6)).astype(int) + np.array([0, 0, 1, 1])

@@ -10,9 +10,9 @@ import numpy as np
 from monitor.core.readings import Image
 from monitor.core.scene import Box
 from monitor.models.detection import Detection, Finder
-from monitor.perception.boxes import WHOLE, area, as_box, cut, share_in, union
+from monitor.perception.boxes import EDGE, WHOLE, area, as_box, cut, share_in, union
 from monitor.perception.change import Cells, Thumbnail, changed_cells
-from monitor.perception.tracking import EDGE, Tracker
+from monitor.perception.tracking import Tracker
 
 _GAP = 0.35  # The fewest seconds between two looks. Faster frames are followed by their pixels.
 _IDLE_GAP = 2.0  # Between looks at motion that the last look found to be nothing, such as a screen.
@@ -46,11 +46,11 @@ class Follower:
     def advance(self, view: View) -> None:
         changed = changed_cells(self._looked.thumbnail, view.thumbnail)
         waited = view.time - self._looked.time
-        for trail in self.tracker.trails:
-            trail.disturbed |= _stirred(changed, trail.box)
+        for state in self.tracker.states:
+            state.disturbed |= _stirred(changed, state.box)
         stirs = (changed if waited >= _IDLE_GAP else changed & ~self._idle).sum() >= _LEAST_CELLS
         # A thing that was seen once, or was just lost, is looked for again though nothing moves.
-        unsettled = any(not trail.believed or trail.missed_at is not None for trail in self.tracker.trails)
+        unsettled = any(state.unsettled for state in self.tracker.states)
         if view.time - self._whole_at >= _REFRESH or (unsettled and waited >= _GAP):
             self._look(view, changed, WHOLE)
         elif stirs and waited >= _GAP:
@@ -73,15 +73,15 @@ class Follower:
         self._looked = view
         self._whole_at = view.time if part == WHOLE else self._whole_at
         self._idle = cv2.dilate(changed.astype(np.uint8), _AROUND).astype(bool)
-        for trail in self.tracker.trails:
-            cut(self._idle, trail.box)[:] = False
+        for state in self.tracker.states:
+            cut(self._idle, state.box)[:] = False
         return None
 
     def _part(self, changed: Cells) -> Box:
         """A part of the picture's own shape around what moves, in which small things show larger."""
         left, top, width, height = cv2.boundingRect(changed.astype(np.uint8))
         moving = as_box(np.divide((left, top, left + width, top + height), changed.shape[::-1] * 2))
-        wanted = union([moving, *(t.box for t in self.tracker.trails if share_in(t.box, moving) > 0.05)])
+        wanted = union([moving, *(t.box for t in self.tracker.states if share_in(t.box, moving) > 0.05)])
         side = max(wanted[2] - wanted[0], wanted[3] - wanted[1], _LEAST_PART - 2 * _MARGIN) + 2 * _MARGIN
         if side > _MOST_PART or not area(moving):
             return WHOLE

@@ -1,28 +1,25 @@
-"""Joins the detections of one camera into tracks, and measures their courses."""
+"""Joins the detections of one camera into tracks."""
 
 import itertools
 import math
-from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from monitor.core.scene import Box, Point, Track
+from monitor.core.scene import Box, Track
 from monitor.models.detection import Detection
-from monitor.perception.boxes import WHOLE, as_box, share_in
+from monitor.perception.boxes import EDGE, WHOLE, share_in
+from monitor.perception.movement import Movement
 
-EDGE = 0.015  # A box this near to the picture's edge is cut off by it.
 _SURE = 0.9  # A thing with a lower score must be seen twice. A person need not: there is no time.
+_SMALL = 0.25  # Of the picture's height. The detector takes posts and signs below this size for people,
+_PLAIN = 0.97  # so such a person must move, or have this score.
+_SURER = 3.0  # A box with so many times the doubt of one that it overlaps is an echo of that one.
 _REACH = 1.1  # How unlike its expected box, in its own sizes, a track's next one may be.
+_SMALL_REACH = 0.7  # The same for a small one whose course is known, since its neighbours are close.
 _COAST = 1.6  # Seconds for which a track outlasts the detector's losing it.
 _DOUBTS = 3  # Looks that may miss a thing in a place that has not changed.
-_HIDDEN = np.array(
-    [1, 1, 1, 0.5]
-)  # Of the opposite side's speed, for one that is cut off. Feet trail the head.
-_SPAN = 0.5  # Seconds over which a course is measured.
-_WAVER = 0.6  # Of its speed: by so much a steady course may vary.
 _FAMILIAR = 30.0  # Seconds for which a thing that comes back is not new.
 _MOST = 40  # Tracks, which bounds the work and the size of an observation.
 _SETTLED = 5.0  # Seconds with no feet in view after which a person counts by their body on any camera.
@@ -31,14 +28,14 @@ _WHOLE_PEOPLE = 2  # Sightings of someone from head to foot that show this to be
 
 
 @dataclass(eq=False)
-class Trail:
+class TrackState:
     """What is known of one track."""
 
     id: int
     label: str
     believed: bool
     came: bool  # It surely came into view, and had not just been overlooked.
-    places: deque[tuple[float, Box]] = field(default_factory=lambda: deque(maxlen=64))
+    movement: Movement
     missed_at: float | None = None
     misses: int = 0
     cut_off: tuple[float, Box] | None = None  # Its first place since its foot left the picture.
@@ -46,53 +43,17 @@ class Trail:
 
     @property
     def box(self) -> Box:
-        return self.places[-1][1]
+        return self.movement.last.box
 
-    def sides(self, span: float) -> NDArray[np.float64]:
-        """How fast each side of the box has moved, over about so many seconds."""
-        *earlier, (now, box) = self.places
-        if not earlier:
-            return np.zeros(4)
-        then, before = min(earlier, key=lambda place: abs(now - span - place[0]))
-        speeds = np.subtract(box, before) / max(now - then, 1e-3)
-        # A side that the picture cuts off says nothing, so it goes with the one opposite.
-        cut_off = (np.abs(np.array([box, before]) - WHOLE) < EDGE).any(axis=0)
-        return np.where(cut_off & ~np.roll(cut_off, 2), np.roll(speeds, 2) * _HIDDEN, speeds)
-
-    def _over(self, span: float, feet: bool) -> NDArray[np.float64]:
-        left, top, right, bottom = self.sides(span)
-        return np.array([_agreed(left, right), bottom if feet else _agreed(top, bottom)])
-
-    def steady(self, feet: bool) -> bool:
-        """Whether it has kept one way and pace for three steps, as swaying and a box's jitter never do."""
-        *shorter, longest = (self._over(steps * _SPAN, feet) for steps in (1, 2, 3))
-        known = self.places[-1][0] - self.places[0][0] > 2.5 * _SPAN
-        return known and all(math.dist(way, longest) < _WAVER * math.hypot(*longest) for way in shorter)
-
-    def velocity(self, feet: bool) -> Point:
-        """The way is that of two steps, and the pace that of the last. Whoever slows down goes on slowing."""
-        lately, longer = self._over(_SPAN, feet), self._over(2 * _SPAN, feet)
-        pace, usual = math.hypot(*lately), math.hypot(*longer)
-        way = lately + longer
-        if pace < usual:
-            pace *= pace / usual
-        across, down = way / (math.hypot(*way) or 1) * pace
-        return float(across), float(down)
-
-    def expected(self, time: float) -> Box:
-        ahead = min(time - self.places[-1][0], 1.0)
-        return as_box(np.add(self.box, np.tile(self.velocity(feet=False), 2) * ahead))
-
-
-def _agreed(one: float, other: float) -> float:
-    """The speed of a box from those of two opposite sides. One alone is more likely an arm than a step."""
-    least = min(one, other, key=abs) if one * other > 0 else 0.0
-    return (one + other) / 2 if abs(least) > max(abs(one), abs(other)) / 5 else (one + other) / 4
+    @property
+    def unsettled(self) -> bool:
+        """Whether another look would tell more, though nothing moves. A post stays a post."""
+        return self.missed_at is not None or not (self.believed or self.label == "person")
 
 
 class Tracker:
     def __init__(self, threshold: float, aspect: float) -> None:
-        self.trails: list[Trail] = []
+        self.states: list[TrackState] = []
         self._threshold = threshold
         self._aspect = aspect  # The picture's width over its height.
         self._ids = itertools.count()
@@ -111,105 +72,132 @@ class Tracker:
         `stirred` says whether the picture in a box has changed since the look before.
         """
         left = _distinct(detections)
-        waiting = [trail for trail in self.trails if share_in(trail.box, looked_at) > 0.5]
-        for trail in self.trails:
-            if trail not in waiting and trail.missed_at is None:
-                trail.places.append((time, trail.box))
+        waiting = [state for state in self.states if share_in(state.box, looked_at) > 0.5]
+        for state in self.states:
+            if state not in waiting and state.missed_at is None:
+                state.movement.add(time, state.box)
         pairs = [(self._cost(t, d, time), t, d) for t in waiting for d in left if d.label == t.label]
-        for cost, trail, detection in sorted(pairs, key=lambda pair: pair[0]):
-            if cost <= _REACH and trail in waiting and detection in left:
-                waiting.remove(trail)
+        for cost, state, detection in sorted(pairs, key=lambda pair: pair[0]):
+            if cost < math.inf and state in waiting and detection in left:
+                waiting.remove(state)
                 left.remove(detection)
-                self._place(trail, detection, time)
-                trail.believed |= detection.score >= self._threshold
-        for trail in waiting:
-            self._miss(trail, time)
+                self._place(state, detection, time)
+                state.believed |= detection.score >= self._threshold and not _may_be_a_post(
+                    detection, stirred
+                )
+        for state in waiting:
+            self._miss(state, time)
         for detection in left:
-            came, believed = stirred(detection.box), detection.label == "person" or detection.score >= _SURE
+            came = stirred(detection.box)
+            believed = detection.label == "person" or detection.score >= _SURE
+            believed &= not _may_be_a_post(detection, stirred)
             # A close look finds doubtful things in the furniture, which the next whole one would lose again.
             if (
                 detection.score >= self._threshold
                 and (came or believed or looked_at == WHOLE)
-                and len(self.trails) < _MOST
+                and len(self.states) < _MOST
             ):
-                self.trails.append(Trail(next(self._ids), detection.label, believed, came and believed))
-                self._place(self.trails[-1], detection, time)
+                movement = Movement(self._aspect)
+                self.states.append(
+                    TrackState(next(self._ids), detection.label, believed, came and believed, movement)
+                )
+                self._place(self.states[-1], detection, time)
 
     def followed(self, time: float, move: Callable[[Box], Box] = lambda box: box) -> None:
         """Take in a frame that the detector did not see."""
-        for trail in self.trails:
-            if trail.missed_at is None:
-                trail.places.append((time, move(trail.box)))
+        for state in self.states:
+            if state.missed_at is None:
+                state.movement.add(time, move(state.box))
 
     def tracks(self, time: float) -> list[Track]:
         """Call it once for each frame."""
-        self.trails = [t for t in self.trails if t.missed_at is None or time - t.missed_at < _COAST]
+        self.states = [t for t in self.states if t.missed_at is None or time - t.missed_at < _COAST]
         tracks, counts = [], dict[str, int]()
-        for trail in (trail for trail in self.trails if trail.believed):
-            count = counts[trail.label] = counts.get(trail.label, 0) + 1
-            new = trail.came and time - self._counts.get((trail.label, count), -math.inf) > _FAMILIAR
-            self._counts[trail.label, count] = time
-            tracks.append(self._track(trail, new))
+        for state in (state for state in self.states if state.believed):
+            count = counts[state.label] = counts.get(state.label, 0) + 1
+            new = state.came and time - self._counts.get((state.label, count), -math.inf) > _FAMILIAR
+            self._counts[state.label, count] = time
+            tracks.append(self._track(state, new))
         return tracks
 
-    def _track(self, trail: Trail, new: bool) -> Track:
-        left, top, right, bottom = trail.box
-        feet = self._feet_count(trail)
-        point = (left + right) / 2, bottom if feet else (top + bottom) / 2
-        velocity = trail.velocity(feet) if trail.missed_at is None else (0.0, 0.0)
-        box, point, velocity = (np.round(values, 3).tolist() for values in (trail.box, point, velocity))
+    def _track(self, state: TrackState, new: bool) -> Track:
+        feet = self._feet_count(state)
+        across, down = state.movement.last.foot
+        point = across, down if feet else (state.box[1] + state.box[3]) / 2
+        velocity = state.movement.velocity() if state.missed_at is None else (0.0, 0.0)
+        box, point, velocity = (np.round(values, 3).tolist() for values in (state.box, point, velocity))
         return Track(
-            id=trail.id,
-            label=trail.label,
+            id=state.id,
+            label=state.label,
             box=box,
             point=point,
             velocity=velocity,
-            steady=trail.steady(feet),
+            steady=state.movement.steady(),
             feet=feet,
             new=new,
         )
 
-    def _feet_count(self, trail: Trail) -> bool:
+    def _feet_count(self, state: TrackState) -> bool:
         """Someone whose feet are out of view is at a desk, or else is passing close under a room camera."""
-        if trail.label != "person" or trail.cut_off is None:
+        if state.label != "person" or state.cut_off is None:
             return True
-        (since, first), (now, box) = trail.cut_off, trail.places[-1]
+        (since, first), now, box = state.cut_off, state.movement.last.time, state.box
         if self._whole_people >= _WHOLE_PEOPLE:
             return now - since < _SETTLED
-        rises = trail.came if now == since else first[1] - box[1] > _RISE
+        rises = state.came if now == since else first[1] - box[1] > _RISE
         return rises and now - since < _SETTLED / 2
 
-    def _place(self, trail: Trail, detection: Detection, time: float) -> None:
-        trail.places.append((time, detection.box))
-        trail.missed_at, trail.misses, trail.disturbed = None, 0, False
+    def _place(self, state: TrackState, detection: Detection, time: float) -> None:
+        state.movement.add(time, detection.box, detection.score)
+        state.missed_at, state.misses, state.disturbed = None, 0, False
         left, top, right, bottom = detection.box
-        trail.cut_off = (trail.cut_off or trail.places[-1]) if bottom > 1 - EDGE else None
+        state.cut_off = (state.cut_off or (time, detection.box)) if bottom > 1 - EDGE else None
         upright = bottom - top > 1.8 * (right - left) * self._aspect
-        self._whole_people += trail.label == "person" and upright and bottom < 1 - 2 * EDGE
+        self._whole_people += state.label == "person" and upright and bottom < 1 - 2 * EDGE
 
-    def _miss(self, trail: Trail, time: float) -> None:
-        trail.misses += 1
-        if not trail.believed:
-            self.trails.remove(trail)
-        elif not trail.disturbed and trail.misses <= _DOUBTS:
-            trail.places.append((time, trail.box))
-        elif trail.missed_at is None:
-            trail.missed_at = time
+    def _miss(self, state: TrackState, time: float) -> None:
+        state.misses += 1
+        if not state.believed:
+            self.states.remove(state)
+        elif not state.disturbed and state.misses <= _DOUBTS:
+            state.movement.add(time, state.box)
+        elif state.missed_at is None:
+            state.missed_at = time
 
-    def _cost(self, trail: Trail, detection: Detection, time: float) -> float:
+    def _cost(self, state: TrackState, detection: Detection, time: float) -> float:
+        """Infinite if the detection can't be this track's. A surer box and a well-known track come first."""
         stretch = np.tile((self._aspect, 1), 2)
-        expected, box = np.multiply(trail.expected(time), stretch), np.multiply(detection.box, stretch)
+        expected, box = (
+            np.multiply(state.movement.expected(time), stretch),
+            np.multiply(detection.box, stretch),
+        )
         size = max(*(expected[2:] - expected[:2]), *(box[2:] - box[:2]), 0.15)
         apart = (math.dist(expected[:2], box[:2]) + math.dist(expected[2:], box[2:])) / 2
-        return float(apart / size + (1 - detection.score) / 2)
+        doubt, known = 1 - detection.score, len(state.movement.places) > 1
+        cost = float(apart / size + 2 * doubt)
+        if size < _SMALL:
+            fits = cost <= (_SMALL_REACH if known else _REACH)
+        else:
+            fits = apart / size + doubt / 2 <= _REACH
+        return cost + 0.2 * (not known) + 0.2 * (state.missed_at is not None) if fits else math.inf
+
+
+def _may_be_a_post(detection: Detection, stirred: Callable[[Box], bool]) -> bool:
+    small = max(np.subtract(detection.box[2:], detection.box[:2])) < _SMALL
+    return detection.label == "person" and small and detection.score < _PLAIN and not stirred(detection.box)
 
 
 def _distinct(detections: Sequence[Detection]) -> list[Detection]:
-    """Detectors also box the parts of a thing. The surest come first."""
+    """Detectors also box the parts of a thing, and the place beside a small one. The surest come first."""
     kept: list[Detection] = []
     for one in detections:
-        most = 0.9 if one.score >= _SURE else 0.6
-        alike = (other.box for other in kept if other.label == one.label)
-        if all(max(share_in(one.box, box), share_in(box, one.box)) < most for box in alike):
+        if not any(_repeats(one, other) for other in kept if other.label == one.label):
             kept.append(one)
     return kept
+
+
+def _repeats(one: Detection, surer: Detection) -> bool:
+    shared = max(share_in(one.box, surer.box), share_in(surer.box, one.box))
+    if surer.box[3] - surer.box[1] >= _SMALL:  # A child may well stand in front of a grown-up.
+        return shared >= (0.9 if one.score >= _SURE else 0.6)
+    return shared >= (0.2 if 1 - one.score > _SURER * max(1 - surer.score, 0.002) else 0.7)

@@ -54,6 +54,48 @@ def test_no_alert_for_one_who(pictures):
     assert alerts_on(pictures, STAIRS) == []
 
 
+STANDS = 0.58, 0.4, 0.66, 0.85
+
+
+@pytest.mark.parametrize(
+    ("poses", "zone"),
+    [
+        pytest.param(
+            [(0.59, 0.5, 0.74, 0.85), (0.6, 0.62, 0.84, 0.85)], STAIRS.rectangle, id="bends over it"
+        ),
+        pytest.param([(0.58, 0.4, 0.86, 0.85)], STAIRS.rectangle, id="waves toward it"),
+        pytest.param([(0.58, 0.3, 0.66, 0.75)], (0.5, 0.6, 0.8, 0.8), id="jumps in front of it"),
+        pytest.param([(0.58, 0.4, 0.66, 0.65)], (0.5, 0.5, 0.8, 0.7), id="has their legs hidden"),
+    ],
+)
+def test_no_alert_for_one_who_stays_beside_it_and(poses, zone):
+    pictures = [scene(("person", box)) for box in ([STANDS] * 4 + poses + poses[-2::-1]) * 2]
+    assert alerts_on(pictures, stairs(rectangle=zone)) == []
+
+
+def test_one_who_has_bent_and_then_walks_on_is_warned_of():
+    bending = [
+        scene(("person", box)) for box in [(0.26, 0.4, 0.34, 0.85)] * 3 + [(0.27, 0.6, 0.45, 0.85)] * 2
+    ]
+    (alert,) = alerts_on(bending + walk(0.3, 0.8, 8), STAIRS)  # It crosses the edge at 5.3 s.
+    assert alert.time <= 4.3
+
+
+def test_one_who_falls_into_it_from_beside_it_and_lies_there_is_told():
+    pictures = [scene(("person", box)) for box in [STANDS] * 8 + [(0.6, 0.7, 0.88, 0.85)] * 8]
+    (alert,) = alerts_on(pictures, STAIRS)
+    assert alert.time <= 4 + 2.5
+
+
+@pytest.mark.parametrize(("stirs", "times"), [(False, []), (True, [3])])
+def test_a_small_doubtful_figure_is_a_person_once_it_stirs(stirs, times):
+    finder = ColourFinder(score=0.9)
+    pictures = [scene(thing(0.8 + 0.01 * (stirs and n >= 6), width=0.03, height=0.12)) for n in range(9)]
+    effects = play(Watcher(), observe(pictures, zoning_of(STAIRS, finder=finder)))
+    assert [alert.time for alert in only("alert", effects)] == times
+    assert stirs or len(finder.looks) <= 3  # A post must not keep the detector busy.
+
+
 def test_a_body_in_front_of_the_zone_counts_only_where_no_feet_are_seen():
     shelf = stairs(rectangle=(0.7, 0.45, 0.9, 0.6))
     assert alerts_on(APPROACH, shelf) == []

@@ -21,7 +21,8 @@ _GRAIN = np.random.default_rng(0).integers(0, 3, (2, *_ROOM.shape), dtype=np.uin
 
 
 class ColourFinder:
-    def __init__(self):
+    def __init__(self, score=0.99):
+        self.score = score
         self.labels = list(COLOURS)
         self.looks = []  # The shape of each picture that it was given.
 
@@ -33,7 +34,7 @@ class ColourFinder:
             mask = (np.abs(picture.astype(np.int16) - colour).max(axis=2) < 70).astype(np.uint8)
             for x, y, w, h, _ in cv2.connectedComponentsWithStats(mask)[2][1:].tolist():
                 found.append(
-                    Detection(label, 0.99, (x / width, y / height, (x + w) / width, (y + h) / height))
+                    Detection(label, self.score, (x / width, y / height, (x + w) / width, (y + h) / height))
                 )
         return found
 

@@ -1,10 +1,11 @@
-"""Draws zones on a clip, and says from `walks.jsonl` who really arrives in each and who only passes it."""
+"""Draws zones on a clip, and says from the true boxes who really arrives in each and who only passes it."""
 
 import itertools
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +38,19 @@ def walks() -> dict[str, Moments]:
     return {line["clip"]: line["moments"] for line in map(json.loads, WALKS.read_text().splitlines())}
 
 
+def pets_walks(labels: Path) -> list[Moments]:
+    """The moments of each person in PETS 2009, timed as `vtest.avi` plays: ten frames a second."""
+    frames = list(ElementTree.parse(labels).getroot())
+    people: dict[str, Moments] = {}
+    for number, frame in enumerate(frames):
+        for person in frame.iter("object"):
+            x, y, width, height = (float(person[0].attrib[key]) for key in ("xc", "yc", "w", "h"))
+            box = np.divide((x - width / 2, y - height / 2, x + width / 2, y + height / 2), (768, 576) * 2)
+            moments = people.setdefault(person.attrib["id"], [(n / 10, []) for n in range(len(frames))])
+            moments[number][1].append([1.0, *box.clip(0, 1).tolist()])
+    return list(people.values())
+
+
 def draw_zones(moments: Moments, count: int, seed: int, *, feet: bool) -> list[Box]:
     """Rectangles of 10 to 30% of each side, scattered about the places where people go."""
     random = np.random.default_rng(seed)
@@ -52,9 +66,31 @@ def draw_zones(moments: Moments, count: int, seed: int, *, feet: bool) -> list[B
 
 def visits(moments: Moments, zone: Box, aspect: float, *, feet: bool) -> Iterator[Visit]:
     times = np.array([time for time, _ in moments])
-    gaps = _gaps(moments, zone, aspect, feet)
-    seen = np.array([any(person[0] >= _SURE for person in people) for _, people in moments])
-    inside = gaps == 0
+    for visit in _visits(times, _gaps(moments, zone, aspect, feet)):
+        during = [people for time, people in moments if visit.start <= time <= visit.end]
+        passes = visit.arrival is None and _on_course(during, zone, aspect, feet, times[1] - times[0])
+        yield replace(visit, under_way=True) if passes else visit
+
+
+def visits_in_a_crowd(people: list[Moments], zones: list[Box], aspect: float) -> Iterator[list[Visit]]:
+    """For each zone, each person's visits, but for those in which an alert could rightly be for another."""
+    times = np.array([time for time, _ in people[0]])
+    nowhere = np.full(4, np.inf)
+    feet = np.array([[next(iter(_parts(boxes, True)), nowhere)[:2] for _, boxes in one] for one in people])
+    for zone in zones:
+        apart = np.maximum(np.maximum(zone[:2] - feet, feet - zone[2:]), 0)
+        gaps, found = np.hypot(apart[..., 0] * aspect, apart[..., 1]), []
+        for person, own in enumerate(gaps):
+            others = np.delete(gaps, person, axis=0).min(axis=0)
+            for visit in _visits(times, own):
+                until, least = (visit.end + 2, _GRAZE) if visit.arrival is None else (visit.end, 0)
+                if others[(times >= visit.start) & (times <= until)].min() > least:
+                    found.append(visit)
+        yield found
+
+
+def _visits(times: NDArray[np.float64], gaps: NDArray[np.float64]) -> Iterator[Visit]:
+    seen, inside = np.isfinite(gaps), gaps == 0
     for place in np.flatnonzero(inside):
         time = float(times[place])
         before = (times < time) & (times >= time - _APART)
@@ -69,9 +105,14 @@ def visits(moments: Moments, zone: Box, aspect: float, *, feet: bool) -> Iterato
     near = times[gaps <= _NEAR]
     for run in np.split(near, np.flatnonzero(np.diff(near) > _APART) + 1) if near.size else ():
         if gaps[(times >= run[0] - _APART) & (times <= run[-1] + _APART)].min() >= _GRAZE:
-            start, end = float(run[0]) - 2, float(run[-1]) + 1
-            during = [people for time, people in moments if start <= time <= end]
-            yield Visit(start, end, None, _on_course(during, zone, aspect, feet, times[1] - times[0]))
+            yield Visit(float(run[0]) - 2, float(run[-1]) + 1, None)
+
+
+def beside(moments: Moments, count: int, aspect: float) -> list[Box]:
+    """Zones as near as a pass to the feet of someone who stays where they are."""
+    feet = np.median([_parts(people, True)[0] for _, people in moments if _parts(people, True)], axis=0)
+    around = draw_zones([(0, [[1.0, *feet]])], 20 * count, 100, feet=True)
+    return [zone for zone in around if _GRAZE <= _gap(feet, zone, aspect) <= _NEAR][:count]
 
 
 def _gaps(moments: Moments, zone: Box, aspect: float, feet: bool) -> NDArray[np.float64]:

@@ -1,31 +1,51 @@
 """Measures how early zones warn, and how often they cry wolf, on real clips.
 
-Run as `python -m tools.perf.zones DATA [--desk] [--slowed N]`. Each clip goes once through the real
-FramePreparer at the default settings, and its tracks are then put to many zones. `zone_truth.py` says what
-really happened.
+Run as `python -m tools.perf.zones DATA`, for walks in small rooms, or with `--pets` or `--stays`. Each clip goes
+once through the real FramePreparer at the default settings, and its tracks are then put to many zones.
+`zone_truth.py` says what really happened.
 """
 
 import argparse
+import itertools
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from threading import Event
 
 from monitor.core.readings import Reading
-from monitor.core.scene import Track
+from monitor.core.scene import Box, Track
+from monitor.models.detection import Detection
 from monitor.perception.frames import FramePreparer
 from monitor.perception.guarding import Guard
-from monitor.perception.settings import VideoSettings, Zone
+from monitor.perception.settings import DetectorSettings, VideoSettings, Zone
+from monitor.perception.tracking import Tracker
 from monitor.perception.zone_store import ZoneStore
 from monitor.perception.zoning import Zoning
 from monitor.sources.frames.video import VideoFile
-from tools.perf.zone_truth import Moments, Visit, draw_zones, visits, walks
+from tools.perf.zone_truth import (
+    Moments,
+    Visit,
+    beside,
+    draw_zones,
+    pets_walks,
+    visits,
+    visits_in_a_crowd,
+    walks,
+)
 
 TABLE = "harmless-video/one-by-one-person-detection.mp4"
 SECOND_HALF = 72.0  # Of that clip, in seconds. Its first three people were tuned on.
 TUNED = (TABLE, "moves/adl_07_sitting_high_chair.mp4", "falls/s1_adl_10.mp4")
 OTHERS = ("moves/adl_09_low_chair_sitting_quickly.mp4", "falls/s3_adl_18.mp4", "falls/s3_adl_19.mp4")
+STAYS = {  # And whether it was tuned on.
+    "moves/adl_14_bending_wo_knees.mp4": True,
+    "moves/adl_16_jumping_reaching.mp4": True,
+    "falls/s3_adl_07.mp4": True,
+    "falls/s1_adl_16.mp4": True,
+    "falls/s3_adl_15.mp4": False,
+    "falls/s3_adl_20.mp4": False,
+}
 ZONES = 150  # On each clip.
 
 Frames = list[tuple[float, tuple[Track, ...]]]
@@ -60,10 +80,52 @@ def outcomes(
         for time, people in moments
     ]
     for box in draw_zones(moments, ZONES, 100, feet=kept == 1):
-        guard = Guard(Zone(name="zone", rectangle=box), aspect)
-        alerts = [time for time, tracks in frames if guard.fact(tracks, None, time).confidence >= 0.5]
-        for visit in visits(moments, box, aspect, feet=kept == 1):
-            yield visit, next((time for time in alerts if visit.start <= time <= visit.end), None)
+        yield from first_alerts(frames, box, aspect, visits(moments, box, aspect, feet=kept == 1))
+
+
+def first_alerts(
+    frames: Frames, box: Box, aspect: float, happened: Iterable[Visit]
+) -> Iterator[tuple[Visit, float | None]]:
+    guard = Guard(Zone(name="zone", rectangle=box), aspect)
+    alerts = [time for time, tracks in frames if guard.fact(tracks, None, time).confidence >= 0.5]
+    for visit in happened:
+        yield visit, next((time for time in alerts if visit.start <= time <= visit.end), None)
+
+
+def report_pets(video: Path, labels: Path) -> None:
+    """With the detector, and with the true boxes in its place, which shows what the detector costs."""
+    people, (detected, aspect) = pets_walks(labels), tracks_in(video, 1.0, 1.0)
+    everyone = [(now[0][0], [box for _, boxes in now for box in boxes]) for now in zip(*people, strict=True)]
+    tracker, true = Tracker(DetectorSettings().threshold, aspect), []
+    for time, boxes in everyone[::5]:
+        for state in tracker.states:
+            state.disturbed = True
+        tracker.found([Detection("person", 1.0, (b[1], b[2], b[3], b[4])) for b in boxes], time)
+        true.append((time, tuple(tracker.tracks(time))))
+    middle = len(everyone) // 2
+    for title, half in (("First half, tuned on", slice(middle)), ("Second half", slice(middle, None))):
+        zones, start = draw_zones(everyone[half], 2 * ZONES, 100, feet=True), everyone[half][0][0]
+        # Whoever is there when a half begins has no approach to be seen in it.
+        found = [
+            [v for v in each if v.start >= start]
+            for each in visits_in_a_crowd([p[half] for p in people], zones, aspect)
+        ]
+        for name, frames in (("the detector", detected), ("the true boxes", true)):
+            during = [frame for frame in frames if start <= frame[0] <= everyone[half][-1][0]]
+            told = [
+                first_alerts(during, zone, aspect, each)
+                for zone, each in zip(zones, found, strict=True)
+                if each
+            ]
+            report(f"{title}, with {name}", list(itertools.chain(*told)))
+
+
+def report_stays(data: Path) -> None:
+    for clip, tuned in STAYS.items():
+        frames, aspect = tracks_in(data / clip, 1.0, 1.0)
+        stay = Visit(0, frames[-1][0], None)
+        told = [first_alerts(frames, zone, aspect, [stay]) for zone in beside(walks()[clip], ZONES, aspect)]
+        report(f"{clip}{', tuned on' * tuned}", list(itertools.chain(*told)))
 
 
 def report(title: str, results: list[tuple[Visit, float | None]]) -> None:
@@ -89,7 +151,13 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--desk", action="store_true", help="cut the feet off, and count the body")
     parser.add_argument("--slowed", type=float, default=1, metavar="N", help="play N times as slowly")
+    parser.add_argument("--pets", type=Path, metavar="VIDEO", help="long walks, in this copy of vtest.avi")
+    parser.add_argument("--stays", action="store_true", help="people who bend, squat, jump or sit")
     options, truth = parser.parse_args(), walks()
+    if options.pets:
+        return report_pets(options.pets, options.data / "pets" / "PETS2009-S2L1.xml")
+    if options.stays:
+        return report_stays(options.data)
     results = defaultdict(list)
     for clip in (*TUNED, *OTHERS):
         kept = kept_of(clip, options.desk)
@@ -100,6 +168,7 @@ def main() -> None:
             results["Tuned on" if tuned else "Not tuned on"].append((visit, alert))
     for title, found in results.items():
         report(title, found)
+    return None
 
 
 if __name__ == "__main__":
