@@ -87,7 +87,8 @@ class Movement:
         if _cut_off(box)[3] or _cut_off(recent[-1])[3]:
             return middle, bottom
         wider = (right - left - statistics.median(b[2] - b[0] for b in recent)) * self._aspect
-        lost = _beyond(statistics.median(b[3] - b[1] for b in recent) - height, _NEARING * height**2)
+        shorter, nearing = statistics.median(b[3] - b[1] for b in recent) - height, _NEARING * height**2
+        lost = _between(2 * _beyond(shorter, nearing), 0, shorter)
         aside = (abs(_beyond(wider / 2, _STRIDE * height)) + _BENDING * max(lost, 0)) / self._aspect
         lowest = bottom + lost
         before = min(self.places, key=lambda place: abs(time - _SPAN - place.time)).box

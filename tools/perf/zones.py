@@ -1,8 +1,8 @@
 """Measures how early zones warn, and how often they cry wolf, on real clips.
 
-Run as `python -m tools.perf.zones DATA`, for walks in small rooms, or with `--pets` or `--stays`. Each clip goes
-once through the real FramePreparer at the default settings, and its tracks are then put to many zones.
-`zone_truth.py` says what really happened.
+Run as `python -m tools.perf.zones DATA`, for walks in small rooms, or with `--pets` or `--stays`.
+Each clip goes once through the real FramePreparer at the default settings, and its tracks are then put to
+many zones. `zone_truth.py` says what really happened.
 """
 
 import argparse
