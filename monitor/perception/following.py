@@ -67,14 +67,15 @@ class Follower:
         severed = [d for d in found if _is_severed(d.box, part)]
         if any(d.label == "person" for d in severed):
             return self._look(view, changed, WHOLE)
+        left = [state.box for state in self.tracker.states]  # What a thing has left may soon hold it again.
         self.tracker.found(
             [d for d in found if d not in severed], view.time, part, partial(_stirred, changed)
         )
         self._looked = view
         self._whole_at = view.time if part == WHOLE else self._whole_at
         self._idle = cv2.dilate(changed.astype(np.uint8), _AROUND).astype(bool)
-        for state in self.tracker.states:
-            cut(self._idle, state.box)[:] = False
+        for box in (*left, *(state.box for state in self.tracker.states)):
+            cut(self._idle, box)[:] = False
         return None
 
     def _part(self, changed: Cells) -> Box:

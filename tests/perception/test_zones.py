@@ -9,6 +9,7 @@ from monitor.config.settings import load_config
 from monitor.core.errors import InputError
 from monitor.core.inputs import Silence
 from monitor.core.policies.alerting import StandardAlerting
+from monitor.core.policies.gate import GateTrigger
 from monitor.core.policies.triggers import EveryTrigger
 from monitor.core.readings import Reading
 from monitor.core.types import Assessment, Observation
@@ -20,6 +21,7 @@ from tests.support.scenes import STAIRS, ColourFinder, alerts_on, observe, scene
 from tests.support.streams import found, only, play
 
 APPROACH = walk(0.1, 0.8, 11)  # It crosses the stairs' edge at 4.3 s.
+SLOW_GATE = Watcher(GateTrigger(motion_gap=15))  # So that mere movement does not open it.
 
 
 def stairs(**changes):
@@ -153,9 +155,9 @@ def test_a_silenced_hazard_is_told_afterwards_only_if_it_goes_on(stays, times):
 def test_an_approach_opens_the_gate_and_the_prompt_names_the_zone():
     seen = observe(APPROACH, zoning_of(STAIRS))
     bare = [o.model_copy(update={"tracks": (), "zones": ()}) for o in seen]
-    assert [q.time for q in only("query", play(Watcher(), bare))] == [0, 5]
-    effects = play(Watcher(), seen)
-    query = only("query", effects)[1]
+    assert [q.time for q in only("query", play(SLOW_GATE, bare))] == [0, 1, 5]
+    effects = play(SLOW_GATE, seen)
+    query = only("query", effects)[2]
     assert query.time <= only("alert", effects)[0].time
     prompt = "".join(part for part in hazards_parts(query, {}, ()) if isinstance(part, str))
     assert "stairs [0.70, 0.70, 0.90, 0.95]: Heading for the open stairs. At index" in prompt
@@ -164,11 +166,8 @@ def test_an_approach_opens_the_gate_and_the_prompt_names_the_zone():
 def test_a_new_object_opens_the_gate_in_a_busy_scene():
     cup = thing(0.5, 0.3, "cup", 0.04, 0.08)
     pictures = [scene(thing(0.1 + 0.1 * (n % 2), 0.6), *[cup] * (n >= 8)) for n in range(14)]
-    assert [q.time for q in only("query", play(Watcher(), observe(pictures, zoning_of(STAIRS))))] == [
-        0,
-        4,
-        6.5,
-    ]
+    effects = play(SLOW_GATE, observe(pictures, zoning_of(STAIRS)))
+    assert [q.time for q in only("query", effects)] == [0, 1, 4, 6.5]
 
 
 def test_the_detector_is_spent_only_where_and_when_something_moves():
