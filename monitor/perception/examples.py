@@ -15,7 +15,7 @@ from monitor.core.readings import Image
 from monitor.core.scene import Box, Likeness
 from monitor.perception.boxes import around, cut
 from monitor.perception.change import Thumbnail, changed_cells
-from monitor.perception.following import View
+from monitor.perception.detecting import View
 from monitor.perception.settings import Zone
 from monitor.perception.zone_store import example_files
 

@@ -17,9 +17,9 @@ from monitor.core.readings import Reading
 from monitor.core.scene import Box, Track
 from monitor.models.detection import Detection
 from monitor.perception.frames import FramePreparer
-from monitor.perception.guarding import Guard
 from monitor.perception.settings import DetectorSettings, VideoSettings, Zone
 from monitor.perception.tracking import Tracker
+from monitor.perception.zone_facts import ZoneJudge
 from monitor.perception.zone_store import ZoneStore
 from monitor.perception.zoning import Zoning
 from monitor.sources.frames.video import VideoFile
@@ -86,8 +86,8 @@ def outcomes(
 def first_alerts(
     frames: Frames, box: Box, aspect: float, happened: Iterable[Visit]
 ) -> Iterator[tuple[Visit, float | None]]:
-    guard = Guard(Zone(name="zone", rectangle=box), aspect)
-    alerts = [time for time, tracks in frames if guard.fact(tracks, None, time).confidence >= 0.5]
+    judge = ZoneJudge(Zone(name="zone", rectangle=box), aspect)
+    alerts = [time for time, tracks in frames if judge.fact(tracks, None, time).confidence >= 0.5]
     for visit in happened:
         yield visit, next((time for time in alerts if visit.start <= time <= visit.end), None)
 

@@ -35,7 +35,7 @@ class View:
     time: float
 
 
-class Follower:
+class DetectorScheduler:
     def __init__(self, finder: Finder, threshold: float, first: View) -> None:
         self.tracker = Tracker(threshold, first.small.shape[1] / first.small.shape[0])
         self._finder = finder
@@ -52,9 +52,9 @@ class Follower:
         # A thing that was seen once, or was just lost, is looked for again though nothing moves.
         unsettled = any(state.unsettled for state in self.tracker.states)
         if view.time - self._whole_at >= _REFRESH or (unsettled and waited >= _GAP):
-            self._look(view, changed, WHOLE)
+            self._detect(view, changed, WHOLE)
         elif stirs and waited >= _GAP:
-            self._look(view, changed, self._part(changed))
+            self._detect(view, changed, self._part(changed))
         elif stirs:
             before, after = (cv2.cvtColor(v.small, cv2.COLOR_BGR2GRAY) for v in (self._previous, view))
             self.tracker.followed(view.time, partial(_carried, before, after))
@@ -62,11 +62,11 @@ class Follower:
             self.tracker.followed(view.time)
         self._previous = view
 
-    def _look(self, view: View, changed: Cells, part: Box) -> None:
+    def _detect(self, view: View, changed: Cells, part: Box) -> None:
         found = [_in_whole(detection, part) for detection in self._finder.detect(cut(view.full, part))]
         severed = [d for d in found if _is_severed(d.box, part)]
         if any(d.label == "person" for d in severed):
-            return self._look(view, changed, WHOLE)
+            return self._detect(view, changed, WHOLE)
         left = [state.box for state in self.tracker.states]  # What a thing has left may soon hold it again.
         self.tracker.found(
             [d for d in found if d not in severed], view.time, part, partial(_stirred, changed)
