@@ -76,7 +76,7 @@ def score(replayed: Replayed, within: float, start: float, end: float, entity: s
 
 
 def _is_appliance(state: State, entity: str) -> bool:
-    signal = state.board.own.get(entity) if state.board else None
+    signal = state.signals.own.get(entity) if state.signals else None
     return signal is not None and signal.kind in APPLIANCES
 
 

@@ -16,8 +16,8 @@ from monitor.core.inputs import Observed
 from monitor.core.secrets import mask_urls
 from monitor.core.text import plain
 from monitor.core.types import Observation, Query
-from monitor.engine.assembly import build_assessor, build_sources, build_watchlist, prepare
-from monitor.engine.entities import entities_heard
+from monitor.engine.assembly import build_assessor, build_sources, prepare
+from monitor.engine.entities import check_conditions
 from monitor.engine.feeds import StreamNames, feed_of, trouble_in
 from monitor.engine.threads import in_thread
 from monitor.journal.store import Journal
@@ -90,13 +90,7 @@ def _try_journal(config: Config, path: Path) -> str:
 
 
 def _try_conditions(config: Config, journal: Path, specs: Sequence[str]) -> str:
-    entities = entities_heard(config, journal, specs)
-    if unseen := build_watchlist(config).unseen(entities):
-        named = "; ".join(f"{entity}, which “{condition.hazard}” tests" for condition, entity in unseen)
-        advice = (
-            "Check the spelling" if entities else "No signal has been seen yet: name a source that has some"
-        )
-        raise InputError(f"never seen: {named}. {advice}")
+    check_conditions(config, journal, specs)
     return f"{len(config.conditions)} in force, and each of their entities has been seen"
 
 

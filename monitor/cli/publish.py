@@ -12,6 +12,7 @@ from monitor.cli.lines import print_problem
 from monitor.config.settings import Config
 from monitor.core.errors import InputError, Problem
 from monitor.engine.assembly import build_sources
+from monitor.engine.entities import refuse_joined
 from monitor.sources.base import Source
 
 
@@ -30,6 +31,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("name a source to publish, such as 0 for the first camera, or give --mqtt URL")
     url, config = broker_url(args), options.config_from(args)
     sources = build_sources(config, args.sources, follow=args.follow)
+    refuse_joined(config, sources)
     troubled: set[str] = set()
     finished = run_until_stopped(_publish(url, config, sources, args.mqtt, troubled))
     if not finished:  # That is how a live source ends. A file that is stopped may have a rest.

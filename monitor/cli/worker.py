@@ -6,6 +6,7 @@ from monitor.cli import options
 from monitor.cli.broker_options import add_broker_option, broker_url
 from monitor.cli.lifetime import run_until_stopped
 from monitor.cli.lines import print_problem
+from monitor.engine.entities import refuse_joined
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,5 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from monitor.broker.worker import work
 
-    run_until_stopped(work(broker_url(args), options.config_from(args), print_problem))
+    url, config = broker_url(args), options.config_from(args)
+    refuse_joined(config)
+    run_until_stopped(work(url, config, print_problem))
     return 0

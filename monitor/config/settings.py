@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from monitor.assess.base import Traits
 from monitor.assess.build import traits_of
@@ -57,13 +57,18 @@ class Config(Settings, frozen=True, arbitrary_types_allowed=True):
     video: VideoSettings = VideoSettings()
     zones: Zones = ()
     detector: DetectorSettings = DetectorSettings()
-    logs: LogSettings = LogSettings()
     signals: SignalSettings = SignalSettings()
+    logs: LogSettings = Field(default=LogSettings(), validate_default=True)
     conditions: tuple[Condition, ...] = ()
     journal: JournalSettings = JournalSettings()
     notify: Targets = ()
     web: WebSettings = WebSettings()
     broker: BrokerSettings = BrokerSettings()
+
+    @field_validator("logs")
+    @classmethod
+    def _in_the_homes_zone(cls, logs: LogSettings, info: ValidationInfo) -> LogSettings:
+        return logs.in_zone(info.data.get("signals", SignalSettings()).time_zone)
 
     @property
     def trigger_in_force(self) -> Trigger:

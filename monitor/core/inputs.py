@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from monitor.core.policies.lessons import Lesson
+from monitor.core.signals.tracked import Signal
 from monitor.core.types import MAX_WATCH_FOR, Assessment, Observation
 
 
@@ -18,6 +19,15 @@ class Observed(BaseModel, frozen=True):
     @property
     def time(self) -> float:
         return self.observation.time
+
+
+class Shared(BaseModel, frozen=True):
+    """How some signals of the home's other streams now stand. Each one's `since` counts from `time`."""
+
+    type: Literal["shared"] = "shared"
+    time: float
+    signals: dict[str, Signal] = {}
+    recalled: bool = False  # They are states, and no new acts.
 
 
 class Replied(BaseModel, frozen=True):
@@ -142,6 +152,17 @@ class End(BaseModel, frozen=True):
 
 Control = Silence | Tune | Dismiss | Teach | WatchFor | LookNow  # What a person can tell a stream.
 Input = Annotated[
-    Observed | Replied | Tick | Lost | Regained | Unreadable | Stalled | Behind | Restarted | Control | End,
+    Observed
+    | Shared
+    | Replied
+    | Tick
+    | Lost
+    | Regained
+    | Unreadable
+    | Stalled
+    | Behind
+    | Restarted
+    | Control
+    | End,
     Field(discriminator="type"),
 ]

@@ -2,16 +2,16 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from monitor.core.policies.alerting import AlertingState
 from monitor.core.policies.gate import GateState
 from monitor.core.policies.lessons import Lesson
 from monitor.core.policies.repeats import Occurrence
-from monitor.core.signals.board import Board
+from monitor.core.signals.tracked import SignalState
 from monitor.core.types import Hazard, Note, Observation, Query, sparse
 
-Blindness = Literal["source", "model", "queue", "picture", "zones", "signals"]
+Blindness = str  # The key of one cause, such as "source", "model" or "signal:" with an entity.
 
 
 class Silenced(BaseModel, frozen=True):
@@ -73,7 +73,8 @@ class State(BaseModel):
     silenced: tuple[Silenced, ...] = ()
     zones: dict[str, Raised] = {}  # By rule.
     lessons: tuple[Lesson, ...] = ()
-    board: Board | None = None  # From the first signal on.
+    # From the first signal on. The alias is its key in older checkpoints.
+    signals: SignalState | None = Field(default=None, validation_alias=AliasChoices("signals", "board"))
 
     @property
     def waiting(self) -> tuple[Observation, ...]:

@@ -19,8 +19,6 @@ _DEFAULTS = StandardAlerting()  # For a user's policy that lacks a setting.
 def tell(turn: Turn, alerting: Alerting, query: Query, hazards: Sequence[Hazard]) -> list[Decision]:
     """Take in an assessed window: its hazards are put to the policy, and those that it lacks may be over."""
     state = turn.state
-    if not query.fresh:
-        return _put(turn, alerting, query, hazards)
     most = getattr(alerting, "clear_after", _DEFAULTS.clear_after)
     linger = getattr(alerting, "linger", _DEFAULTS.linger) if query.window[-1].frame else 0.0
 

@@ -133,12 +133,12 @@ class _Watching(Turn):
                 return
             case inputs.End():
                 state.ended = True
+        if (ends := _patience_ends(state)) is not None and ends <= state.now:
+            self.go_blind("source", f"nothing has arrived for {state.patience:g} s")
         if signals is not None and (change := signals.finish(happened)) is not None:
             state.unseen, state.urgent = _in_order(*state.unseen, change), True
         if state.alerting.hushes or state.silenced:
             telling.end_silences(self, self.watcher.alerting)
-        if (ends := _patience_ends(state)) is not None and ends <= state.now:
-            self.go_blind("source", f"nothing has arrived for {state.patience:g} s")
         if (due := _query_due(self.watcher, state)) is not None and due <= state.now:
             self._ask()
         if _is_over(state) and not was_over:
@@ -206,7 +206,7 @@ class _Watching(Turn):
             open_hazards=tuple(
                 episode.hazard.hazard for episode in state.alerting.episodes if episode.is_open(state.now)
             ),
-            signals=asking.shown(state.board, state.now),
+            signals=asking.shown(state.signals, state.now),
             notes=state.notes,
             watch_for=state.watch_for,
         )

@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections.abc import Callable
 
-from monitor.core.inputs import End, Input, Observed, Regained, Replied, Restarted, Silence, Tick
+from monitor.core.inputs import End, Input, Observed, Regained, Replied, Restarted, Shared, Silence, Tick
 from monitor.core.types import Assessment, Query
 from monitor.engine.clock import Clock
 from monitor.engine.executor import Executor
@@ -53,8 +53,8 @@ class SimulatedPacing:
                         happened = await inbox.get()
             except TimeoutError:
                 happened = Tick(time=wake or now)
-            if open_ended and isinstance(happened, Silence):
-                happened = happened.model_copy(update={"time": now + loop.time() - since})
+            if open_ended and isinstance(happened, Silence | Shared):
+                happened = happened.model_copy(update={"time": max(happened.time, now + loop.time() - since)})
             await self.play(happened)
 
     async def _run_until(self, until: float) -> None:
@@ -105,7 +105,7 @@ class LivePacing:
         wall = self._wall()
         if isinstance(happened, Regained):
             self._backlog = None
-        if isinstance(happened, Observed):
+        if isinstance(happened, Observed) or (isinstance(happened, Shared) and happened.time):
             for clock in filter(None, (self._clock, self._backlog)):
                 clock.hear(happened.time, wall)
             while (wake := _due_before(self._executor, happened.time)) is not None:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from monitor.assess.base import Assessor
 from monitor.config.settings import Config
 from monitor.core.errors import Problem
-from monitor.core.inputs import Control, End, Input, Lost, Observed, Regained
+from monitor.core.inputs import Control, End, Input, Lost, Observed, Regained, Tick
 from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning, is_log
@@ -20,6 +20,7 @@ from monitor.engine.checkpoint import Checkpoint
 from monitor.engine.entities import note_entities
 from monitor.engine.executor import Executor
 from monitor.engine.feeds import LEAPT, Arrival, Feed, StreamNames, checkpoint_key, feed_of
+from monitor.engine.home import Home, HomeSource
 from monitor.engine.hub import Hub
 from monitor.engine.intake import Intake
 from monitor.engine.pacing import LivePacing, SimulatedPacing
@@ -48,6 +49,7 @@ class Inlet:
     saved: dict[Intake, Checkpoint] = field(default_factory=dict)  # Streams that have yet to go on.
     stopped_at: float = 0.0
     ahead: int = AHEAD
+    in_home: HomeSource = field(default_factory=HomeSource)
 
 
 class _Stream:
@@ -78,6 +80,7 @@ class Session:
         self.stop_cause: str | None = None  # Set it if nobody asked for the stop, and targets should hear.
         self._assessor = assessor
         self._watcher = build_watcher(config)
+        self._home = Home(self._watcher.watchlist, prompted=config.traits.prompted)
         self._risk = build_risk_scorer(config)
         self._names = StreamNames()
         self._streams: dict[str, _Stream] = {}
@@ -107,6 +110,7 @@ class Session:
             feed = feed_of(source, self.config.video, self._names, self._risk, self.zoning)
             inlet = Inlet(feed, source.epoch, source.live, source.open_ended, isinstance(source, Resumable))
             inlet.ahead = LOG_AHEAD if is_log(source) else AHEAD
+            inlet.in_home = self._home.attach(source, camera=not is_log(source))
             if (position := self._claim(inlet, checkpoint_key(source))) and isinstance(source, Resumable):
                 source.resume(position)
             for intake in list(inlet.saved):
@@ -136,7 +140,7 @@ class Session:
                 stream.checkpoint.clock.cursor = arrival.cursor
                 if arrival.cursor.leapt:
                     self.hub.report(Problem(intake.stream, LEAPT))
-            await stream.play(happened)
+            await self._play(self._home.route(intake.stream, happened))
         if (
             (position := arrival.position) is not None
             and inlet.key is not None
@@ -156,6 +160,10 @@ class Session:
         running, status = self._streams.get(stream), self.hub.status.streams.get(stream)
         if running and status and (told := status.teaching()).lessons != running.executor.state.lessons:
             running.executor.feed(told)
+
+    async def _play(self, inputs: Iterable[tuple[str, Input]]) -> None:
+        for stream, happened in inputs:
+            await self._streams[stream].play(happened)
 
     def _claim(self, inlet: Inlet, key: str | None) -> str | None:
         """Take over what an earlier run saved of a source. Returns its position."""
@@ -191,15 +199,19 @@ class Session:
             stream.stepped.set()
             frame = isinstance(step.happened, Observed) and step.happened.observation.frame is not None
             if inlet.key is not None and self.hub.writer is not None and not self._stopping:
-                checkpoint.state = step.state
-                if step.effects or not frame:  # A restart has no use for a frame that waits.
+                before, now, checkpoint.state = checkpoint.state.signals, step.state.signals, step.state
+                # A restart has no use for a frame that waits, unless it has changed a zone's signal.
+                if step.effects or not frame or (before and before.own) is not (now and now.own):
                     self.hub.writer.save(inlet.key, intake.wanted, checkpoint.model_dump_json)
             elif inlet.key is None and self.hub.writer is not None and isinstance(step.happened, End):
                 note_entities(self.hub.writer, step.state)
             self.hub.publish(step)
+            if inlet.patience and isinstance(step.happened, Tick) and "source" in step.state.blind:
+                self._tasks.create_task(self._play(self._home.lose(intake.stream)))
 
         executor = Executor(self._watcher, self._assessor, checkpoint.state, sink, overdue=OVERDUE)
         stream = self._streams[intake.stream] = _Stream(checkpoint, executor, inlet)
+        self._home.add(intake.stream, inlet.in_home, checkpoint.clock, checkpoint.state.signals)
         if not inlet.live:
             self._tasks.create_task(SimulatedPacing(executor).run(stream.inbox, open_ended=inlet.open_ended))
             return stream
@@ -217,7 +229,7 @@ class Session:
         read = partial(inlet.feed.read, source)
         arriving = in_thread(read, LOG_AHEAD) if is_log(source) else in_thread(read)
         async with contextlib.aclosing(arriving) as arrivals:
-            async for arrival in arrivals:
+            async for arrival in self._home.in_order(inlet.in_home, arrivals):
                 if self.hub.writer is not None:
                     await self.hub.writer.room()
                 for intake in arrival.inputs if inlet.backlog and inlet.live and arrival.cursor else ():

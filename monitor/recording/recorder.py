@@ -21,6 +21,7 @@ from monitor.core.inputs import (
     Regained,
     Replied,
     Restarted,
+    Shared,
     Silence,
     Tick,
     Tune,
@@ -165,7 +166,7 @@ def _line(step: Step, assessed: Assessed | None, first_query: int) -> Line:
             seconds = round(min(assessed.time - assessed.query.time, assessment.latency), 6)
             number, failed = happened.number - first_query, assessment.cause is not None
             return Latency(query=number, seconds=seconds, time=happened.time, failed=failed)
-        case Lost() | Regained() | Dismiss() | Silence() | Tune() | WatchFor() | LookNow() | End():
+        case Lost() | Regained() | Shared() | Dismiss() | Silence() | Tune() | WatchFor() | LookNow() | End():
             return happened
         case _:
             return Tick(time=happened.time)

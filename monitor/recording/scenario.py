@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from monitor.core.inputs import Dismiss, End, LookNow, Lost, Regained, Silence, Tick, Tune, WatchFor
+from monitor.core.inputs import Dismiss, End, LookNow, Lost, Regained, Shared, Silence, Tick, Tune, WatchFor
 from monitor.core.scene import Track, ZoneFact
 from monitor.core.types import USUAL_FRAME, Settings, Severity, sparse
 from monitor.perception.settings import Zones
@@ -140,6 +140,7 @@ Line = Annotated[
     | Annotated[Tick, Tag("tick")]
     | Annotated[Lost, Tag("lost")]
     | Annotated[Regained, Tag("regained")]
+    | Annotated[Shared, Tag("shared")]
     | Annotated[Dismiss, Tag("dismiss")]
     | Annotated[Silence, Tag("silence")]
     | Annotated[Tune, Tag("tune")]
@@ -150,6 +151,6 @@ Line = Annotated[
         _type_of,
         custom_error_type="unknown_type",
         custom_error_message="a line is an object of type event, latency, tick, lost, regained, dismiss,"
-        " silence, tune, watch_for, look_now or end",
+        " shared, silence, tune, watch_for, look_now or end",
     ),
 ]

@@ -6,7 +6,7 @@ from typing import Literal
 from monitor.core import effects, inputs
 from monitor.core.policies.lessons import MAX_LESSONS, Lesson, lines_of
 from monitor.core.scene import UNTAUGHT
-from monitor.core.signals.board import Board
+from monitor.core.signals.tracked import SignalState
 from monitor.core.step import Step
 from monitor.core.types import SEVERITIES, Hazard, Query, Severity, Usage
 from monitor.journal.entries import Entry, Look, Mark
@@ -56,7 +56,7 @@ class StreamStatus:
     _unlooked: dict[int, float] = field(default_factory=dict)  # When each waiting log event came, likewise.
     _stale: bool = False  # Something has come, and no look at the stream as it now is.
     _ending: bool = False
-    board: Board | None = None  # Its signals, if its Watcher is in this process.
+    board: SignalState | None = None  # Its signals, if its Watcher is in this process.
     _signal_hazard: bool = False
     _signalled: bool = False  # A signal is looked at as it comes.
     _zone_hazard: bool = False  # In the newest frame, whatever the model found.
@@ -107,7 +107,7 @@ class StreamStatus:
 
     def hear(self, step: Step, at: float, now: float) -> None:
         """Take in what no entry records. It comes before the step's entries."""
-        self.heard_at, self.board = at, step.state.board
+        self.heard_at, self.board = at, step.state.signals
         match step.happened:
             case inputs.Observed(observation=seen) if seen.bare:
                 self.counts.observations += 1
@@ -121,7 +121,7 @@ class StreamStatus:
                 if seen.frame is None:
                     self._unlooked[seen.index] = now
             case inputs.Restarted():
-                self._signalled = step.state.board is not None  # Its signals hold until they change.
+                self._signalled = bool(self.board and self.board.own)  # They hold until they change.
             case inputs.Lost():
                 self.ended = self._ending = False
             case inputs.End(stopped=stopped):

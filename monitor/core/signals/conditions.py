@@ -1,6 +1,7 @@
 """The user's conditions: when each holds, when it is met, and what its alert says."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from monitor.core.signals.settings import THERMOSTAT_GAP, Clause, Condition, matches
@@ -8,7 +9,7 @@ from monitor.core.signals.states import meaning
 from monitor.core.signals.timers import BRIEF, SignalStep
 from monitor.core.signals.tracked import ZONE, Signal, SignalState
 from monitor.core.text import duration
-from monitor.core.types import CONDITION_RULE, Hazard, Observation
+from monitor.core.types import CONDITION_RULE, Hazard
 
 # With a condition's key, the timer that runs while nothing but an entity that has never spoken holds it back.
 UNHEARD = "unheard:"
@@ -16,12 +17,12 @@ _FIRST_WORD = 10.0  # Seconds that such an entity is given at least, since sourc
 _NAMED = 4  # Entities, in one reason.
 
 
-def hear(step: SignalStep, entity: str, before: Signal | None, seen: Observation, at: float) -> None:
+def hear(step: SignalStep, entity: str, before: Signal | None, at: float, *, recalled: bool) -> None:
     """Take in a reading of an entity, whose signal has been set already."""
     signal = step.known[entity]
     state, was = meaning(signal.state), before and meaning(before.state)
     # A message that the broker kept, or that is told again with its class, is not a new act.
-    news = not seen.recalled and (before or signal).device_class == signal.device_class
+    news = not recalled and (before or signal).device_class == signal.device_class
     for condition, clauses in step.watchlist.tests(step.turn.state.stream, entity):
         changed = act = False
         for clause in clauses:
@@ -38,11 +39,11 @@ def hear(step: SignalStep, entity: str, before: Signal | None, seen: Observation
         )
         again = act and reports_acts and not condition.lasting
         if changed or again:
-            alone = len(clauses) == 1 and clauses[0] is condition.subject and signal.stream is None
+            alone = len(clauses) == 1 and clauses[0] is condition.subject and entity in step.known.own
             for subject in [entity] if alone else _subjects(step.known, condition):
                 if again:
                     step.drop(_rule(condition, subject))
-                _review(step, condition, subject, at, old=seen.recalled and state.momentary)
+                _review(step, condition, subject, at, old=recalled and state.momentary)
             _review_unheard(step, condition, at)
 
 
@@ -128,7 +129,7 @@ def _matching(pattern: str, entities: tuple[str, ...]) -> tuple[str, ...]:
 
 def _entities(known: SignalState, clause: Clause) -> Sequence[str]:
     """Each name or pattern stands for this stream's entities, or if it has none such, for other streams'."""
-    if clause.entity in known.own:
+    if clause.entity in known.own and known.own[clause.entity].room is None:  # Else other rooms may have one.
         return [clause.entity]
     if not known.shared:
         return _matching(clause.entity, tuple(known.own))
@@ -139,9 +140,11 @@ def _entities(known: SignalState, clause: Clause) -> Sequence[str]:
 
 def _is_here(known: SignalState, condition: Condition) -> bool:
     """Of the streams that a condition joins, it is raised on the one that has its first entity."""
-    first = next((e for clause in condition.clauses for e in _entities(known, clause)), None)
-    if condition.stream is not None or first is not None:
-        return condition.stream is not None or first in known.own
+    entities = [entity for clause in condition.clauses for entity in _entities(known, clause)]
+    if condition.stream is not None:
+        return condition.absent or any(entity in known.own for entity in entities)
+    if entities:
+        return entities[0] in known.own
     # A sensor that has never spoken is absent too. But a camera has only its zones.
     return not condition.clauses[0].entity.startswith(ZONE) and not all(e.startswith(ZONE) for e in known.own)
 
@@ -185,7 +188,8 @@ def _review(step: SignalStep, condition: Condition, subject: str, at: float, *, 
     if rule not in known.timers and not all(passing):
         return
     gaps = [_gap(known, condition, c) for c, by in zip(condition.clauses, passing, strict=True) if not by]
-    if 0 in gaps or _is_suspended(known, condition) or not (subject or _is_here(known, condition)):
+    here = (subject in known.own) or _is_here(known, condition)
+    if 0 in gaps or _is_suspended(known, condition) or not here:
         step.drop(rule)
     elif gaps:
         step.begin_gap(rule, at + min(gaps))
@@ -216,7 +220,9 @@ def _review_unheard(step: SignalStep, condition: Condition, at: float) -> None:
 
 def _review_absence(step: SignalStep, condition: Condition, at: float, *, act: bool) -> None:
     known, rule = step.known, _rule(condition)
-    timer, passing = known.timers.get(rule), _passing(known, condition)
+    # An absence that names its stream reads no other, or a neighbour's sensor could stand in for a dead one.
+    passing = _passing(replace(known, shared={}) if condition.stream else known, condition)
+    timer = known.timers.get(rule)
 
     def holds(entity: str) -> bool:
         """A sensor that has only ever said "on" may report acts, and never say that they are over."""

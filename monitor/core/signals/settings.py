@@ -145,6 +145,11 @@ class Condition(Settings, frozen=True, serialize_by_alias=True):
     def tests(self) -> tuple[Clause, ...]:
         return (*self.clauses, *self.unless)
 
+    @property
+    def joins(self) -> bool:
+        """Whether it may read several streams."""
+        return len(self.tests) > 1 or self.absent or self.clauses[0].every
+
     @cached_property
     def hours(self) -> float:
         """The seconds of a day that lie in `between`."""

@@ -3,15 +3,14 @@
 import hashlib
 from collections.abc import Sequence
 
-from monitor.core.effects import Alert, Suppressed
 from monitor.core.policies.alerting import Alerting
 from monitor.core.readings import signal_text
 from monitor.core.signals.kinds import called
 from monitor.core.signals.tracked import SignalState, Timer
 from monitor.core.signals.watchlist import Watchlist
-from monitor.core.telling import tell
+from monitor.core.telling import end_hazard, raise_hazard
 from monitor.core.turn import Turn
-from monitor.core.types import NO_QUERY, Hazard, Observation, Query
+from monitor.core.types import Hazard, Observation
 
 BRIEF = 600.0  # Seconds for which the hazard of something that happened, such as a press, goes on.
 _OVER_BUDGET = 300.0  # Seconds after which a hazard that the budget held back is put again.
@@ -23,7 +22,7 @@ class SignalStep:
 
     def __init__(self, turn: Turn, known: SignalState, watchlist: Watchlist, alerting: Alerting) -> None:
         self.turn, self.watchlist, self._alerting = turn, watchlist, alerting
-        self.known = turn.state.board = SignalState(**vars(known))
+        self.known = turn.state.signals = SignalState(**vars(known))
 
     def plan(self, rule: str, since: float, due: float | None, gap_ends: float | None = None) -> None:
         known, before, timer = self.known, self.known.timers.get(rule), Timer(since, due, gap_ends)
@@ -50,34 +49,23 @@ class SignalStep:
 
     def end(self, rule: str) -> None:
         """The hazard is over, so that it is news if it comes again."""
-        known, state = self.known, self.turn.state
-        if rule in known.raised:
-            known.raised = {other: at for other, at in known.raised.items() if other != rule}
-            episodes = tuple(e for e in state.alerting.episodes if e.hazard.rule != rule)
-            state.alerting = state.alerting.model_copy(update={"episodes": episodes})
-            state.silenced = tuple(s for s in state.silenced if s.hazard.rule != rule)
+        if rule in self.known.raised:
+            self.known.raised = {other: at for other, at in self.known.raised.items() if other != rule}
+            end_hazard(self.turn, rule)
 
     def put(self, hazard: Hazard, entities: Sequence[str], at: float) -> float | None:
         """Put a hazard that was met `at` to the alerting policy. Returns when to put it again, if ever."""
         known, turn, rule = self.known, self.turn, hazard.rule or ""
         known.raised = {rule: at} | known.raised
-        entities = [entity for entity in entities if entity in known.own]
-        window = self._window(entities, rule, at)
-        cited = {known.own[entity].number for entity in entities}
-        update: dict[str, object] = {
-            "evidence": tuple(o.index for o in window if o.index in cited or o.frame)
-        }
+        own = [entity for entity in entities if entity in known.own]
+        seen, cited = self._shown_by(own, rule, at), {known.own[entity].number for entity in own}
+        update: dict[str, object] = {"evidence": tuple(o.index for o in seen if o.index in cited or o.frame)}
         if "source" in turn.state.blind:
             update["reason"] = f"{hazard.reason} The source is not being heard, so this may have changed."
-        query = Query(stream=turn.state.stream, number=NO_QUERY, time=at, window=window, fresh=())
-        first = len(turn.effects)
-        tell(turn, self._alerting, query, [hazard.model_copy(update=update)])
+        hazard = hazard.model_copy(update=update)
+        held = raise_hazard(turn, self._alerting, hazard, seen, at=at, clock=self.clock(at))
         waits = [getattr(self._alerting, name, None) for name in ("cooldown", "escalate_after")]
-        for place, effect in enumerate(turn.effects[first:], first):
-            if isinstance(effect, Alert):
-                turn.effects[place] = effect.model_copy(update={"time": at, "clock": self.clock(at)})
-            elif isinstance(effect, Suppressed) and effect.why == "budget":
-                waits.append(_OVER_BUDGET)
+        waits += [_OVER_BUDGET] if held == "budget" else []
         return min((turn.state.now + max(wait, _SOONEST) for wait in waits if wait is not None), default=None)
 
     def clock(self, at: float) -> str | None:
@@ -94,7 +82,7 @@ class SignalStep:
         elif wakes is not None and (known.due is None or wakes < known.due):
             known.due = wakes
 
-    def _window(self, entities: Sequence[str], rule: str, at: float) -> tuple[Observation, ...]:
+    def _shown_by(self, entities: Sequence[str], rule: str, at: float) -> tuple[Observation, ...]:
         """The observations that set these signals, and the stream's newest."""
         state, (index, time) = self.turn.state, self.known.newest
         shown = {}

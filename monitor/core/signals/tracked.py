@@ -30,7 +30,6 @@ class Signal(NamedTuple):
     name: str | None
     room: str | None = None
     in_watts: bool = False
-    stream: str | None = None  # Set if it is another stream's.
 
 
 class Timer(NamedTuple):
@@ -73,9 +72,13 @@ def day_after(seen: Observation, known: Day | None, home: tzinfo | None) -> Day 
     if seen.date is None or not 0 <= seen.date < _LAST_DATE:
         return known
     shift = None if seen.utc else 0.0
-    if seen.utc and seen.clock and home is None:  # An offset that the log wrote beats this machine's.
+    if seen.clock:
         minutes = 60 * int(seen.clock[:2]) + int(seen.clock[3:5]) - seen.date // 60
-        shift = 60.0 * ((minutes + 720) % 1440 - 720) or None
+        written = 60.0 * ((minutes + 720) % 1440 - 720)
+        if not seen.utc:  # Summer time has begun or ended since the log's start, or else the line is late.
+            shift = written if abs(written) in (0, 1800, 3600) or known is None else known.shift
+        elif home is None:  # An offset that the log wrote beats this machine's.
+            shift = written or None
     origin = seen.date - seen.time
     same = known is not None and known.shift == shift and abs(known.origin - origin) < _DRIFT
     return known if same else Day(origin, shift)

@@ -1,9 +1,9 @@
 """The way in for the Watcher: signals are set, and what has lasted long enough falls due."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from monitor.core.effects import Ongoing, Unread
-from monitor.core.inputs import Input, Observed, Restarted
+from monitor.core.inputs import Input, Lost, Observed, Restarted, Shared
 from monitor.core.policies.alerting import Alerting
 from monitor.core.signals import alarms, appliances, asking, conditions
 from monitor.core.signals.kinds import ALARMS, APPLIANCES, ROOM_MARK
@@ -16,22 +16,24 @@ from monitor.core.turn import Turn
 from monitor.core.types import SIGNAL_RULE, Observation
 
 MAX_ENTITIES = 10_000  # On one stream. Those that something watches may be as many again.
+_DEAD = "signal:"  # With an entity, the key of the blindness that it causes.
+_ALL_DEAD = "signals"  # The one key for them all, in older checkpoints.
 _CATCHING_UP = 3.0  # Seconds after a restart in which a source may say what has changed meanwhile.
 
 
 def wake_at(state: State, watchlist: Watchlist) -> float | None:
-    if (known := state.board) is None or state.ended:
+    if (known := state.signals) is None or state.ended:
         return None
     due = None if known.due is None else max(known.due, known.waits_until)
     ask = asking.due_at(known.quiet, watchlist.ask_after)
     return ask if due is None else due if ask is None else min(due, ask)
 
 
-def signals_in(seen: Observation, before: Iterable[str]) -> dict[str, str]:
-    """What an observation sets. Of the zones that were known `before`, one that a frame omits is dead."""
+def signals_in(seen: Observation, known: Mapping[str, Signal]) -> dict[str, str]:
+    """What an observation sets. A known zone of which a frame can say nothing is unavailable."""
     if seen.frame is None:
-        return seen.signals
-    dead = dict.fromkeys((entity for entity in before if entity.startswith(ZONE)), UNAVAILABLE)
+        return {_in_its_room(entity, seen, known): state for entity, state in seen.signals.items()}
+    dead = dict.fromkeys((entity for entity in known if entity.startswith(ZONE)), UNAVAILABLE)
     return dead | {entity: state for entity, state in seen.signals.items() if state != UNAVAILABLE}
 
 
@@ -43,15 +45,17 @@ class SignalWatch(SignalStep):
         cls, turn: Turn, happened: Input, watchlist: Watchlist, alerting: Alerting
     ) -> "SignalWatch | None":
         """None for a stream that has no signals. What fell due before the input is raised here."""
-        state, known = turn.state, turn.state.board
+        state, known = turn.state, turn.state.signals
         if known is None and not (
-            isinstance(happened, Observed) and _wanted(happened.observation, watchlist, ())
+            isinstance(happened, Shared)
+            or (isinstance(happened, Observed) and _wanted(happened.observation, watchlist, {}))
         ):
             return None
         watch = cls(turn, known or SignalState(), watchlist, alerting)
         watch._was_raised, watch._was_lost = bool(watch.known.raised), "source" in state.blind
-        watch._recheck = state.ended  # A stream that was given up has forgotten why it was blind.
-        if known is not None and known.watchlist != watchlist.digest:
+        # A stream that was given up has forgotten why it was blind.
+        watch._recheck = state.ended or _ALL_DEAD in state.blind
+        if known is not None and known.watchlist not in ("", watchlist.digest):
             watch._take_settings()
         if not isinstance(happened, Restarted):
             watch._raise_due()
@@ -65,14 +69,16 @@ class SignalWatch(SignalStep):
         known, state, watchlist = self.known, self.turn.state, self.watchlist
         if isinstance(happened, Observed):
             self._observe(happened.observation)
+        elif isinstance(happened, Shared):
+            self._share(happened)
         elif isinstance(happened, Restarted):
             self._was_raised, self._recheck = False, True
             known.waits_until = 0.0 if happened.backlog else state.now + happened.down + _CATCHING_UP
             known.unheard_at = known.unheard_at if happened.backlog else state.now
-        elif "source" in state.blind and not self._was_lost:
+        elif isinstance(happened, Lost) or ("source" in state.blind and not self._was_lost):
             self._lose_source()
         self._raise_due()
-        if not state.ended and (self._recheck or "signals" in state.blind):
+        if self._recheck and not state.ended:
             self._report_dead()
         if bool(known.raised) != self._was_raised:
             self.turn.effects.append(Ongoing(stream=state.stream, time=state.now, hazard=bool(known.raised)))
@@ -105,14 +111,31 @@ class SignalWatch(SignalStep):
         known, day = self.known, self.known.day
         known.newest, known.day = (seen.index, seen.time), day_after(seen, day, self.watchlist.time_zone)
         for entity, state in _wanted(seen, self.watchlist, known.own).items():
-            self._set(_in_its_room(entity, seen, known), state, seen)
+            self._set(entity, state, seen)
         if known.day is not day or not known.watchlist:
             known.watchlist = self.watchlist.digest
             conditions.review_all(self, seen.time)
-        if known.waits_until > self.turn.state.now:  # Only what was under way before the restart waits.
-            for rule, timer in known.timers.items():
-                if timer.due == seen.time == timer.since:
-                    self._fall_due(rule, seen.time)
+        self._raise_new(seen.time)
+
+    def _share(self, told: Shared) -> None:
+        known, state = self.known, self.turn.state
+        for entity, signal in told.signals.items():
+            before, now = known.shared.get(entity), meaning(signal.state)
+            if before is not None and before.state == signal.state and not now.momentary:
+                signal = signal._replace(since=before.since)
+            else:
+                signal = signal._replace(since=state.now + signal.since)
+            known.shared = known.shared | {entity: signal}
+            if entity not in known.own and self.watchlist.tests(state.stream, entity):
+                self._hear_tested(entity, before, state.now, recalled=told.recalled)
+        self._raise_new(state.now)
+
+    def _raise_new(self, at: float) -> None:
+        """Only what was under way before a restart waits for the source to catch up."""
+        if self.known.waits_until > self.turn.state.now:
+            for rule, timer in self.known.timers.items():
+                if timer.due == at == timer.since:
+                    self._fall_due(rule, at)
 
     def _lose_source(self) -> None:
         """A sensor is taken to be as it last was. A camera that sees nothing must not say "nobody there"."""
@@ -137,8 +160,13 @@ class SignalWatch(SignalStep):
         if signal.kind is not None or (before is not None and before.kind is not None):
             self._hear_device(entity, before, seen)
         if tested:
-            conditions.hear(self, entity, before, seen, seen.time)
-            self._recheck |= meaning(state).unknown
+            self._hear_tested(entity, before, seen.time, recalled=seen.recalled)
+
+    def _hear_tested(self, entity: str, before: Signal | None, at: float, *, recalled: bool) -> None:
+        timers, blind = self.known.timers, self.turn.state.blind
+        conditions.hear(self, entity, before, at, recalled=recalled)
+        changed = before is None or _DEAD + entity in blind or self.known.timers is not timers
+        self._recheck |= meaning(self.known[entity].state).unknown or (changed and bool(blind))
 
     def _hear_device(self, entity: str, before: Signal | None, seen: Observation | None) -> None:
         signal = self.known.own[entity]
@@ -148,11 +176,11 @@ class SignalWatch(SignalStep):
             alarms.hear(self, entity, before, seen)
         elif signal.kind in APPLIANCES:
             appliances.hear(self, entity, before)
-        self._recheck |= _is_dead(signal)
+        self._recheck |= _is_dead(signal) or _DEAD + entity in self.turn.state.blind
 
     def _report_dead(self) -> None:
         """The stream is blind for as long as something that is watched can't say how things are."""
-        dead = dict(conditions.unchecked(self))
+        dead = {_DEAD + entity: cause for entity, cause in conditions.unchecked(self)}
         for entity, signal in self.known.own.items():
             if _is_dead(signal):
                 what = (
@@ -162,16 +190,17 @@ class SignalWatch(SignalStep):
                     if signal.kind == "hub"
                     else "an appliance"
                 )
-                dead[entity] = f"{what} can't be heard: {self.called(entity)} is {signal.state}"
-        if dead:
-            self.turn.go_blind("signals", "; ".join(list(dead.values())[:5]))
-        else:
-            self.turn.see_again("signals")
+                dead[_DEAD + entity] = f"{what} can't be heard: {self.called(entity)} is {signal.state}"
+        for key, cause in dead.items():
+            self.turn.go_blind(key, cause)
+        for key in self.turn.state.blind:
+            if key not in dead and key.startswith((_DEAD, _ALL_DEAD)):
+                self.turn.see_again(key)
 
     def _take_settings(self) -> None:
         """The stream goes on from a checkpoint that was made under other settings."""
         known, before = self.known, self.known.own
-        known.watchlist = self.watchlist.digest
+        known.watchlist, self._recheck = self.watchlist.digest, True
         known.own = {
             entity: s._replace(kind=self.watchlist.kind(entity, meaning(s.state), s.device_class, s.name))
             for entity, s in before.items()
@@ -181,9 +210,9 @@ class SignalWatch(SignalStep):
         conditions.review_all(self, self.turn.state.now)
 
 
-def _in_its_room(entity: str, seen: Observation, known: SignalState) -> str:
+def _in_its_room(entity: str, seen: Observation, known: Mapping[str, Signal]) -> str:
     """Two rooms' entities of one name are two. But people move about, and a hub may correct a room."""
-    first, moves = known.own.get(entity), seen.recalled or entity.startswith(("person.", "device_tracker."))
+    first, moves = known.get(entity), seen.recalled or entity.startswith(("person.", "device_tracker."))
     if moves or first is None or not (first.room and seen.location):
         return entity
     return entity if first.room.casefold() == seen.location.casefold() else entity + ROOM_MARK + seen.location
@@ -195,9 +224,9 @@ def _is_dead(signal: Signal) -> bool:
     return signal.kind is not None and meaning(signal.state).unknown
 
 
-def _wanted(seen: Observation, watchlist: Watchlist, before: Iterable[str]) -> dict[str, str]:
+def _wanted(seen: Observation, watchlist: Watchlist, known: Mapping[str, Signal]) -> dict[str, str]:
     """An event's signal, and those of a frame's zones that a condition reads."""
-    signals = signals_in(seen, before)
+    signals = signals_in(seen, known)
     if seen.frame is None:
         return signals
     return {entity: state for entity, state in signals.items() if watchlist.tests(seen.stream, entity)}

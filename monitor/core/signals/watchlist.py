@@ -1,7 +1,7 @@
 """What watches each entity: the user's conditions, and what it is taken for."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -83,15 +83,16 @@ class Watchlist:
         known = before is not None and before.device_class == device_class
         return taken_for(entity, state, device_class, name, before.kind if before and known else "new")
 
-    def unseen(self, entities: Iterable[str]) -> list[tuple[Condition, str]]:
-        """Each name or pattern of a condition that none of these entities has."""
-        known = set(entities)
-        return [
-            (condition, clause.entity)
-            for condition in self.conditions.values()
-            for clause in condition.tests
-            if not any(matches(clause.entity, entity) for entity in known)
-        ]
+    def borrows(self, stream: str, entity: str, own: Collection[str]) -> bool:
+        """Whether a condition reads another stream's entity, having none like it on its own stream."""
+        return any(
+            matches(choice, entity) and not any(matches(choice, other) for other in own)
+            for condition, clauses in self.tests(stream, entity)
+            if condition.joins
+            for clause in clauses
+            if not (condition.absent and condition.stream) or clause in condition.unless
+            for choice in clause.choices
+        )
 
     def _tests(self, stream: str, entity: str) -> Tests:
         """The conditions that read an entity, each with the tests that do."""

@@ -40,12 +40,13 @@ def is_out_of_order(file: IO[bytes], settings: LogSettings) -> bool:
         if isinstance(item, Reading) and item.time is not None:
             if item.clock and item.time < _YEAR:
                 return False  # Clocks with no dates have their days from their order.
-            back = latest.get(item.stream, item.time) - item.time
+            scale = item.stream if item.time < _YEAR else None  # Dates hold across streams.
+            back = latest.get(scale, item.time) - item.time
             # Where summer time ends, a local clock tells one hour of the night twice.
             twice = back <= 3600 and not item.utc and "01:00" <= (item.clock or "") < "04:00"
             if back > _LATE and not twice:
                 return True
-            latest[item.stream] = item.time + max(0, back)
+            latest[scale] = item.time + max(0, back)
     return False
 
 

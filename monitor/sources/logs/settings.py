@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import field_validator
+from pydantic import PrivateAttr, field_validator
 
 from monitor.core.types import Settings
 
@@ -28,6 +28,17 @@ class LogSettings(Settings, frozen=True):
     time_unit: Literal["seconds", "days"] | None = None  # Of a bare number. Spreadsheets count days.
     encoding: str | None = None  # For logs with no byte-order mark.
     patterns: tuple[str, ...] = ()  # Regular expressions that find signals in lines.
+    _time_zone: str | None = PrivateAttr(None)
+
+    @property
+    def time_zone(self) -> str | None:
+        """That of times with no offset: the home's, from [signals]. None means this machine's."""
+        return self._time_zone
+
+    def in_zone(self, time_zone: str | None) -> Self:
+        settings = self.model_copy()
+        settings._time_zone = time_zone
+        return settings
 
     def match(self, line: str) -> dict[str, str]:
         """The named groups of the first pattern that finds an entity in a line."""

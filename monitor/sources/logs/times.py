@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
@@ -17,6 +19,8 @@ DAY = 86_400
 LATE = 3600
 LATE_OVER_MIDNIGHT = 300  # Tighter, since 00:10 and then 23:30 may well be one day.
 
+_OUT_OF_TURN = 60  # Seconds by which devices' lines overtake one another.
+_QUARTER = 900  # Clocks change only on a quarter of an hour.
 _UNSET = LogSettings()
 _EPOCH = date(1970, 1, 1).toordinal()
 _LEAP_YEAR = 2000  # Stands in for a missing year, as it has every day.
@@ -42,10 +46,15 @@ class Calendar:
     yearless: tuple[int, int] | None = None  # The last such date, in the leap year and as placed.
     first: float | None = None
     latest: float | None = None
+    time_zone: Annotated[str | None, Field(exclude=True)] = None
+    # Of its dated local times: by how much the first was ahead of UTC, and where the last was placed.
+    first_offset: float | None = None
+    placed: float | None = None
 
     def configure(self, settings: LogSettings) -> None:
         """Settings are no part of a position, so one that the user mends holds from the next start."""
         self.settings, self.unit = settings, settings.time_unit or self.unit
+        self.time_zone = settings.time_zone
         if order := settings.date_order:
             self.shifts = {order: self.shifts.get(order, 0)}
 
@@ -69,6 +78,8 @@ class Calendar:
             self.latest = max(local, self.latest or 0)
         if self.first is None:
             self.first = local
+        if stamp.offset is None and self.dated and self.yearless is None:
+            return self._without_clock_changes(local)
         return local - (stamp.offset or 0)
 
     def read(self, value: object, *, decimal_comma: bool = False) -> tuple[float, str | None, bool]:
@@ -83,6 +94,17 @@ class Calendar:
                 if abs(value) < _MAX_SECONDS * unit:  # Never true of NaN.
                     return _from_serial(value) if self.unit == "days" else (value / unit, None, value >= 1e8)
         raise InputError("the time is neither a date and time nor a finite number of seconds")
+
+    def _without_clock_changes(self, local: float) -> float:
+        """A local time by the clock as it ran at the log's start, so that differences are elapsed time."""
+        earlier, later = _offsets(self.time_zone, local // _QUARTER)
+        self.first_offset = earlier if self.first_offset is None else self.first_offset
+        time, again = (local - offset + self.first_offset for offset in (earlier, later))
+        # Where summer time ends an hour is told twice. A step back shows that it is the second time.
+        if self.placed is not None and time < self.placed - _OUT_OF_TURN <= again:
+            time = again
+        self.placed = time
+        return time
 
     def _checked_number(self, text: str, decimal_comma: bool) -> float:
         number = _number(text, decimal_comma)
@@ -140,6 +162,17 @@ class Calendar:
             step -= 1 if step > 0 else -1  # February has 28 days unless the log shows a 29th.
         self.yearless = (day, placed + step)
         return placed + step
+
+
+@lru_cache(maxsize=1024)
+def _offsets(time_zone: str | None, quarter: float) -> tuple[float, float]:
+    """How far a local quarter of an hour is ahead of UTC, the first time that it is told and the second."""
+    local, zone = quarter * _QUARTER, ZoneInfo(time_zone) if time_zone else None
+    try:
+        clock = datetime.fromtimestamp(local, UTC).replace(tzinfo=zone)
+        return local - clock.timestamp(), local - clock.replace(fold=1).timestamp()
+    except (ValueError, OverflowError, OSError):  # A year at the calendar's very edge.
+        return 0.0, 0.0
 
 
 def _days(year: int, month: int, day: int) -> int | None:
