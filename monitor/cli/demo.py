@@ -12,11 +12,14 @@ from monitor.cli.serving import serve
 from monitor.config.settings import Config
 from monitor.core.errors import InputError, Problem
 from monitor.core.inputs import Observed
+from monitor.core.policies.triggers import IntervalTrigger
 from monitor.core.step import Step
 from monitor.core.text import plain
 from monitor.engine.assembly import build_sources
 from monitor.engine.run import Run
 from monitor.web import add_web_options, check_port
+
+_CONTINUOUS = IntervalTrigger(seconds=1.0)  # A hosted model takes longer, so each reply starts the next call.
 
 
 class _Narrator:
@@ -39,31 +42,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("what", nargs="?", choices=("log", "camera"), default="log", help=about)
     add_web_options(parser)
     options.add_model_options(parser)
+    options.add_watch_for_option(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
 
 
 def run(args: argparse.Namespace) -> int:
     config = options.config_from(args)
     if args.what == "camera":
-        return _camera(config, args.web or 0, as_json=args.json)
+        return _camera(config, args)
     if args.web is not None:
         raise InputError("--web is for monitor demo camera")
     with resources.as_file(resources.files("replays") / "demo" / "saturday.log") as path:
         sources = build_sources(config, [str(path)])
         print(f"A Saturday at home, as a log, watched by the model '{config.model.name}'.", file=sys.stderr)
         # No journal: these alerts are about nobody.
-        with closing(Run(config, sources)) as demo, viewing(demo.hub, as_json=args.json) as screen:
+        demo = Run(config, sources, watch_for=args.watch_for)
+        with closing(demo), viewing(demo.hub, as_json=args.json) as screen:
             if not args.json:
                 demo.hub.listeners.insert(0, _Narrator(screen))
             watch_until_stopped(demo, screen, demo.watch())
     return exit_status(demo, screen)
 
 
-def _camera(config: Config, port: int, *, as_json: bool) -> int:
-    check_port(config.web, port)
-    print("Loading the picture models. The page opens when they are ready.", file=sys.stderr)
-    with closing(Run(config, [], pushed=True, frames_only=True)) as demo:
-        demo.session.zoning.models.detector.get(wait=True)
-        with viewing(demo.hub, as_json=as_json) as screen:
+def _camera(config: Config, args: argparse.Namespace) -> int:
+    check_port(config.web, port := args.web or 0)
+    if config.traits.free:
+        print("Loading the picture models. The page opens when they are ready.", file=sys.stderr)
+    elif config.trigger is None:
+        config = config.model_copy(update={"trigger": _CONTINUOUS})
+        print(
+            f"While the camera is on, '{config.assessed_by}' is asked continuously:"
+            " up to 3,600 calls an hour. The page shows the spend.",
+            file=sys.stderr,
+        )
+    with closing(Run(config, [], pushed=True, frames_only=True, watch_for=args.watch_for)) as demo:
+        loading = demo.session.zoning.models.detector.start()
+        if config.traits.free:  # With a chat model there is a demo even where zones can't run.
+            loading.result()
+        with viewing(demo.hub, as_json=args.json) as screen:
             watch_until_stopped(demo, screen, serve(demo, port, screen, guide=True), served=True)
     return 0

@@ -31,6 +31,11 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add_config_options(parser)
 
 
+def add_watch_for_option(parser: argparse.ArgumentParser) -> None:
+    about = "what else to warn of on every stream, in plain words; needs a chat model"
+    parser.add_argument("--watch-for", metavar="TEXT", help=about)
+
+
 def add_journal_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--journal", type=Path, default=default_path(), metavar="FILE", help="default: in your data folder"

@@ -16,6 +16,7 @@ from monitor.web import add_web_options, check_port
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sources", nargs="*", metavar="SOURCE", help=options.SOURCE_HELP)
     options.add_model_options(parser)
+    options.add_watch_for_option(parser)
     options.add_journal_option(parser)
     parser.add_argument("--follow", action="store_true", help="keep reading logs as they grow or rotate")
     add_web_options(parser)
@@ -31,10 +32,10 @@ def run(args: argparse.Namespace) -> int:
     if args.web is not None:
         check_port(config.web, args.web)
     served = args.web is not None
-    with (
-        closing(Run(config, sources, journal=args.journal, record=args.record, pushed=served)) as watch,
-        viewing(watch.hub, as_json=args.json) as screen,
-    ):
+    watch = Run(
+        config, sources, journal=args.journal, record=args.record, pushed=served, watch_for=args.watch_for
+    )
+    with closing(watch), viewing(watch.hub, as_json=args.json) as screen:
         work = serve(watch, args.web, screen) if served else watch.watch()
         watch_until_stopped(watch, screen, work, served=served)
     return exit_status(watch, screen)

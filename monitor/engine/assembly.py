@@ -11,8 +11,10 @@ from monitor.assess.build import build_with_fallback
 from monitor.assess.embedded import EmbeddedAssessor
 from monitor.config.settings import Config
 from monitor.config.tls import tls_context
+from monitor.core.errors import InputError
 from monitor.core.signals.settings import ASK_AFTER
 from monitor.core.signals.watchlist import Watchlist
+from monitor.core.types import MAX_WATCH_FOR
 from monitor.core.watcher import Watcher
 from monitor.engine.intake import RiskScorer
 from monitor.models.ledger import Ledger
@@ -65,6 +67,15 @@ def build_watcher(config: Config) -> Watcher:
     return Watcher(
         config.trigger_in_force, config.context, config.alerting, config.queue, build_watchlist(config)
     )
+
+
+def words_to_watch_for(text: str, config: Config | None) -> str:
+    """A person's words, as the model gets them. Raises InputError if the model would ignore them."""
+    if len(words := " ".join(text.split())) > MAX_WATCH_FOR:
+        raise InputError(f"the words to watch for are over the limit of {MAX_WATCH_FOR} characters")
+    if words and config is not None and config.traits.free:
+        raise InputError("words to watch for need a chat model, and the embedded one is not: give --model")
+    return words.encode(errors="replace").decode()  # An argument may hold any bytes.
 
 
 def build_watchlist(config: Config) -> Watchlist:

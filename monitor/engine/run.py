@@ -16,6 +16,7 @@ from monitor.engine.assembly import (
     build_zoning,
     is_log,
     prepare,
+    words_to_watch_for,
 )
 from monitor.engine.checkpoint import saved_ledger
 from monitor.engine.hub import Hub
@@ -29,7 +30,8 @@ class Run:
     """Making one raises InputError for whatever is wrong, and loads the models. Close it afterwards.
 
     `pushed` says that readings will also be pushed into its session. With `frames_only`, a model for text
-    is not loaded until it is needed. An `assessor` replaces the config's.
+    is not loaded until it is needed. An `assessor` replaces the config's. `watch_for` replaces the words
+    that each stream has kept.
 
         with closing(Run(config, sources, journal=path)) as run:
             run.hub.listeners.append(view)
@@ -46,8 +48,10 @@ class Run:
         pushed: bool = False,
         frames_only: bool = False,
         assessor: Assessor | None = None,
+        watch_for: str | None = None,
     ) -> None:
         self._sources = sources
+        watch_for = watch_for and words_to_watch_for(watch_for, config)
         # Stopping is how a live source ends. A file that is stopped has a rest that nobody looked at.
         self.unfinished = {source.name for source in sources if not source.live}
         hub = self.hub = Hub(journal, config.journal, config.notify)
@@ -67,6 +71,7 @@ class Run:
             # Now, so that no first alert waits for a download. With no source, either kind may be pushed.
             prepare(self._assessor, text=text or not (sources or frames_only), frames=frames or not sources)
             self.session = Session(config, self._assessor, hub, zoning)
+            self.session.watch_for = watch_for
         except BaseException:
             self.close()
             raise

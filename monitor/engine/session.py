@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from monitor.assess.base import Assessor
 from monitor.config.settings import Config
 from monitor.core.errors import Problem
-from monitor.core.inputs import Control, End, Input, Lost, Observed, Regained, Tick
+from monitor.core.inputs import Control, End, Input, Lost, Observed, Regained, Teach, Tick, WatchFor
 from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning, is_log
@@ -78,6 +78,7 @@ class Session:
         self.config, self.hub = config, hub
         self.zoning = zoning or build_zoning(config)
         self.stop_cause: str | None = None  # Set it if nobody asked for the stop, and targets should hear.
+        self.watch_for: str | None = None  # Set it to give these words to each stream as it starts.
         self._assessor = assessor
         self._watcher = build_watcher(config)
         self._home = Home(self._watcher.watchlist, prompted=config.traits.prompted)
@@ -152,18 +153,11 @@ class Session:
         return self._streams[stream].executor.state if stream in self._streams else None
 
     async def tell(self, stream: str, control: Control) -> None:
-        """Pass a person's word to a stream that has not ended. It takes effect now."""
-        await self._streams[stream].play(control)
-
-    def teach(self, stream: str) -> None:
-        """Hand a stream its lessons as they now are, even if it has ended: it may yet go on."""
-        running, status = self._streams.get(stream), self.hub.status.streams.get(stream)
-        if running and status and (told := status.teaching()).lessons != running.executor.state.lessons:
-            running.executor.feed(told)
-
-    async def _play(self, inputs: Iterable[tuple[str, Input]]) -> None:
-        for stream, happened in inputs:
-            await self._streams[stream].play(happened)
+        """Pass a person's word to a stream. It takes effect now."""
+        if isinstance(control, Teach):  # Even a stream that has ended takes these, since it may yet go on.
+            self._streams[stream].executor.feed(control)
+        else:
+            await self._streams[stream].play(control)
 
     def _claim(self, inlet: Inlet, key: str | None) -> str | None:
         """Take over what an earlier run saved of a source. Returns its position."""
@@ -214,10 +208,12 @@ class Session:
         self._home.add(intake.stream, inlet.in_home, checkpoint.clock, checkpoint.state.signals)
         if not inlet.live:
             self._tasks.create_task(SimulatedPacing(executor).run(stream.inbox, open_ended=inlet.open_ended))
-            return stream
-        stream.pacing = LivePacing(executor, checkpoint.clock, self._tasks)
-        if saved is not None:
-            stream.pacing.restart(intake.stream, inlet.stopped_at, backlog=inlet.backlog)
+        else:
+            stream.pacing = LivePacing(executor, checkpoint.clock, self._tasks)
+            if saved is not None:
+                stream.pacing.restart(intake.stream, inlet.stopped_at, backlog=inlet.backlog)
+        if self.watch_for is not None:
+            (stream.pacing.play if stream.pacing else executor.feed)(WatchFor(time=0, text=self.watch_for))
         return stream
 
     async def _read(self, source: Source, inlet: Inlet) -> None:

@@ -46,6 +46,7 @@ class StreamStatus:
     missed_cause: str | None = None
     kept: int = 0  # Those of them that a restart will assess.
     threshold: float | None = None
+    watch_for: str = ""
     silences: dict[str | None, float] = field(default_factory=dict)  # When each ends, by hazard.
     lessons: dict[str, Lesson] = field(default_factory=dict)  # By the alert's id, oldest first.
     timeline: Timeline = field(default_factory=Timeline)
@@ -104,6 +105,7 @@ class StreamStatus:
         self.epoch, self.ended, self.blind, self.threshold, self.silences = epoch, False, None, None, {}
         self.asked_at, self._unlooked, self._ending = None, {}, False
         self._signal_hazard = self._signalled = False
+        self.watch_for = ""
 
     def hear(self, step: Step, at: float, now: float) -> None:
         """Take in what no entry records. It comes before the step's entries."""
@@ -177,7 +179,7 @@ class StreamStatus:
             case effects.Unread():
                 self._miss(1, fact.cause)
             case effects.Adjusted():
-                self.threshold = fact.threshold
+                self.threshold, self.watch_for = fact.threshold, fact.watch_for
                 self.silences = {hush.hazard: at + hush.until - fact.time for hush in fact.hushes}
             case effects.Ended():
                 self.ended = True

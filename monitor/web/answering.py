@@ -1,13 +1,14 @@
 """The link in a notification, with which one alert can be acknowledged without the dashboard's token."""
 
+import asyncio
 import hmac
+import time
 from html import escape
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from monitor.engine.hub import Hub
-from monitor.web.controls import RefusedError
 
 PREFIX = "/acknowledge/"
 _PAGE = """<!doctype html>
@@ -21,10 +22,15 @@ _PAGE = """<!doctype html>
   <link rel="stylesheet" href="/static/css/login.css">
 </head>
 <body>
-  <form class="card login" method="post"><h1>{hazard}</h1><p>{advice}</p>{answer}</form>
+  <form class="card login" method="post">{content}</form>
 </body>
 </html>
 """
+_ALERT = """<p class="quiet">{severity} · {stream} · {when}</p>
+<h1>{hazard}</h1><p>{reason}</p><p><strong>{advice}</strong></p>"""
+_NOT_VALID = """<h1>This link does not work</h1>
+<p>It was cut short, or its alert is no longer kept. Nothing was acknowledged.</p>
+<p><a href="/">Open the dashboard</a></p>"""
 _ANSWERS = {
     None: '<button class="primary">Acknowledge: I am dealing with it</button>',
     "acknowledged": "<p><strong>Acknowledged.</strong> It will not be sent again.</p>",
@@ -40,16 +46,20 @@ def answering_routes(hub: Hub) -> APIRouter:
     routes = APIRouter()
 
     # Chat programs fetch a link to preview it. So a GET only shows the button that posts.
-    @routes.api_route(PREFIX + "{alert_id}/{signature}", methods=["GET", "HEAD", "POST"])
-    async def answer(alert_id: str, signature: str, request: Request) -> Response:
+    @routes.api_route(PREFIX + "{link:path}", methods=["GET", "HEAD", "POST"])
+    async def answer(link: str, request: Request) -> Response:
+        alert_id, _, signature = link.partition("/")
         genuine = hmac.compare_digest(signature.encode(errors="replace"), _signature(hub, alert_id).encode())
-        if not genuine or (alert := hub.alert(alert_id)) is None:
-            raise RefusedError(404, "this link is not valid, or its alert is no longer kept")
+        if not genuine or (alert := await asyncio.to_thread(hub.alert, alert_id)) is None:
+            return HTMLResponse(_PAGE.format(content=_NOT_VALID), 404)
         if request.method == "POST":
             hub.acknowledge(alert_id)
             await hub.settled()
-        words = {"hazard": escape(alert.hazard), "advice": escape(alert.advice)}
-        return HTMLResponse(_PAGE.format(answer=_ANSWERS[hub.mark_of(alert_id)], **words))
+        words = {name: escape(str(value)) for name, value in alert.brief().items()}
+        card = hub.status.cards.get(alert_id)
+        when = time.strftime("%d %b, %H:%M %Z", time.localtime(card.at)) if card else "earlier"
+        about = _ALERT.format_map(words | {"when": when, "severity": alert.severity.capitalize()})
+        return HTMLResponse(_PAGE.format(content=about + _ANSWERS[hub.mark_of(alert_id)]))
 
     return routes
 

@@ -18,12 +18,13 @@ from starlette.types import ASGIApp
 
 from monitor.config.settings import Config
 from monitor.core.errors import InputError
+from monitor.core.types import MAX_WATCH_FOR
 from monitor.engine.assembly import build_watchlist
 from monitor.journal.store import JournalError
 from monitor.models.settings import ModelSettings
 from monitor.web.access import Access, RateLimit
 from monitor.web.answering import answering_routes
-from monitor.web.bodies import MAX_FORM, read_body, refusal
+from monitor.web.bodies import MAX_FORM, in_words, read_body, refusal
 from monitor.web.controls import ABILITIES, Controls, RefusedError
 from monitor.web.dashboard import Dashboard
 from monitor.web.entities import entity_routes
@@ -88,13 +89,15 @@ def build_app(
         "caps": model.model_dump(include={"max_calls_per_hour", "max_spend_per_hour"}) if model else {},
         "threshold": getattr(config.alerting, "threshold", None),
         "video": config.video.model_dump(include={"fps", "size"}),
+        "takes_words": model is None or not config.traits.free,
+        "max_words": MAX_WATCH_FOR,
         "guide": guide,
         "max_upload": uploads.limit,
     }
     app = FastAPI(openapi_url=None)
     app.include_router(_page_routes(access))
     app.include_router(read_routes(dashboard, setup))
-    app.include_router(write_routes(dashboard, controls, uploads))
+    app.include_router(write_routes(dashboard, controls, uploads, config if model else None))
     app.include_router(entity_routes(dashboard.hub.status, build_watchlist(config)))
     app.include_router(answering_routes(dashboard.hub))
     if controls is not None and controls.zoning is not None:
@@ -140,5 +143,5 @@ async def _refuse(request: Request, error: Exception) -> Response:
         case HTTPException():
             return refusal(error.status_code, error.detail.lower(), error.headers)
         case RequestValidationError():
-            return refusal(400, "; ".join(f"{item['loc'][-1]}: {item['msg']}" for item in error.errors()))
+            return refusal(400, in_words(error.errors()))
     return refusal(400, str(error))

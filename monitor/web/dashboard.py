@@ -144,6 +144,7 @@ class Dashboard:
         shown = self._streams[name].render(status, standing)
         if self._zoning is not None and shown["frame"]:
             shown["zones"] = [describe_zone(zone) for zone in self._zoning.store.zones(name)]
+            shown["masks"] = [mask.corners for mask in self._zoning.store.masks(name)]
         return shown | {"missed_cause": status.missed_cause and self._reword(status.missed_cause)}
 
     def _render_card(self, card: Card) -> dict[str, Any]:

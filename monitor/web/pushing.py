@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from monitor.core.errors import InputError
@@ -21,15 +21,6 @@ CAMERA = "browser"
 PATIENCE = 5.0  # Seconds without a frame, after which a browser's camera is blind.
 
 
-@dataclass
-class _Camera:
-    """A stream that browsers' cameras take in turn."""
-
-    name: str
-    id: str | None = None  # Of the camera that last used it.
-    heard_at: float = -math.inf
-
-
 class SessionControls:
     def __init__(self, session: Session) -> None:
         self._session, self.zoning = session, session.zoning
@@ -38,7 +29,8 @@ class SessionControls:
         # Requests take turns, so that a stream's observations keep their order.
         self._turns: dict[str | None, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._event_streams: set[str] = set()
-        self._cameras: list[_Camera] = []
+        self._cameras: dict[str, float] = {}  # When each of the browsers' streams last had a frame.
+        self._naming = asyncio.Lock()
         self._files = 0
 
     async def push_event(self, reading: Reading) -> str:
@@ -50,15 +42,15 @@ class SessionControls:
         return stream
 
     async def push_frame(self, camera_id: str, image: Image | None) -> str:
-        camera = next((camera for camera in self._cameras if camera.id == camera_id), None)
+        name = self.zoning.store.stream_of(camera_id)
         if image is None:
-            if camera is None:
+            if name is None or name not in self._cameras:
                 raise RefusedError(404, "there is no such camera")
-            return await self._turn_off(camera)
-        camera = camera or self._idle_camera()
-        camera.id, camera.heard_at = camera_id, steady()
-        reading = Reading(time=camera.heard_at, image=image, stream=camera.name)
-        return await self._push(self._frames, reading, turn=camera.name)
+            return await self._turn_off(name)
+        if name is None or name not in self._cameras:
+            name = await self._start_camera(camera_id)
+        self._cameras[name] = steady()
+        return await self._push(self._frames, Reading(time=steady(), image=image, stream=name), turn=name)
 
     async def watch_file(self, path: Path, done: Callable[[], None]) -> str:
         self._check_room()
@@ -70,26 +62,32 @@ class SessionControls:
 
     async def tell(self, stream: str, control: Control) -> None:
         session = self._session
-        if isinstance(control, Teach):
-            session.teach(stream)
-        elif (state := session.state(stream)) is not None and not state.ended:
+        state, lesson = session.state(stream), isinstance(control, Teach)
+        if state is not None and (lesson or not state.ended):
             await session.tell(stream, control)
         elif isinstance(control, Dismiss) and stream in session.hub.status.streams:
             session.hub.dismiss(stream)
-        elif state is None:
-            raise RefusedError(404, "there is no such stream")
-        else:
+        elif state is not None:
             raise InputError("this stream has ended")
+        elif not lesson:  # A stream that is not running gets its lessons when it starts.
+            raise RefusedError(404, "there is no such stream")
         await session.hub.settled()
 
-    def _idle_camera(self) -> _Camera:
-        """A tab that is opened again takes over the stream that went blind, and so its masks too."""
-        for camera in self._cameras:
-            if steady() - camera.heard_at > self._patience:
-                return camera
-        self._check_room()
-        self._cameras.append(_Camera(f"{CAMERA}-{len(self._cameras) + 1}" if self._cameras else CAMERA))
-        return self._cameras[-1]
+    async def _start_camera(self, camera_id: str) -> str:
+        """A known camera gets its own stream. A new one takes the first that is idle, with nothing drawn."""
+        store = self.zoning.store
+        async with self._naming:
+            name = store.stream_of(camera_id) or next(
+                name
+                for name in (f"{CAMERA}-{number}" if number > 1 else CAMERA for number in count(1))
+                if steady() - self._cameras.get(name, -math.inf) > self._patience
+                and not store.is_reserved(name)
+            )
+            if name not in self._cameras:
+                self._check_room()
+            self._cameras[name] = steady()
+            await asyncio.to_thread(store.assign, name, camera_id)
+        return name
 
     def _check_room(self) -> None:
         limit = self._session.config.web.max_streams
@@ -105,9 +103,9 @@ class SessionControls:
             raise RefusedError(429, happened.cause)
         return intake.stream
 
-    async def _turn_off(self, camera: _Camera) -> str:
-        camera.heard_at, intake = -math.inf, self._frames.feed.intake(camera.name)
-        async with self._turns[camera.name]:
+    async def _turn_off(self, name: str) -> str:
+        self._cameras[name], intake = -math.inf, self._frames.feed.intake(name)
+        async with self._turns[name]:
             lost = Lost(time=0, cause="the browser's camera was turned off")
             await self._session.deliver(self._frames, Arrival({intake: lost}))
         return intake.stream

@@ -65,6 +65,7 @@ async def serving(
             hub.listeners.remove(dashboard)
             hub.mark_listeners.remove(dashboard.marked)
             dashboard.pages.close()
+            uploads.close()
             server.should_exit = True
             await running
 

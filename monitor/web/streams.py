@@ -5,10 +5,10 @@ from collections import deque
 from typing import Any
 
 from monitor.core.effects import Alert, Assessed
-from monitor.core.inputs import Observed
+from monitor.core.inputs import Lost, Observed
 from monitor.core.scene import ZoneFact
 from monitor.core.step import Step
-from monitor.core.types import Hazard, Observation
+from monitor.core.types import Assessment, Hazard, Observation
 from monitor.perception.settings import Zone
 from monitor.status.stream import Standing, StreamStatus
 from monitor.status.timeline import Moment
@@ -16,7 +16,7 @@ from monitor.steady import steady
 
 TAIL = 30  # Log events.
 MAX_TEXT = 1000  # Characters of an event outside its window's own view.
-_LIVE = 10.0  # Seconds for which the newest frame may be taken as an example.
+_LIVE = 3.0, 10.0  # The newest frame is live for three times the gap before it, but within these seconds.
 _ARRIVALS = 2000  # Observations whose time of arrival is remembered; more than wait for a model.
 
 
@@ -44,9 +44,10 @@ class StreamView:
 
     def __init__(self) -> None:
         self.picture: tuple[str, bytes] | None = None  # The newest frame's key and JPEG.
-        self._picture_at = 0.0
+        self._picture_at = self._live_until = 0.0
         self._frame: Observation | None = None  # The newest.
         self._guess: Hazard | None = None  # The likeliest of the last assessment.
+        self._said: dict[str, Any] | None = None  # The last answer, in words.
         self._tail: deque[dict[str, Any]] = deque(maxlen=TAIL)
         self._arrivals: dict[int, float] = {}  # Unix time, by index.
         self._epoch: str | None = None
@@ -60,9 +61,12 @@ class StreamView:
             self._see(seen := step.happened.observation, step, at)
             self._arrivals[seen.index] = at
             self._arrivals.pop(seen.index - _ARRIVALS, None)
+        elif isinstance(step.happened, Lost):
+            self._live_until = 0.0
         for effect in step.effects:
             if isinstance(effect, Assessed):
                 self._guess = max(effect.assessment.hazards, key=lambda h: h.confidence, default=None)
+                self._said = _in_words(effect.assessment, step, at) or self._said
                 for seen in effect.query.window:  # A collector may hear of observations in no other way.
                     self._see(seen, step, at)
             elif isinstance(effect, Alert):
@@ -71,7 +75,7 @@ class StreamView:
                     line["cited"] |= line["index"] in cited
 
     def live_picture(self) -> bytes | None:
-        live = self._frame and self._frame.flaw is None and time.time() - self._picture_at < _LIVE
+        live = self._frame and self._frame.flaw is None and time.time() < self._live_until
         return self.picture[1] if live and self.picture else None
 
     def delay(self, alert: Alert, at: float) -> float | None:
@@ -90,6 +94,10 @@ class StreamView:
             "asked_at": None if status.asked_at is None else status.asked_at - steady() + time.time(),
             "frame_at": self._picture_at,
             "frame": self.picture and self.picture[0],
+            "live": not status.ended and self.live_picture() is not None,
+            "said": self._said,
+            "watch_for": status.watch_for,
+            "dismissable": bool(status.missed) or standing == "blind",
             "scene": self._frame and self._frame.model_dump(include={"tracks", "zones"}),
             "zones": [_as_drawn(fact) for fact in self._frame.zones] if self._frame else [],
             "guess": self._guess and self._guess.model_dump(include={"hazard", "confidence"}),
@@ -115,8 +123,16 @@ class StreamView:
         if seen.frame is None:
             self._tail.append(excerpt(seen) | {"cited": False})
         else:
+            self._live_until = at + min(max(3 * (at - self._picture_at), _LIVE[0]), _LIVE[1])
             self._frame, self._picture_at = seen, at
         self._newest = seen.index
+
+
+def _in_words(assessment: Assessment, step: Step, at: float) -> dict[str, Any] | None:
+    if assessment.cause is not None:
+        return None
+    text = assessment.scene or "; ".join(hazard.hazard for hazard in assessment.hazards) or "No hazard."
+    return {"at": at, "text": text[:MAX_TEXT], "notes": [note.text for note in step.state.notes]}
 
 
 def _describe_moment(moment: Moment) -> dict[str, Any]:

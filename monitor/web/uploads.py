@@ -14,7 +14,7 @@ from monitor.core.text import file_name
 from monitor.web.bodies import chunks
 from monitor.web.controls import RefusedError
 
-MAX_FILES = 4  # Arriving or being read, which bounds the disk that they take.
+MAX_FILES = 4  # Arriving or being read, which bounds the disk that they take. The others wait their turn.
 
 
 class Uploads:
@@ -22,19 +22,29 @@ class Uploads:
         self.limit = limit
         self._folder = folder
         self._held: set[Path] = set()
+        self._freed = asyncio.Event()
+        self._closed = False
+
+    def close(self) -> None:
+        self._closed = True
+        self._freed.set()
 
     async def take(
         self, request: Request, name: str, watch: Callable[[Path, Callable[[], None]], Awaitable[str]]
     ) -> str:
         """Store the request's body under the file's own name, which names its stream, and hand it over."""
-        if len(self._held) >= MAX_FILES:
-            raise RefusedError(429, f"{MAX_FILES} dropped files are being read: wait for one to end")
+        while len(self._held) >= MAX_FILES:
+            if self._closed:
+                raise RefusedError(503, "the monitor is stopping")
+            self._freed.clear()
+            await self._freed.wait()
         folder = self._folder
 
         def discard() -> None:
             if folder in self._held:
                 self._held.remove(folder)
                 shutil.rmtree(folder, ignore_errors=True)
+                self._freed.set()
 
         try:
             self._held.add(folder := Path(tempfile.mkdtemp(dir=self._folder)))

@@ -7,9 +7,11 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Path, Request, Response
 from pydantic import Field
 
+from monitor.config.settings import Config
 from monitor.core.errors import InputError
-from monitor.core.inputs import Dismiss, Silence, Tune
+from monitor.core.inputs import Dismiss, LookNow, Silence, Tune, WatchFor
 from monitor.core.types import Settings
+from monitor.engine.assembly import words_to_watch_for
 from monitor.journal.entries import Mark
 from monitor.sources.frames import decode_picture
 from monitor.sources.logs import parse_events
@@ -34,7 +36,7 @@ class _Silencing(Settings, frozen=True):
     only: bool = False
 
 
-class _Dismissing(Settings, frozen=True):
+class _Naming(Settings, frozen=True):
     stream: str
 
 
@@ -43,15 +45,24 @@ class _Tuning(Settings, frozen=True):
     threshold: float | None = Field(ge=0, le=1)
 
 
+class _Asking(Settings, frozen=True):
+    stream: str
+    text: str
+
+
 class _Marking(Settings, frozen=True):
     mark: Mark | None
 
 
 class _MarkingMany(_Marking, frozen=True):
     ids: tuple[str, ...] = Field(max_length=1000)
+    unshown: bool = False  # Also the open alerts that the page has no room for.
 
 
-def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploads) -> APIRouter:
+def write_routes(
+    dashboard: Dashboard, controls: Controls | None, uploads: Uploads, config: Config | None
+) -> APIRouter:
+    """`config` is None where the models run elsewhere."""
     routes = APIRouter(prefix="/api")
     push_event = controls.push_event if controls else None
     push_frame = controls.push_frame if controls else None
@@ -92,7 +103,7 @@ def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploa
 
     @routes.post("/dismiss")
     async def dismiss(request: Request) -> Response:
-        form = await read_form(request, _Dismissing)
+        form = await read_form(request, _Naming)
         await _offered(tell)(form.stream, Dismiss(time=0))
         return reply({"stream": form.stream}, 202)
 
@@ -102,23 +113,38 @@ def write_routes(dashboard: Dashboard, controls: Controls | None, uploads: Uploa
         await _offered(tell)(form.stream, Tune(time=0, threshold=form.threshold))
         return reply({"stream": form.stream}, 202)
 
+    @routes.post("/watch-for")
+    async def watch_for(request: Request) -> Response:
+        form = await read_form(request, _Asking)
+        await _offered(tell)(form.stream, WatchFor(time=0, text=words_to_watch_for(form.text, config)))
+        return reply({"stream": form.stream}, 202)
+
+    @routes.post("/look")
+    async def look(request: Request) -> Response:
+        form = await read_form(request, _Naming)
+        await _offered(tell)(form.stream, LookNow(time=0))
+        return reply({"stream": form.stream}, 202)
+
     async def mark_all(ids: Sequence[str], mark: Mark | None) -> list[str]:
         """Gives the ids that are known. Each stream whose lessons change is told."""
         hub = dashboard.hub
-        before = {name: list(stream.lessons) for name, stream in hub.status.streams.items() if stream.lessons}
-        marked = [alert for id_ in ids if (alert := hub.mark(id_, mark))]
-        for name in {alert.stream for alert in marked} & hub.status.streams.keys():
-            if tell is not None and list((stream := hub.status.streams[name]).lessons) != before.get(
-                name, []
-            ):
-                await tell(name, stream.teaching())
+        before = {name: list(stream.lessons) for name, stream in hub.status.streams.items()}
+        marked = []
+        for id_ in ids:
+            marked += filter(None, [hub.mark(id_, mark)])
+            await asyncio.sleep(0)  # There may be thousands, and each old one is read from the journal.
+        for name in {alert.stream for alert in marked} & before.keys():
+            if tell is not None and list(hub.status.streams[name].lessons) != before[name]:
+                await tell(name, hub.status.streams[name].teaching())
         await hub.settled()
         return [alert.id for alert in marked]
 
     @routes.post("/alerts/mark")
     async def mark_many(request: Request) -> Response:
         form = await read_form(request, _MarkingMany)
-        marked = await mark_all(form.ids, form.mark)
+        marked = await mark_all(
+            [*form.ids, *(dashboard.hub.status.cards.unshown if form.unshown else ())], form.mark
+        )
         return reply({"ids": marked, "mark": form.mark})
 
     @routes.post("/alerts/{alert}/mark")

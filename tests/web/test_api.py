@@ -1,5 +1,7 @@
 import socket
+import threading
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
@@ -113,6 +115,12 @@ def test_metrics_count_by_stream_and_show_blindness(web):
         ("/api/files", b"a", 400, "name"),
         ("/api/silence", {"stream": "nowhere", "seconds": 5}, 404, "no such stream"),
         ("/api/silence", {"stream": "s", "seconds": -1}, 400, "seconds"),
+        ("/api/silence", {"stream": "s", "seconds": 1e9}, 400, "seconds must be at most 86400"),
+        ("/api/silence", b"{", 400, "the request is not valid JSON"),
+        ("/api/zones", {"stream": "s", "zone": {"name": " "}}, 400, "name can't be empty"),
+        ("/api/watch-for", {"stream": "s", "text": "a" * 501}, 400, "500 characters"),
+        ("/api/watch-for", {"stream": "s"}, 400, "text is missing"),
+        ("/api/watch-for", {"stream": "nowhere", "text": "a"}, 404, "no such stream"),
         ("/api/threshold", {"stream": "s", "threshold": 2}, 400, "threshold"),
         ("/api/alerts/none/mark", {"mark": "acknowledged"}, 404, "no such alert"),
         ("/api/alerts/none/mark", {"mark": "liked"}, 400, "mark"),
@@ -143,6 +151,20 @@ def test_dropped_files_are_watched_under_their_own_names(web, tmp_path):
         shown = stream(web, f"day{number}", lambda shown: shown["state"] == "ended")
         assert [line["text"] for line in shown["tail"]] == ["Tea is made."]
     assert "ended" in web.post("/api/silence", {"stream": "yard", "seconds": 5}).json["error"]
+
+
+def test_files_past_those_that_are_read_at_once_wait_their_turn():
+    answer = threading.Event()
+    with (
+        ModelServer(lambda _: answer.wait(60) and CLEAR) as model,
+        dashboard(*model.options()) as web,
+        ThreadPoolExecutor(6) as pool,
+    ):
+        sent = [pool.submit(web.post, f"/api/files?name=day{n}.log", b"Tea is made.") for n in range(6)]
+        eventually(lambda: len(web.snapshot()["streams"]) == 4)
+        answer.set()
+        assert [one.result().status for one in sent] == [202] * 6
+        eventually(lambda: [shown["state"] for shown in web.snapshot()["streams"]] == ["ended"] * 6)
 
 
 def test_a_dropped_files_name_keeps_its_vowel_signs(web):

@@ -121,6 +121,9 @@ def test_a_phone_and_a_keyboard_reach_a_window_a_mark_the_sensitivity_and_sound(
         assert heard["notes"] > notes
         assert page.evaluate("document.documentElement.scrollWidth") == 340
 
+        for button in page.locator("#inputs > button").all():
+            assert button.evaluate("button => button.scrollWidth <= button.clientWidth")
+
         page.locator(".tail").focus()
         for key in ("Tab", "ArrowLeft", "Enter"):
             page.keyboard.press(key)
@@ -157,6 +160,26 @@ def test_a_page_knows_when_its_server_is_gone_and_finds_its_history_after_a_rest
             assert round(picture_in(page, web, "#history img").mean()) == round(room().mean())
             page.get_by_role("button", name="See the window").click()
             expect(page.locator("#window")).to_contain_text("no longer in memory")
+
+
+def test_a_half_filled_form_and_the_cameras_stream_outlast_a_restart(camera):
+    port = free_port()
+    with ModelServer([CLEAR]) as model, opened("about:blank", camera=camera) as page:
+        with dashboard(*model.options(), port=port) as web:
+            page.goto(web.url)
+            page.get_by_role("button", name="Use this camera").click()
+            page.get_by_role("button", name="Add a privacy mask").click()
+            page.get_by_role("button", name="Save the mask").click()
+            page.get_by_role("button", name="Add a zone").click()
+            page.get_by_label("Name", exact=True).fill("stairs")
+        expect(page.locator(".headline")).to_have_text("No connection to the monitor")
+        with dashboard(*model.options(), port=port) as web:
+            expect(page.locator("#streams .badge")).to_have_text("Clear")
+            expect(page.get_by_label("Name", exact=True)).to_have_value("stairs")
+            page.reload()
+            page.get_by_role("button", name="Use this camera").click()
+            expect(page.locator("#streams .badge")).to_have_text("Clear")
+            assert [(s["name"], len(s["masks"])) for s in web.snapshot()["streams"]] == [("browser", 1)]
 
 
 def test_the_token_opens_the_page(monkeypatch):

@@ -1,7 +1,7 @@
 // Alerts: the open ones, and those that are past.
 
 import { countFold, find, findAll, fromTemplate, toast, write } from "./dom.js";
-import { capital, delay, percent, timeOfDay } from "./format.js";
+import { capital, delay, percent, plural, timeOfDay } from "./format.js";
 import { label } from "./icons.js";
 import { observations } from "./observations.js";
 import { act } from "./server.js";
@@ -25,9 +25,9 @@ function holdStill() {
   settling = setTimeout(() => find("main").classList.remove("settling"), SETTLE);
 }
 
-async function mark(ids, value) {
+async function mark(ids, value, more = {}) {
   holdStill();
-  await act("/api/alerts/mark", { ids, mark: value || null });
+  await act("/api/alerts/mark", { ids, mark: value || null, ...more });
   holdStill();
 }
 
@@ -67,8 +67,10 @@ function add(alert) {
     cards.set(alert.id, build(alert));
   }
   state.alerts.set(alert.id, alert);
-  const past = cards.size > MAX_CARDS && [...state.alerts.values()].find(({ open }) => !open);
-  if (past) remove(past.id);
+  if (cards.size <= MAX_CARDS) return;
+  // The same one gives way as on the server: the oldest that is dealt with, or else the oldest of the least grave.
+  const claim = ({ open, severity }) => (open ? -GRAVEST_FIRST.indexOf(severity) : -Infinity);
+  remove([...state.alerts.values()].slice(0, -1).reduce((least, one) => (claim(one) < claim(least) ? one : least)).id);
 }
 
 /** `today` counts because an alert's time gains its date at midnight. */
@@ -100,8 +102,11 @@ export function sortAlerts() {
     older.set(list, card);
     update(card, alert, today);
   }
-  find("#no-alerts").hidden = open.children.length > 0;
-  find("#acknowledge-all").hidden = open.children.length < 2;
+  const unshown = state.pulse.unshown_alerts;
+  find("#unshown-alerts").hidden = !unshown;
+  write(find("#unshown-alerts"), unshown && `${plural(unshown, "more open alert")} that this page has no room for.`);
+  find("#no-alerts").hidden = open.children.length > 0 || unshown > 0;
+  find("#acknowledge-all").hidden = open.children.length < 2 && !unshown;
   countFold(find("#history"), past.children.length);
 }
 
@@ -117,5 +122,5 @@ export function showAlerts(alerts) {
 }
 
 find("#acknowledge-all").onclick = () => {
-  mark([...state.alerts.values()].filter(({ open }) => open).map(({ id }) => id), "acknowledged");
+  mark([...state.alerts.values()].filter(({ open }) => open).map(({ id }) => id), "acknowledged", { unshown: true });
 };

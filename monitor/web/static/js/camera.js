@@ -21,6 +21,22 @@ function snapshot(video, canvas, size) {
   return new Uint8Array(bytes.length).map((_, place) => bytes.charCodeAt(place));
 }
 
+/**
+ * The monitor keeps zones and masks by a camera's id, so the id is the same whenever this browser uses this
+ * camera. It rests on a cookie, since the browser's other stores differ with the monitor's port.
+ */
+async function identify(track, stopped) {
+  const browser = document.cookie.match(/(?:^|; )monitor-browser=([\w-]+)/)?.[1] ?? crypto.randomUUID();
+  document.cookie = `monitor-browser=${browser}; max-age=${400 * 86400}; samesite=strict`;
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(browser + track.label));
+  // Two cameras of one make have one label, and may be on in two tabs at once.
+  for (let copy = 1; ; copy++) {
+    const id = `${new BigUint64Array(digest)[0].toString(36)}-${copy}`;
+    const take = (resolve) => navigator.locks.request(id, { ifAvailable: true }, (lock) => (resolve(lock), lock && stopped));
+    if (await new Promise(take)) return id;
+  }
+}
+
 /** Starts sending frames, and gives a function that stops. `sent` gets each answer, and the others any trouble. */
 export async function startCamera({ fps, size }, { sent, failed, ended }) {
   if (!navigator.mediaDevices) throw new Error("a browser offers it only on localhost or over HTTPS");
@@ -30,7 +46,8 @@ export async function startCamera({ fps, size }, { sent, failed, ended }) {
   const [track] = media.getVideoTracks();
   const video = Object.assign(document.createElement("video"), { srcObject: media, muted: true, playsInline: true });
   const canvas = document.createElement("canvas");
-  const path = `/api/cameras/${crypto.randomUUID()}`;
+  let release;
+  const path = `/api/cameras/${await identify(track, new Promise((resolve) => (release = resolve)))}`;
   const ticker = new Worker("/static/js/ticker.js");
   let sending = null;
   let shownTime = null;
@@ -58,5 +75,6 @@ export async function startCamera({ fps, size }, { sent, failed, ended }) {
     removeEventListener("pagehide", sayOff);
     await sending;
     await sayOff();
+    release();
   };
 }

@@ -1,10 +1,10 @@
 // The camera demo's guide: from the camera to a spoken warning, with three things to stage at a desk.
 
-import { element, find, write } from "./dom.js";
+import { element, find, findAll, write } from "./dom.js";
 import { cameraStream } from "./inputs.js";
 import { act } from "./server.js";
 import { chooseSound } from "./sound.js";
-import { state } from "./state.js";
+import { now, state } from "./state.js";
 
 const STAGINGS = [
   {
@@ -46,14 +46,17 @@ const STAGINGS = [
 ];
 
 const guide = find("#guide");
+let stagedAt = now();
 
 async function stage({ zone }) {
   const stream = cameraStream();
+  stagedAt = now();
   for (const { name } of state.streams.get(stream).zones) {
     if (name !== zone.name && STAGINGS.some((other) => other.zone.name === name)) await act("/api/zones/remove", { stream, name });
   }
   await act("/api/zones", { stream, zone });
-  find("#streams .picture").scrollIntoView({ block: "nearest", behavior: "smooth" });
+  const card = findAll(".stream").find(({ dataset }) => dataset.name === stream);
+  find(".picture", card).scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
 
 export function showGuide() {
@@ -61,14 +64,17 @@ export function showGuide() {
   if (guide.hidden) return;
   const zones = state.streams.get(cameraStream())?.zones;
   const staged = STAGINGS.find(({ zone }) => zones?.some(({ name }) => name === zone.name));
-  const warned = staged && [...state.alerts.values()].some(({ rule }) => rule === `zone:${staged.zone.name}`);
+  const warned = staged && [...state.alerts.values()].some(({ rule, at }) => rule === `zone:${staged.zone.name}` && at > stagedAt);
   STAGINGS.forEach((staging, index) => {
     Object.assign(find(".row", guide).children[index], { disabled: !zones, ariaPressed: staging === staged });
   });
-  let step = "Press “Use this camera”, and turn up the sound. The pictures go no further than the monitor.";
+  const { takes_words: chat, model } = state.setup;
+  const where = chat ? `The pictures are sent to ${model} all the time that the camera is on.` : "The pictures go no further than the monitor.";
+  let step = `Press “Use this camera”, and turn up the sound. ${where}`;
   if (zones) step = staged?.how ?? "Choose something to stage. It draws a box on the picture, and nothing is really dangerous.";
-  if (warned) step = "That was the warning. Go back, wait three seconds, and it will warn again. Or stage another, or add a zone of your own.";
-  write(find("p", guide), step);
+  if (zones && !staged && chat) step += " Or tell the model what to look out for, under the picture, and open the stage view.";
+  write(find(".step", guide), step);
+  find(".warned", guide).hidden = !warned;
 }
 
 for (const staging of STAGINGS) {

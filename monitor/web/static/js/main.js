@@ -9,6 +9,7 @@ import { offerInputs } from "./inputs.js";
 import { line } from "./observations.js";
 import { follow } from "./server.js";
 import { announce } from "./sound.js";
+import { showStage } from "./stage.js";
 import { now, state } from "./state.js";
 import { showStatus, showUsage } from "./status.js";
 import { refreshStreams, showStream, showStreams } from "./streams.js";
@@ -75,6 +76,7 @@ function hear(kind, body) {
   if (!greeted) return;
   showStatus();
   showGuide();
+  showStage();
 }
 
 function lose() {
@@ -82,6 +84,7 @@ function lose() {
   state.lostAt = now();
   refreshStreams();
   showStatus();
+  showStage();
   announce("This page has lost the monitor.", "blind");
 }
 

@@ -5,6 +5,7 @@ import { duration, plural, timeOfDay } from "./format.js";
 export const KINDS = {
   clear: "Clear",
   doubtful: "Under the threshold",
+  ongoing: "Hazard going on",
   suppressed: "Suppressed",
   alert: "Alert",
   asked: "Asked",
@@ -17,6 +18,7 @@ export const timeOf = ({ when, at }) => when ?? timeOfDay(at);
 
 export function describeMoment(moment) {
   const { kind, at, until, window, note, count } = moment;
-  const length = window ? count > 1 && plural(count, "window") : until ? `for ${duration(until - at)}` : "ever since";
+  let length = count > 1 && plural(count, window ? "window" : "time");
+  if (kind === "blind" || kind === "stopped") length = until ? `for ${duration(until - at)}` : "ever since";
   return `${timeOf(moment)} · ${KINDS[kind]}${length ? `, ${length}` : ""}${note ? `: ${note}` : ""}`;
 }

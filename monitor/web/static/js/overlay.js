@@ -17,7 +17,8 @@ function heat(confidence, stream) {
   return confidence >= threshold ? "hot" : confidence >= threshold / 2 ? "warm" : "calm";
 }
 
-function describeFact(fact) {
+function describeFact(fact, live) {
+  if (!live && !fact?.cause) return "not watched: there is no live picture";
   if (!fact) return "starting";
   if (fact.cause) return `not watched: ${fact.cause}`;
   if (fact.arrives_in > 0) return `in ${fact.arrives_in.toFixed(1)} s`;
@@ -31,7 +32,7 @@ export function drawScene(card, stream) {
   const [shapes, tags] = [[], []];
   for (const { name, corners } of zones) {
     const fact = facts.find((one) => one.name === name);
-    const tone = heat(fact?.confidence ?? 0, stream);
+    const tone = stream.live && !fact?.cause ? heat(fact?.confidence ?? 0, stream) : "unwatched";
     const [xs, ys] = [0, 1].map((axis) => corners.map((corner) => corner[axis]));
     shapes.push(outline(corners, `zone ${tone}`));
     tags.push(tag(name, [Math.min(...xs), Math.min(...ys)], tone));
@@ -55,12 +56,13 @@ export function drawScene(card, stream) {
 
 /** One bar for each zone, and one for the model's likeliest hazard, however unsure it is. */
 export function showGuesses(list, stream) {
+  const live = stream.live && !state.lostAt;
   const guesses = (stream.ended ? [] : stream.zones).map(({ name }) => {
     const fact = stream.scene?.zones?.find((one) => one.name === name);
-    return { words: `${capital(name)}: ${describeFact(fact)}`, confidence: fact?.confidence ?? 0 };
+    return { words: `${capital(name)}: ${describeFact(fact, live)}`, confidence: (live && fact?.confidence) || 0 };
   });
   const { guess } = stream;
-  if (guess && stream.frame && !stream.ended) guesses.push({ words: `Best guess: ${guess.hazard}`, ...guess });
+  if (guess && live && !stream.blind) guesses.push({ words: `Best guess: ${guess.hazard}`, ...guess });
   list.hidden = !guesses.length;
   while (list.children.length > guesses.length) list.lastChild.remove();
   guesses.forEach(({ words, confidence }, index) => {

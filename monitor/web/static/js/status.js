@@ -46,6 +46,7 @@ export function showUsage(hour) {
     // The embedded model has no tokens, and without prices a spend of zero would be a guess.
     hour.input_tokens > 0 && figure("Tokens", hour.input_tokens + hour.output_tokens, null, COMPACT),
     (hour.cost > 0 || spend != null) && figure("Spend", hour.cost, spend, MONEY),
+    hour.input_tokens > 0 && !hour.cost && spend == null && element("div", "", element("dt", "", "Spend"), element("dd", "", "no prices set")),
   ];
   find("#usage").replaceChildren(...figures.filter(Boolean));
 }

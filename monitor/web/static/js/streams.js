@@ -10,7 +10,9 @@ import { eventLine } from "./observations.js";
 import { drawScene, showGuesses } from "./overlay.js";
 import { act, frameUrl } from "./server.js";
 import { can, now, silencesOf, standing, state, waited } from "./state.js";
+import { enterStage } from "./stage.js";
 import { showTimeline } from "./timeline.js";
+import { showWatchFor } from "./watch-for.js";
 import { refreshWindow } from "./window.js";
 import { showZones } from "./zones.js";
 
@@ -36,11 +38,12 @@ function build(name) {
   const card = fromTemplate("#stream-card");
   card.dataset.name = name;
   write(find("h3", card), name);
-  find("img", card).alt = plain(`The newest frame of ${name}`);
+  find(".picture img", card).alt = plain(`The newest frame of ${name}`);
   const silence = (seconds) => act("/api/silence", { stream: name, seconds });
   for (const button of findAll("[data-seconds]", card)) button.onclick = () => silence(+button.dataset.seconds);
   find(".dismiss", card).onclick = () => act("/api/dismiss", { stream: name });
-  const slider = find("input", card);
+  find(".to-stage", card).onclick = () => enterStage(card);
+  const slider = find(".adjust input", card);
   const tune = async (threshold) => {
     if (!(await act("/api/threshold", { stream: name, threshold }))) showThreshold(card, state.streams.get(name));
   };
@@ -52,20 +55,20 @@ function build(name) {
 
 function describeSlider(card, threshold) {
   const words = threshold === null ? "as configured" : `alerts from ${percent(threshold)} confidence`;
-  find("input", card).ariaValueText = words;
+  find(".adjust input", card).ariaValueText = words;
   write(find("output", card), words);
 }
 
 function showThreshold(card, stream) {
   const threshold = stream.threshold ?? state.setup.threshold;
-  find("input", card).value = 100 - 100 * (threshold ?? 0.5);
+  find(".adjust input", card).value = 100 - 100 * (threshold ?? 0.5);
   find(".reset", card).hidden = stream.threshold === null;
   describeSlider(card, threshold);
 }
 
 /** Loads one frame at a time, so that a slow link shows fewer frames rather than none. */
 function showPicture(card) {
-  const picture = find("img", card);
+  const picture = find(".picture img", card);
   const stream = state.streams.get(card.dataset.name);
   const key = stream?.frame;
   find(".picture", card).hidden = !key;
@@ -73,7 +76,7 @@ function showPicture(card) {
   picture.dataset.key = key;
   picture.onerror = () => showPicture(card);
   picture.onload = () => {
-    find(".stage", card).style.setProperty("--ratio", picture.naturalWidth / picture.naturalHeight);
+    find(".canvas", card).style.setProperty("--ratio", picture.naturalWidth / picture.naturalHeight);
     drawScene(card, stream);
     showPicture(card);
   };
@@ -117,6 +120,7 @@ function refresh(card, stream) {
   const stale = now() - stream.frame_at > Math.max(STALE, 3 / state.setup.video.fps);
   find(".picture", card).classList.toggle("old", stream.ended || stale || Boolean(state.lostAt));
   write(find(".look", card), describeLook(stream));
+  showGuesses(find(".guesses", card), stream);
   showEntities(find(".entities", card), stream);
   showLessons(find(".lessons", card), stream.lessons);
   showSilences(find(".silenced", card), stream);
@@ -141,13 +145,14 @@ function update(stream) {
   ].filter(Boolean);
   find(".cause", card).hidden = !causes.length;
   write(find(".cause", card), causes.join("\n"));
-  find(".dismiss", card).hidden = !causes.length || !can("tell");
+  find(".dismiss", card).hidden = !stream.dismissable || !can("tell");
   find(".adjust", card).hidden = stream.ended || !can("tell");
   write(find(".from", card), stream.timeline.length ? `From ${timeOf(stream.timeline[0])}` : "");
   if (stream.threshold !== before?.threshold) showThreshold(card, stream);
   showPicture(card);
-  if (find("img", card).dataset.key === before?.frame && stream.frame === before?.frame) drawScene(card, stream);
-  showGuesses(find(".guesses", card), stream);
+  if (find(".picture img", card).dataset.key === before?.frame && stream.frame === before?.frame) drawScene(card, stream);
+  find(".to-stage", card).hidden = !stream.frame || stream.ended;
+  showWatchFor(find(".watch-for", card), stream, before);
   showZones(card, stream);
   showTail(card, stream, before);
   showTimeline(find(".timeline", card), stream);
@@ -167,8 +172,12 @@ export function showStream(stream) {
   count();
 }
 
+/** Cards stay through a reconnection, and with them whatever the person has typed or drawn. */
 export function showStreams(streams) {
-  [...cards.keys()].forEach(remove);
+  for (const [name, card] of cards) {
+    if (streams.some((stream) => stream.name === name)) find(".timeline", card).replaceChildren();
+    else remove(name);
+  }
   streams.toSorted((one, other) => one.name.localeCompare(other.name)).forEach(update);
   count();
 }

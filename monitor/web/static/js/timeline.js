@@ -26,7 +26,7 @@ export function showTimeline(strip, { name, timeline }) {
     if (JSON.stringify(button.moment) === JSON.stringify(moment)) continue;
     button.moment = moment;
     button.dataset.kind = moment.kind;
-    button.classList.toggle("long", moment.count > 1 || !moment.window);
+    button.classList.toggle("long", moment.count > 1 || ["blind", "stopped"].includes(moment.kind));
     button.title = button.ariaLabel = plain(describeMoment(moment));
     button.onclick = () => openMoment(name, moment);
   }

@@ -1,4 +1,4 @@
-// The dialog that shows what was sent to the model, and what came back.
+// The dialog that explains a moment: what was sent to the model and what came back, or an alert and its evidence.
 
 import { element, find, write } from "./dom.js";
 import { capital, delay, percent, plural } from "./format.js";
@@ -12,7 +12,8 @@ const HELD = {
   silence: "silenced",
   repeat: "a repeat",
   budget: "over the budget",
-  taught: "like a line that was marked as a false alarm",
+  unconfirmed: "not yet seen twice",
+  taught: "a line that was marked as a false alarm",
 };
 
 const dialog = find("#window");
@@ -51,7 +52,15 @@ function describeWindow({ query, assessment, suppressed }) {
   ];
 }
 
-/** A folded moment stands for `count` windows in a row. `back` counts from the newest of them. */
+function describeAlert({ id, hazard, severity, confidence, reason, advice, evidence }) {
+  return [
+    heading(`${capital(severity)} alert, ${percent(confidence)} confidence`),
+    ...[hazard, reason, advice].filter(Boolean).map((text) => element("p", "", text)),
+    element("div", "evidence", ...observations(evidence, id)),
+  ];
+}
+
+/** A folded moment stands for `count` windows, or alerts, in a row. `back` counts from the newest of them. */
 export async function openMoment(stream, moment, { back = 0, alert = null } = {}) {
   const showing = (shown = { stream, moment, back, alert });
   const timeline = state.streams.get(stream)?.timeline ?? [];
@@ -69,12 +78,11 @@ export async function openMoment(stream, moment, { back = 0, alert = null } = {}
   body.replaceChildren(element("p", "", describeMoment(moment)));
   if (moment.count > 1) body.append(note(`This is number ${moment.count - back} of them.`));
   if (!dialog.open) dialog.showModal();
-  if (!moment.window) return;
-  const window = moment.window.replace(/\d+$/, (number) => number - back);
-  const parts = await request(`/api/windows/${window}`).then(describeWindow, (error) => [
-    note(`${capital(error.message)}. Only an alert's evidence is stored.`),
-    element("div", "evidence", ...observations(alert?.evidence ?? [], alert?.id)),
-  ]);
+  const window = moment.window?.replace(/\d+$/, (number) => number - back);
+  const place = new URLSearchParams({ stream, back, ...(window && { window }) });
+  const told = alert && !back ? [alert] : moment.alerts ? await request(`/api/moments/${moment.id}?${place}`).catch(() => []) : [];
+  const gone = (error) => [note(`${capital(error.message)}. Only an alert's evidence is stored.`), ...told.flatMap(describeAlert)];
+  const parts = window ? await request(`/api/windows/${window}`).then(describeWindow, gone) : told.flatMap(describeAlert);
   if (shown === showing) body.append(...parts);
 }
 

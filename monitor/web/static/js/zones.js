@@ -1,31 +1,59 @@
-// A camera's zones: their list, the form that edits one, and teaching by example.
+// A camera's zones and privacy masks: their lists, and the forms that draw them.
 
-import { find, findAll, fromTemplate, write } from "./dom.js";
+import { element, find, fromTemplate, write } from "./dom.js";
 import { rectangle, startDrawing } from "./drawing.js";
+import { offerTeaching, showExamples } from "./examples.js";
 import { act, post } from "./server.js";
 import { can, state } from "./state.js";
 
 const WORDS = ["name", "hazard", "reason", "advice", "severity", "when", "by"];
 const BLANK = { corners: rectangle([0.35, 0.35], [0.65, 0.75]), severity: "warning", when: "heading", by: "auto", after: 0, guarded: ["person"] };
 
-function edit(card, zone) {
+/** Opens a form under the picture, with an outline to shape. `send` closes it, or shows why it can't. */
+function openForm(card, template, corners) {
   card.stopEditing?.();
-  const stream = card.dataset.name;
-  const form = fromTemplate("#zone-form");
-  const fields = form.elements;
-  const drawing = startDrawing(find(".stage", card), zone.corners);
-  for (const name of [...WORDS, "after"]) fields[name].value = zone[name] ?? "";
-  fields.objects.value = zone.guarded.join(", ");
+  const form = fromTemplate(template);
+  const drawing = startDrawing(find(".canvas", card), corners);
 
   async function send(path, body) {
     try {
-      await post(path, { stream, ...body });
+      await post(path, { stream: card.dataset.name, ...body });
       card.stopEditing();
-      find(".add-zone", card).focus();
-    } catch (error) {
-      write(find(".error", form), `That did not work: ${error.message}.`);
+      find(".add-zone", card).focus({ preventScroll: true });
+    } catch ({ message }) {
+      // A refusal begins with the field's key, and the person knows the field by its label.
+      const labelled = (key) => form.elements[key]?.labels?.[0].firstChild.textContent;
+      write(find(".error", form), `That did not work: ${message.replace(/^\w+/, (key) => (labelled(key) ? `“${labelled(key)}”` : key))}.`);
     }
   }
+
+  card.stopEditing = () => {
+    drawing.close();
+    form.remove();
+    card.stopEditing = null;
+  };
+  find(".cancel", form).onclick = card.stopEditing;
+  find(".corner", form).onclick = drawing.addCorner;
+  find(".picture", card).after(form);
+  find("input, button", form).focus({ preventScroll: true });
+  find(".picture", card).scrollIntoView({ block: "nearest" });
+  return { form, drawing, send };
+}
+
+function addMask(card) {
+  const { form, drawing, send } = openForm(card, "#mask-form", BLANK.corners);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    send("/api/masks", { mask: { polygon: drawing.corners() } });
+  };
+}
+
+function edit(card, zone) {
+  const stream = card.dataset.name;
+  const { form, drawing, send } = openForm(card, "#zone-form", zone.corners);
+  const fields = form.elements;
+  for (const name of [...WORDS, "after"]) fields[name].value = zone[name] ?? "";
+  fields.objects.value = zone.guarded.join(", ");
 
   form.onsubmit = (event) => {
     event.preventDefault();
@@ -41,16 +69,8 @@ function edit(card, zone) {
     if (taken) write(find(".error", form), "There is already a zone with that name.");
     else send("/api/zones", { zone: changed, replaces: zone.name });
   };
-  card.stopEditing = () => {
-    drawing.close();
-    form.remove();
-    card.stopEditing = null;
-  };
-  find(".cancel", form).onclick = card.stopEditing;
-  find(".corner", form).onclick = drawing.addCorner;
-  Object.assign(find(".remove", form), { hidden: !zone.name, onclick: () => send("/api/zones/remove", { name: zone.name }) });
-  find(".picture", card).after(form);
-  fields.name.focus({ preventScroll: true });
+  const sure = () => (!zone.safe && !zone.dangerous) || confirm("Delete this zone, and all its examples?");
+  Object.assign(find(".remove", form), { hidden: !zone.name, onclick: () => sure() && send("/api/zones/remove", { name: zone.name }) });
 }
 
 function row(card, name) {
@@ -59,26 +79,34 @@ function row(card, name) {
   item.dataset.name = name;
   write(find("strong", item), name);
   find(".edit", item).onclick = () => edit(card, state.streams.get(stream).zones.find((zone) => zone.name === name));
-  for (const button of findAll("[data-lesson]", item)) {
-    button.onclick = () => act("/api/zones/teach", { stream, name, lesson: button.dataset.lesson || null });
-  }
+  offerTeaching(item, stream, name);
   return item;
 }
 
+function showMasks(list, { name: stream, masks }) {
+  if (list.dataset.shown === JSON.stringify(masks)) return;
+  list.dataset.shown = JSON.stringify(masks);
+  const rows = masks.map((polygon, index) => {
+    const remove = element("button", "plain", "Remove");
+    remove.ariaLabel = `Remove privacy mask ${index + 1}`;
+    remove.onclick = () => act("/api/masks/remove", { stream, mask: { polygon } });
+    return element("li", "", element("strong", "", `Privacy mask ${index + 1}`), remove);
+  });
+  list.replaceChildren(...rows);
+}
+
+/** An open form is left alone, so that what was typed outlasts a lost camera or a restart of the monitor. */
 export function showZones(card, stream) {
   const section = find(".zones", card);
   section.hidden = !can("zoning") || !stream.frame || stream.ended;
-  if (section.hidden) return card.stopEditing?.();
+  if (section.hidden) return;
   find(".add-zone", card).onclick = () => edit(card, BLANK);
-  const list = find("ul", section);
+  find(".add-mask", card).onclick = () => addMask(card);
+  showMasks(find(".masks", section), stream);
+  const list = find(".drawn", section);
   const names = stream.zones.map(({ name }) => name);
   if (JSON.stringify(names) !== JSON.stringify([...list.children].map((item) => item.dataset.name))) {
     list.replaceChildren(...names.map((name) => row(card, name)));
   }
-  stream.zones.forEach((zone, index) => {
-    const item = list.children[index];
-    for (const lesson of ["safe", "dangerous"]) write(find(`[data-lesson="${lesson}"] .count`, item), zone[lesson]);
-    find('[data-lesson=""]', item).hidden = !zone.safe && !zone.dangerous;
-    if (!zone.guarded.length && !(zone.safe && zone.dangerous)) find("details", item).open = true;
-  });
+  stream.zones.forEach((zone, index) => showExamples(list.children[index], stream, zone));
 }
