@@ -34,7 +34,9 @@ _SET_UP = """
 
 def reply_scope(settings: ModelSettings) -> dict[str, Any]:
     """The settings that belong in a reply's key. The arguments of a user's own model are among them."""
-    return settings.model_dump(include=_SHAPES_THE_REPLY | set(settings.model_extra or ()))
+    # The effort only where it is set, so that caches from before there was such a key still match.
+    effort = {"reasoning_effort"} if settings.reasoning_effort else set()
+    return settings.model_dump(include=_SHAPES_THE_REPLY | effort | set(settings.model_extra or ()))
 
 
 class ReplyCache:

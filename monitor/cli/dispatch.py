@@ -58,9 +58,9 @@ def dispatch(
 
 
 def _parse(parser: argparse.ArgumentParser, words: Sequence[str]) -> argparse.Namespace:
-    from monitor.core.secrets import mask_urls
+    from monitor.core.secrets import mask_address
 
     args, unknown = parser.parse_known_intermixed_args(words)
     if unknown:  # argparse would quote them whole, and one may be a camera's URL.
-        parser.error(f"unrecognized arguments: {' '.join(map(mask_urls, unknown))}")
+        parser.error(f"unrecognized arguments: {' '.join(map(mask_address, unknown))}")
     return args

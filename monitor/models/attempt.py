@@ -1,20 +1,24 @@
 """One call to a provider: held to its deadline, counted and priced, and failing only as ModelError."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 
 from monitor.core.secrets import redact
 from monitor.core.types import Usage
-from monitor.models.base import DeadlineError, Model, ModelError, Reply, Request, Wrapper
+from monitor.models.base import DeadlineError, Model, ModelError, Reply, Request, Wrapper, picture_size
 from monitor.models.settings import ModelSettings
 
-_PICTURE_TOKENS = 1120  # What Gemini 3 charges. Most models charge less, and a cap must err on the safe side.
+# A cap must err on the safe side. This is Gemini 3's charge for 768 by 432, and for 384 by 216 at low detail.
+_PIXELS_A_TOKEN = 296
 _MAX_CAUSE = 500
 _MAX_SCANNED = 4000  # Of an error page, for secrets. Far more than is shown, so that none is shown by half.
 
 
 def estimate_tokens(*parts: str | bytes) -> int:
-    return sum(len(part) // 4 + 1 if isinstance(part, str) else _PICTURE_TOKENS for part in parts)
+    texts = sum(len(part) // 4 + 1 for part in parts if isinstance(part, str))
+    pixels = sum(math.prod(picture_size(part)) for part in parts if isinstance(part, bytes))
+    return texts + pixels // _PIXELS_A_TOKEN
 
 
 class Attempt(Wrapper):

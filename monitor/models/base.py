@@ -1,10 +1,13 @@
 """The one narrow way to call a language or vision model."""
 
+import io
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from monitor.core.types import Usage
+
+_USUAL_SIZE = 768, 432
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,16 @@ class Request:
     readable: Callable[[str], bool] = field(default=lambda text: True, compare=False, repr=False)
 
 
+def picture_size(jpeg: bytes) -> tuple[int, int]:
+    """The width and height, from the header alone. A picture that has none is the server's to refuse."""
+    from PIL import Image  # Not above: a user's class imports this module, and must stay light.
+
+    try:
+        return Image.open(io.BytesIO(jpeg)).size
+    except OSError:
+        return _USUAL_SIZE
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str  # Never empty, cut off, refused or blocked: those raise ModelError.
@@ -26,6 +39,8 @@ class Reply:
 
 class ModelError(Exception):
     """A call gave no usable reply. The message is the cause, fit to show: it holds no secret."""
+
+    status: int | None = None  # Of the HTTP answer, if that was an error.
 
     def __init__(
         self,

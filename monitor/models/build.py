@@ -1,10 +1,12 @@
 """Builds a model, with all its wrappers, from the config."""
 
+from contextlib import aclosing
+
 from monitor.core.errors import InputError
 from monitor.models.attempt import Attempt
 from monitor.models.base import Model
 from monitor.models.budget import Budget
-from monitor.models.endpoint import find_endpoint, quieten_transport_logs
+from monitor.models.endpoint import Endpoint, find_endpoint, quieten_transport_logs
 from monitor.models.ledger import Ledger, MemoryLedger
 from monitor.models.limit import Limit
 from monitor.models.own import OwnModel
@@ -24,6 +26,20 @@ def build_model(settings: ModelSettings, ledger: Ledger | None = None) -> Model:
     return Retry(Limit(budgeted, 1 if settings.in_process else settings.concurrency), settings.tries)
 
 
+async def shutdown_date(settings: ModelSettings) -> str | None:
+    """The day on which the provider will stop serving the model. Only OpenAI's API announces one."""
+    if settings.provider != "openai":
+        return None
+    from monitor.models.openai_chat import OpenAIModel
+
+    async with aclosing(OpenAIModel(settings, _openai_endpoint(settings))) as model:
+        return await model.shutdown_date()
+
+
+def _openai_endpoint(settings: ModelSettings) -> Endpoint:
+    return find_endpoint(settings.base_url, "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
+
+
 def _provider(settings: ModelSettings) -> Attempt:
     if settings.own is not None:
         return Attempt(OwnModel(settings.own, settings.name), settings)
@@ -39,7 +55,7 @@ def _provider(settings: ModelSettings) -> Attempt:
 
     quieten_transport_logs()
     if settings.provider == "openai":
-        endpoint = find_endpoint(settings.base_url, "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
+        endpoint = _openai_endpoint(settings)
         from monitor.models.openai_chat import OpenAIModel
 
         return Attempt(OpenAIModel(settings, endpoint), settings, endpoint.secrets)

@@ -52,6 +52,12 @@ def unreachable(error: BaseException) -> ModelError:
 
 def http_failure(status: int, body: object, headers: Mapping[str, str]) -> ModelError:
     """Sort an error answer into transient, final, or a fault of this one request."""
+    error = _sorted(status, body, headers)
+    error.status = status
+    return error
+
+
+def _sorted(status: int, body: object, headers: Mapping[str, str]) -> ModelError:
     whole = str(body)
     wait = _retry_after(headers, whole)
     detail = f"(HTTP {status}): {_message(body)}".removesuffix(": ")

@@ -1,6 +1,8 @@
 """Gemini, over generateContent."""
 
 import json
+from collections.abc import Set
+from functools import partial
 
 import httpx2
 from google import genai
@@ -10,6 +12,7 @@ from monitor.core.types import Usage
 from monitor.models import failures
 from monitor.models.base import ModelError, Reply, Request
 from monitor.models.endpoint import Endpoint
+from monitor.models.options import Option, ServerOptions, effort_for, options_for, small_pictures
 from monitor.models.settings import ModelSettings
 
 # The most dangerous scenes are the likeliest to be filtered, and they are the ones that matter.
@@ -22,6 +25,8 @@ _FILTERS_OFF = [
         types.HarmCategory.HARM_CATEGORY_SEXUALLY_EXPLICIT,
     )
 ]
+_NEAREST_LEVEL = {"none": "minimal", "max": "xhigh"}  # For the efforts that Gemini has no word for.
+_LOW = types.PartMediaResolution(level=types.PartMediaResolutionLevel.MEDIA_RESOLUTION_LOW)
 
 
 class GeminiModel:
@@ -33,13 +38,19 @@ class GeminiModel:
             vertexai=False, api_key=endpoint.key, http_options=types.HttpOptions(base_url=endpoint.base_url)
         )
         self._models = self._client.aio.models
+        self._options = ServerOptions()
 
     async def complete(self, request: Request) -> Reply:
+        return await self._options.send(options_for(self._settings, request), partial(self._ask, request))
+
+    async def _ask(self, request: Request, options: Set[Option]) -> Reply:
+        small = small_pictures(request) if "low_detail" in options else set()
+        effort = effort_for(self._settings, request) if "effort" in options else None
         try:
             response = await self._models.generate_content(
                 model=self.name.partition(":")[2],
-                contents=user_turn(request),
-                config=self._config(request),
+                contents=user_turn(request, small),
+                config=self._config(request, effort),
             )
         except errors.APIError as error:
             headers = getattr(error.response, "headers", {})
@@ -54,12 +65,14 @@ class GeminiModel:
         await self._client.aio.aclose()
         self._client.close()
 
-    def _config(self, request: Request) -> types.GenerateContentConfig:
+    def _config(self, request: Request, effort: str | None) -> types.GenerateContentConfig:
+        level = types.ThinkingLevel(_NEAREST_LEVEL.get(effort, effort)) if effort else None
         schema = request.schema if self._settings.structured else None
         return types.GenerateContentConfig(
             system_instruction=request.system,
             max_output_tokens=self._settings.max_output_tokens,
             temperature=self._settings.temperature,
+            thinking_config=types.ThinkingConfig(thinking_level=level) if level else None,
             response_mime_type="application/json" if schema else None,
             response_json_schema=schema,
             safety_settings=_FILTERS_OFF,
@@ -91,11 +104,13 @@ def _read(response: types.GenerateContentResponse) -> Reply:
     return Reply(text, usage)
 
 
-def user_turn(request: Request) -> types.Content:
+def user_turn(request: Request, small: Set[int] = frozenset()) -> types.Content:
     parts = [
         types.Part(text=part)
         if isinstance(part, str)
-        else types.Part.from_bytes(data=part, mime_type="image/jpeg")
-        for part in request.parts
+        else types.Part.from_bytes(
+            data=part, mime_type="image/jpeg", media_resolution=_LOW if place in small else None
+        )
+        for place, part in enumerate(request.parts)
     ]
     return types.Content(role="user", parts=parts)

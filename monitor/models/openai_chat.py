@@ -2,6 +2,9 @@
 
 import base64
 import json
+from collections.abc import Set
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import openai
@@ -12,6 +15,7 @@ from monitor.models import failures
 from monitor.models.attempt import estimate_tokens
 from monitor.models.base import ModelError, Reply, Request
 from monitor.models.endpoint import Endpoint
+from monitor.models.options import Option, ServerOptions, effort_for, options_for, small_pictures
 from monitor.models.settings import ModelSettings
 
 _CONTEXTS = {2**power for power in range(11, 19)}  # The sizes that people give a server.
@@ -22,7 +26,7 @@ class OpenAIModel:
         self.name = settings.name
         self._settings = settings
         self._hosted = endpoint.base_url is None
-        self._limited = True
+        self._options = ServerOptions()
         # Retries and the deadline are ours: the SDK's time-out is for each read, so a trickle outlasts it.
         self._client = openai.AsyncOpenAI(
             api_key=endpoint.key, base_url=endpoint.base_url, max_retries=0, timeout=None
@@ -31,15 +35,10 @@ class OpenAIModel:
         self._completions = self._client.chat.completions
 
     async def complete(self, request: Request) -> Reply:
-        limited = self._limited
-        try:
-            reply = await self._ask(request, limited=limited)
-        except ModelError as error:
-            # vLLM refuses a request unless the reply's whole limit fits. With none, it allows what is left.
-            if self._hosted or not (limited and error.unfit and failures.TOO_LONG.search(str(error))):
-                raise
-            reply = await self._ask(request, limited=False)
-            self._limited = False
+        wanted = options_for(self._settings, request)
+        if not self._hosted:
+            wanted.add("token_limit")
+        reply = await self._options.send(wanted, partial(self._ask, request))
         # Ollama cuts a long prompt to its context from the start, instructions and all, and says nothing.
         read = reply.usage.input_tokens
         if (
@@ -50,9 +49,8 @@ class OpenAIModel:
             raise ModelError(failures.START_DROPPED, unfit=True, usage=reply.usage)
         return reply
 
-    async def _ask(self, request: Request, *, limited: bool) -> Reply:
-        body = chat_body(self._settings, request, hosted=self._hosted)
-        body = {key: value for key, value in body.items() if limited or not key.endswith("_tokens")}
+    async def _ask(self, request: Request, options: Set[Option]) -> Reply:
+        body = chat_body(self._settings, request, hosted=self._hosted, options=options)
         try:
             completion = await self._completions.create(**body)
         except openai.APIStatusError as error:
@@ -63,20 +61,37 @@ class OpenAIModel:
             raise failures.not_a_reply() from None
         return read_completion(completion)
 
+    async def shutdown_date(self) -> str | None:
+        """None if there is none, or if the server does not say."""
+        try:
+            described = await self._client.models.retrieve(self.name.partition(":")[2], timeout=10)
+        except (openai.OpenAIError, ValueError):
+            return None
+        return getattr(described, "shutdown_date", None)
+
     async def aclose(self) -> None:
         await self._client.close()
 
 
-def chat_body(settings: ModelSettings, request: Request, *, hosted: bool) -> dict[str, Any]:
-    limit = settings.token_parameter or ("max_completion_tokens" if hosted else "max_tokens")
+def chat_body(
+    settings: ModelSettings, request: Request, *, hosted: bool, options: Set[Option] | None = None
+) -> dict[str, Any]:
+    """With all the options that apply, unless `options` names fewer."""
+    if options is None:
+        options = options_for(settings, request) | {"token_limit"}
+    small = small_pictures(request) if "low_detail" in options else set()
     arguments: dict[str, Any] = {
         "model": settings.name.partition(":")[2],
         "messages": [
             {"role": "system", "content": request.system},
-            {"role": "user", "content": _content(request.parts)},
+            {"role": "user", "content": _content(request.parts, small)},
         ],
-        limit: settings.max_output_tokens,
     }
+    if hosted or "token_limit" in options:
+        limit = settings.token_parameter or ("max_completion_tokens" if hosted else "max_tokens")
+        arguments[limit] = settings.max_output_tokens
+    if "effort" in options:
+        arguments["reasoning_effort"] = effort_for(settings, request)
     if request.schema is not None and settings.structured:
         schema = {"name": "reply", "strict": True, "schema": request.schema}
         arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -87,16 +102,19 @@ def chat_body(settings: ModelSettings, request: Request, *, hosted: bool) -> dic
     return arguments
 
 
-def _content(parts: tuple[str | bytes, ...]) -> str | list[dict[str, Any]]:
+def _content(parts: tuple[str | bytes, ...], small: Set[int]) -> str | list[dict[str, Any]]:
     texts = [part for part in parts if isinstance(part, str)]
     if len(texts) == len(parts):
         return "\n".join(texts)  # Some text-only servers take nothing but a string.
-    return [{"type": "text", "text": part} if isinstance(part, str) else _picture(part) for part in parts]
+    return [
+        {"type": "text", "text": part} if isinstance(part, str) else _picture(part, low=place in small)
+        for place, part in enumerate(parts)
+    ]
 
 
-def _picture(jpeg: bytes) -> dict[str, Any]:
+def _picture(jpeg: bytes, *, low: bool) -> dict[str, Any]:
     url = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-    return {"type": "image_url", "image_url": {"url": url}}
+    return {"type": "image_url", "image_url": {"url": url} | ({"detail": "low"} if low else {})}
 
 
 def read_completion(completion: object) -> Reply:
@@ -124,5 +142,16 @@ def read_completion(completion: object) -> Reply:
     if isinstance(content, list):  # Some servers give thinking and text as separate parts.
         content = "".join(part["text"] for part in content if part.get("type") == "text")
     if not content.strip():
+        content = _reply_in_reasoning(choice.message)
+    if not content:
         raise failures.empty(usage)
     return Reply(content, usage)
+
+
+def _reply_in_reasoning(message: object) -> str:
+    """LM Studio can put a reply there. It must be the whole text: JSON amid thoughts is only a draft."""
+    text = str(getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None))
+    with suppress(ValueError, RecursionError):
+        if isinstance(json.loads(text.strip().strip("`").removeprefix("json")), dict):
+            return text
+    return ""

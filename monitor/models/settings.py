@@ -48,6 +48,10 @@ class ModelSettings(Settings, frozen=True, hide_input_in_errors=True):
     # By default the first for OpenAI itself, and the second for other servers, which may ignore the first.
     token_parameter: Literal["max_completion_tokens", "max_tokens"] | None = None
     temperature: float | None = Field(default=None, ge=0, le=2)  # Reasoning models refuse one.
+    # Unset, it is low for a request with frames. "default" leaves it to the model.
+    reasoning_effort: (
+        Literal["default", "none", "minimal", "low", "medium", "high", "xhigh", "max"] | None
+    ) = None
     structured: bool = True  # Send the reply's JSON schema. Turn it off for a server that refuses one.
 
     input_price: NonNegativeFloat | None = None  # For a million tokens.

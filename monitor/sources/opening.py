@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from monitor.core.errors import InputError
+from monitor.core.secrets import mask_address
 from monitor.sources.base import Source
 from monitor.sources.frames.files import media_kind
 from monitor.sources.frames.stills import Stills
@@ -61,8 +62,7 @@ def _open(spec: str, fps: float, logs: LogSettings, follow: bool, trust: tuple[s
         return _open_path(Path(spec), fps, logs, follow)
     except OSError as error:
         # A URL with a slip in its "://" ends up here, with its password.
-        shown = re.sub(r"(?s)^.*:.*@|(?<=\?).*=.*", "***", spec)
-        raise InputError(f"{shown}: {error.strerror}") from None
+        raise InputError(f"{mask_address(spec)}: {error.strerror}") from None
 
 
 def _open_path(path: Path, fps: float, logs: LogSettings, follow: bool) -> Source:

@@ -90,6 +90,7 @@ class ModelServer:
         self.script = script
         self.requests = []
         self.most_in_flight = 0
+        self.shutdown_date = None
         self._in_flight = 0
         self._lock = threading.Lock()
         self._closing = threading.Event()
@@ -141,6 +142,9 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(CLEAR, {"id": "scripted", "shutdown_date": self.server.owner.shutdown_date})
+
     def do_POST(self):
         length = int(self.headers["Content-Length"])
         data = self.rfile.read(length)

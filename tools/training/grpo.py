@@ -55,6 +55,8 @@ def train(args: argparse.Namespace) -> None:
         raise InputError(f"{args.out} is not an empty folder; name another --out")
     examples = asyncio.run(examples_of(load_dataset(args.dataset, split=args.split).samples, args.seed))
     tokenizer = fetch(transformers.AutoTokenizer, args.model)
+    # A chat template writes its own start token. TRL would have Llama's or Gemma's tokenizer add a second.
+    tokenizer.backend_tokenizer.post_processor = None
     model = fetch(transformers.AutoModelForCausalLM, args.model, dtype=torch.float32)
     if args.layers:
         model.requires_grad_(False)
@@ -98,7 +100,7 @@ def train(args: argparse.Namespace) -> None:
         )
     trainer.train()
     model.save_pretrained(args.out)
-    tokenizer.save_pretrained(args.out)
+    fetch(transformers.AutoTokenizer, args.model).save_pretrained(args.out)
     (args.out / "steps.json").write_text(json.dumps(trainer.state.log_history, indent=1))
 
 
