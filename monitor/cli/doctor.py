@@ -3,7 +3,8 @@
 import argparse
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import aclosing, closing
+from contextlib import aclosing, closing, suppress
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from monitor.cli.dispatch import BAD_INPUT, UNASSESSED
 from monitor.config.settings import Config
 from monitor.core.errors import InputError
 from monitor.core.inputs import Observed
-from monitor.core.secrets import mask_urls
+from monitor.core.secrets import mask_address
 from monitor.core.text import plain
 from monitor.core.types import Observation, Query
 from monitor.engine.assembly import build_assessor, build_sources, prepare
@@ -21,7 +22,8 @@ from monitor.engine.entities import check_conditions
 from monitor.engine.feeds import StreamNames, feed_of, trouble_in
 from monitor.engine.threads import in_thread
 from monitor.journal.store import Journal
-from monitor.models.build import build_model
+from monitor.models.build import build_model, shutdown_date
+from monitor.models.settings import ModelSettings
 from monitor.rules import load_rules
 
 SOURCE_SECONDS = 20
@@ -50,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     sound &= _check("journal", partial(_try_journal, config, args.journal))
     sightings: list[Observed] = []
     for spec in args.sources:
-        sound &= _check(f"source {mask_urls(spec)}", partial(_try_source, config, spec, sightings))
+        sound &= _check(f"source {mask_address(spec)}", partial(_try_source, config, spec, sightings))
     if not args.sources:  # Many users have no camera and need none. Nor is it shown to a model unasked.
         _check("camera 0", partial(_try_source, config, "0", []), failure="note")
     if config.conditions:
@@ -59,13 +61,17 @@ def run(args: argparse.Namespace) -> int:
     probes = {bool(sighting.jpeg): sighting for sighting in sightings} or {False: _PROBE}
     part = f"model {config.assessed_by}"
     answers = [_check(part, partial(_try_model, config, probe)) for probe in probes.values()]
+    models = [config.model, config.model.of_fallback()]
     if (verifier := config.assessor.verifier) is not None:  # A harmless probe would never reach it.
         alone = {
             "model": config.model.model_copy(update={"name": verifier}),
             "assessor": config.assessor.model_copy(update={"verifier": None}),
         }
-        ask = partial(_try_model, config.model_copy(update=alone))
-        answers += [_check(f"verifier {verifier}", partial(ask, probe)) for probe in probes.values()]
+        checking = config.model_copy(update=alone)
+        answers += [_check(f"verifier {verifier}", partial(_try_model, checking, p)) for p in probes.values()]
+        models.append(checking.model)
+    for model in filter(None, models):
+        _tell_of_shutdown(model)
     return BAD_INPUT if not sound else 0 if all(answers) else UNASSESSED
 
 
@@ -114,6 +120,13 @@ async def _first_sighting(config: Config, spec: str) -> Observed:
     except TimeoutError:
         raise InputError(f"nothing came in {SOURCE_SECONDS} s") from None
     raise InputError("it is empty")
+
+
+def _tell_of_shutdown(model: ModelSettings) -> None:
+    with suppress(InputError):  # A missing key is the model's own check to report.
+        if day := asyncio.run(shutdown_date(model)):
+            when = "will be" if str(day) > date.today().isoformat() else "was"
+            _say("note", f"model {model.name}", f"it {when} shut down on {day}, so choose a newer one")
 
 
 def _try_model(config: Config, probe: Observed) -> str:

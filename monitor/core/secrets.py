@@ -7,7 +7,7 @@ from urllib.parse import quote, quote_plus, unquote
 
 _AFTER_SCHEME = re.compile(r"(?<=://)\S*")
 # Cameras and services take secrets in the query, and some in the path, as in "/user=a&password=b".
-_PRIVATE_TAIL = re.compile(r"[?;].*|(?<=/)[^/]*=.*", re.DOTALL)
+_PRIVATE_TAIL = re.compile(r"[?;].*|(?<=/)[^/?;]*=.*", re.DOTALL)
 _ADDRESS = re.compile(r":.*@|[?&;/]\w+=", re.DOTALL)  # With or without a whole "://".
 
 

@@ -42,15 +42,15 @@ def test_the_script_in_the_docs_makes_a_table_of_two_models(tmp_path, monkeypatc
     assert len(script.splitlines()) <= 20
     towel = hazard("A tea towel left beside the flame", reason="The cloth can catch fire.")
 
-    def mini_knows_one(request):
-        return [towel] * ("mini" in request.body["model"] and "towel" in newest(request))
+    def large_knows_one(request):
+        return [towel] * ("LARGE" in request.body["model"] and "towel" in newest(request))
 
-    with ModelServer(mini_knows_one) as server:
+    with ModelServer(large_knows_one) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.base_url())
         monkeypatch.chdir(tmp_path)
         exec(script + more, {"__name__": "__main__"})
     found = [(row["model"], float(row["hit_rate"])) for row in rows_of(tmp_path / "results" / "table.csv")]
-    assert found == [("openai:gpt-4.1-mini", 1 / 15), ("openai:gpt-4.1-nano", 0)]
+    assert found == [("openai:LARGE", 1 / 15), ("openai:SMALL", 0)]
     assert "The heartbeat, not the trigger" in capsys.readouterr().out
     assert {"table.md", "table.tex", "tests.csv", "plot.svg", "plot.pdf"} <= {
         f.name for f in tmp_path.glob("*/*")

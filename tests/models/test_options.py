@@ -6,6 +6,7 @@ import json
 import pytest
 from PIL import Image
 
+from monitor.cli import main
 from monitor.core.secrets import mask_address, mask_urls
 from monitor.models.attempt import estimate_tokens
 from monitor.models.base import ModelError, Request
@@ -130,3 +131,12 @@ def test_no_part_of_a_password_is_shown(address):
     if "://" in address and " " not in address:
         shown.append(mask_urls(f"can't open {address} now"))
     assert not any(part in text for text in shown for part in ("hun", "er2"))
+
+
+def test_doctor_gives_the_shutdown_date_and_no_password(server, capsys):
+    server.shutdown_date = "2999-01-14"
+    camera = f"{server.url}/user=admin&password=hunter2"
+    main(["doctor", camera, *server.options()])
+    said = "".join(capsys.readouterr())
+    assert "will be shut down on 2999-01-14" in said
+    assert f"source {server.url}/:" in said and "hunter2" not in said

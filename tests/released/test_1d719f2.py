@@ -1,5 +1,6 @@
 """What users stored with 1d719f2 opens whole, and a program written against its docs keeps working."""
 
+import itertools
 import json
 import re
 import sqlite3
@@ -96,10 +97,10 @@ def test_drawn_zones_are_kept_and_a_taught_one_still_alerts(model, tmp_path):
     pytest.importorskip("torch")
     stored = Path("zones.db-zones/zones.json")
     stored.write_text(stored.read_text().replace(WRITTEN_IN, str(Path.cwd())))
-    model.script, port = [[]], free_port()
+    model.script, port, shades = [[]], free_port(), itertools.cycle(range(7))
 
     def alerts_on_an_open_gate():
-        api(port, "cameras/one", gate(opened=True, number=1))
+        api(port, "cameras/one", gate(opened=True, number=next(shades)))
         return [alert["hazard"] for alert in api(port, "alerts")]
 
     with Site(tmp_path / "site") as site:
@@ -107,7 +108,7 @@ def test_drawn_zones_are_kept_and_a_taught_one_still_alerts(model, tmp_path):
         site.wait_for(lambda: listens(port))
         for stream, zones in json.loads(Path("zones.json").read_text()).items():
             assert among(zones, api(port, f"zones?stream={stream}"))
-        site.wait_for(lambda: alerts_on_an_open_gate() == ["The stair gate is open"], seconds=600, every=0.5)
+        site.wait_for(lambda: alerts_on_an_open_gate() == ["The stair gate is open"], seconds=280, every=0.5)
 
 
 def test_recordings_under_the_default_gate_replay_with_their_labels(model):
