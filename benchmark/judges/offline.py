@@ -13,8 +13,8 @@ from functools import cache, lru_cache
 from benchmark.judges import vocabulary
 from benchmark.records import Verdict
 from benchmark.samples import Truth
+from monitor.core.policies.words import stem
 from monitor.rules import load_rules
-from monitor.rules.english import stem
 
 Terms = frozenset[str]
 

@@ -8,8 +8,8 @@ from monitor.assess.direct import DirectAssessor
 from monitor.assess.embedded import EmbeddedAssessor
 from monitor.assess.fallback import FallbackAssessor
 from monitor.assess.own import OwnAssessor
+from monitor.assess.second_opinion import SecondOpinionAssessor
 from monitor.assess.settings import AssessorSettings
-from monitor.assess.verifier import VerifiedAssessor
 from monitor.assess.verify import VerifyAssessor
 from monitor.assess.vote import VoteAssessor
 from monitor.core.errors import InputError
@@ -31,7 +31,7 @@ def assessor_class(settings: AssessorSettings, model: ModelSettings) -> type:
         return type(settings.own)
     if model.name != DEFAULT_MODEL:
         return _KINDS[settings.kind]
-    return EmbeddedAssessor if settings.verifier is None else VerifiedAssessor
+    return EmbeddedAssessor if settings.verifier is None else SecondOpinionAssessor
 
 
 def traits_of(settings: AssessorSettings, model: ModelSettings) -> Traits:
@@ -60,15 +60,19 @@ def build_with_fallback(
             return OwnAssessor(settings.own, settings.kind, model.timeout)
         if assessor_class(settings, model) is EmbeddedAssessor:
             return EmbeddedAssessor(settings, timeout=model.timeout)
-        if assessor_class(settings, model) is VerifiedAssessor:
+        if assessor_class(settings, model) is SecondOpinionAssessor:
             # An alert is waiting, so there is no time for a long run of retries.
             checks = model.model_copy(update={"name": settings.verifier, "tries": min(model.tries, 2)})
             verifier = model_of(checks, ledger)
-            return VerifiedAssessor(EmbeddedAssessor(settings, timeout=model.timeout), verifier, settings)
+            return SecondOpinionAssessor(
+                EmbeddedAssessor(settings, timeout=model.timeout), verifier, settings
+            )
         return build_assessor(settings, model_of(model, ledger))
 
     first, *fallbacks = in_turn(settings, model)
-    if settings.verifier and VerifiedAssessor not in (assessor_class(*each) for each in (first, *fallbacks)):
+    if settings.verifier and SecondOpinionAssessor not in (
+        assessor_class(*each) for each in (first, *fallbacks)
+    ):
         raise InputError(
             'assessor.verifier checks the embedded model, which is not in use: set model.name = "local",'
             ' or let a chat model check itself with assessor.kind = "verify"'

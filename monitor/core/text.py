@@ -5,12 +5,22 @@ import unicodedata
 
 # Escapes, line breaks, and the marks that reorder a line on screen.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_QUOTATION = re.compile("( Seen)?: “.*”")
 _UNITS = (("second", 1, 60, 0), ("minute", 60, 7200, 0), ("hour", 3600, 172_800, 1))
 
 
 def plain(text: str) -> str:
     """One line in which no character is a command to the terminal."""
     return _CONTROL.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], text)
+
+
+def with_quote(reason: str, line: str) -> str:
+    return f"{reason} Seen: “{line}”"
+
+
+def without_quote(text: str) -> str:
+    """An alert's title or reason, less the log line that the embedded model quotes in it."""
+    return _QUOTATION.sub("", text)
 
 
 def duration(seconds: float) -> str:

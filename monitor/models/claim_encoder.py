@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from monitor.models.encoders import DEVICE, fetch
+from monitor.models.encoders import DEVICE
+from monitor.models.hub import fetch
 from monitor.models.text_encoder import batches
 
 MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"

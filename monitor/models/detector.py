@@ -14,7 +14,7 @@ from monitor.core.errors import InputError
 from monitor.core.readings import Image
 from monitor.models.batching import Batcher
 from monitor.models.detection import Detection
-from monitor.models.encoders import fetch
+from monitor.models.hub import fetch
 from monitor.models.runtime import Recipe, Runtime, load_network
 
 _FAINT = 0.3  # Lower scores are dropped.

@@ -12,8 +12,6 @@ import platformdirs
 import torch
 from numpy.typing import NDArray
 
-from monitor.models.hub import fetch as fetch
-
 Vectors = NDArray[np.float32]
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")

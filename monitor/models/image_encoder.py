@@ -11,7 +11,8 @@ from transformers import PreTrainedTokenizerFast, SiglipTextModel, SiglipVisionM
 
 from monitor.models import siglip_int8
 from monitor.models.batching import Batcher
-from monitor.models.encoders import DEVICE, Vectors, dots, fetch
+from monitor.models.encoders import DEVICE, Vectors, dots
+from monitor.models.hub import fetch
 from monitor.models.runtime import Recipe, Runtime, load_network
 
 MODEL = "google/siglip-base-patch16-224"

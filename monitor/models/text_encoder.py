@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from monitor.models.encoders import DEVICE, Vectors, fetch
+from monitor.models.encoders import DEVICE, Vectors
+from monitor.models.hub import fetch
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _BATCH = 32

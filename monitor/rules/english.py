@@ -2,7 +2,7 @@
 
 import re
 
-from monitor.core.policies.words import stem as stem
+from monitor.core.policies.words import stem
 
 _WORD = re.compile(r"[^\W\d_]{1,40}|\d{1,9}")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\d])|\n+")

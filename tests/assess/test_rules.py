@@ -129,7 +129,7 @@ def test_with_every_rule_off_a_search_finds_nothing():
 )
 def test_a_person_s_search_lists_fitting_rules_first(words, first, never):
     titles = [rule.hazard.lower() for rule in RuleIndex(load_rules()).look_up(words, 4)]
-    assert all(word in title for word, title in zip(first, titles, strict=False))
+    assert all(word in title for word, title in zip(first, titles[: len(first)], strict=True))
     assert never not in " ".join(titles)
 
 

@@ -7,8 +7,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from monitor.core.policies.words import stem
 from monitor.rules import Rule
-from monitor.rules.english import STOP, sentences, stem, words
+from monitor.rules.english import STOP, sentences, words
 
 _NEAR = 4  # The words of a phrase may stand this far apart, in any order.
 _ARTICLES = ("a", "an", "the")

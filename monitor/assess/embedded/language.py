@@ -5,8 +5,9 @@ from functools import cache
 
 import py3langid
 
+from monitor.core.policies.words import stem
 from monitor.rules import load_rules
-from monitor.rules.english import STOP, stem, words
+from monitor.rules.english import STOP, words
 
 _WORD = re.compile(r"[^\W\d_]+")
 _LEAD = 12.0  # How much likelier than English another language must be, as a logarithm.

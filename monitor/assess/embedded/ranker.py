@@ -12,10 +12,11 @@ import numpy as np
 from pydantic import BaseModel
 
 from monitor.assess.embedded.cues import CueMatcher
+from monitor.core.policies.words import stem
 from monitor.models.encoders import Vectors, dots, known_vectors
 from monitor.models.text_encoder import MODEL
 from monitor.rules import Rule, RuleIndex
-from monitor.rules.english import stem, words
+from monitor.rules.english import words
 
 # These are written by `python -m tools.training.text`.
 WEIGHTS = Path(__file__).with_name("text_weights.json")

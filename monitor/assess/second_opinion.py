@@ -32,7 +32,7 @@ class _Answer:
         return (self.verdict is not None and self.verdict.holds) or 0 <= now - self.time < self.wait
 
 
-class VerifiedAssessor:
+class SecondOpinionAssessor:
     """A camera proposes one hazard on frame after frame, so an answer is kept while that goes on unbroken."""
 
     traits = Traits(free=True)

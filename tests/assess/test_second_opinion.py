@@ -6,8 +6,8 @@ import json
 import pytest
 
 from monitor.assess.build import build_with_fallback
+from monitor.assess.second_opinion import SecondOpinionAssessor
 from monitor.assess.settings import AssessorSettings
-from monitor.assess.verifier import VerifiedAssessor
 from monitor.config.settings import load_config
 from monitor.core.errors import InputError
 from monitor.core.types import Assessment, Hazard, Query
@@ -32,7 +32,7 @@ def verdict(holds, **wording):
 
 
 def verified(model, answer=lambda query: Assessment(hazards=(FIRE,)), **settings):
-    return VerifiedAssessor(Scripted(answer), model, AssessorSettings(**settings))
+    return SecondOpinionAssessor(Scripted(answer), model, AssessorSettings(**settings))
 
 
 async def ask(assessor, seen):
