@@ -65,7 +65,7 @@ class Collector:
             if cause != (before := status.blind if status else None):
                 since = since if before else at
                 effect = (
-                    Blind(stream=BROKER, time=at, cause=cause)
+                    Blind(stream=BROKER, time=at, cause=cause, key="broker")
                     if cause
                     else Recovered(stream=BROKER, time=at, since=since)
                 )

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     url, config = broker_url(args), options.config_from(args)
     with (
-        closing(Hub(args.journal, config.journal, config.notify, elsewhere=True)) as hub,
+        closing(Hub(args.journal, config.journal, config.notify, config.heartbeat, elsewhere=True)) as hub,
         viewing(hub, as_json=args.json) as screen,
     ):
         run_until_stopped(_collect(url, config, hub, args.web, screen))

@@ -66,7 +66,7 @@ def watch_until_stopped(
     """A run whose standard output fails goes on, if a target or a page can still hear of it."""
 
     def hung_up() -> None:
-        run.session.stop_cause = "the monitor was stopped, as its terminal was closed"
+        run.hub.stop_cause = "the monitor was stopped, as its terminal was closed"
 
     run_until_stopped(work, hung_up=hung_up, alone=None if served or run.hub.deliveries else screen)
 

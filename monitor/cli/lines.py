@@ -4,8 +4,8 @@ import json
 import os
 import sys
 
-from monitor.cli.wording import Notice, describe, describe_summary
-from monitor.core.effects import Alert
+from monitor.cli.wording import describe, describe_summary
+from monitor.core.effects import Alert, Notice
 from monitor.core.errors import Problem
 from monitor.core.text import plain
 from monitor.status.status import Summary

@@ -10,10 +10,9 @@ from contextlib import ExitStack, closing
 from monitor.cli import options
 from monitor.core.effects import Alert
 from monitor.core.errors import InputError
-from monitor.notify.base import Sender, Undelivered
+from monitor.notify.base import Sender, Undelivered, in_time
 from monitor.notify.build import build_sender
 from monitor.notify.notification import Notification
-from monitor.notify.sending import send
 from monitor.notify.settings import Target
 
 UNDELIVERED = 1
@@ -55,9 +54,8 @@ async def _try(target: Target, sender: Sender) -> bool:
     )
     picture = _test_card() if target.picture else None
     try:
-        await send(
-            sender, Notification("alert", alert.id, alert.stream, time.time(), alert.brief(), 0, picture)
-        )
+        message = Notification("alert", alert.id, alert.stream, time.time(), alert.brief(), 0, picture)
+        await in_time(sender.send, message)
     except Undelivered as failure:
         print(f"{target.name}: NOT DELIVERED: {failure}")
         return False

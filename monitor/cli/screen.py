@@ -9,7 +9,7 @@ from functools import partial
 
 from monitor.cli.lines import JsonLines, PlainLines, print_problem
 from monitor.cli.terminal import TerminalView
-from monitor.core.effects import Alert, Blind, Missed, Recovered
+from monitor.core.effects import Notice
 from monitor.core.errors import Problem
 from monitor.core.step import Step
 from monitor.status.status import Status
@@ -32,7 +32,7 @@ class Screen:
 
     def hear(self, step: Step) -> None:
         for effect in step.effects:
-            if isinstance(effect, Alert | Blind | Recovered | Missed):
+            if isinstance(effect, Notice):
                 self._put(partial(self._view.show, effect))
 
     def problem(self, problem: Problem) -> None:

@@ -7,8 +7,8 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from monitor.cli.wording import Notice, describe, describe_summary
-from monitor.core.effects import Alert, Recovered
+from monitor.cli.wording import describe, describe_summary
+from monitor.core.effects import Alert, Notice, Recovered
 from monitor.core.errors import Problem
 from monitor.core.text import clock, plain
 from monitor.core.types import SEVERITIES

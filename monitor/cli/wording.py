@@ -2,12 +2,10 @@
 
 from datetime import datetime
 
-from monitor.core.effects import Alert, Blind, Missed, Recovered
+from monitor.core.effects import Alert, Blind, Missed, Notice, PartlyRecovered, Recovered
 from monitor.core.text import clock, plain
 from monitor.status.period import Period
 from monitor.status.status import Summary
-
-Notice = Alert | Blind | Recovered | Missed  # The effects that a person must hear of.
 
 
 def describe(effect: Notice) -> str:
@@ -17,6 +15,8 @@ def describe(effect: Notice) -> str:
             words = f"{effect.severity.upper()}: " + " | ".join(label + text for label, text in parts if text)
         case Blind():
             words = f"BLIND: {effect.cause}"
+        case PartlyRecovered():
+            words = f"still blind, but this is over: {effect.ended}"
         case Recovered():
             words = f"watching again, after {effect.time - effect.since:.0f} s blind"
         case Missed(indexes=indexes):

@@ -25,7 +25,7 @@ from monitor.core.types import Settings
 from monitor.core.watcher import QueueSettings
 from monitor.journal.settings import JournalSettings
 from monitor.models.settings import ModelSettings
-from monitor.notify.settings import Targets
+from monitor.notify.settings import HeartbeatSettings, Targets
 from monitor.perception.settings import DetectorSettings, VideoSettings, Zones
 from monitor.sources.logs import LogSettings
 from monitor.tomlfile import read_toml
@@ -62,6 +62,7 @@ class Config(Settings, frozen=True, arbitrary_types_allowed=True):
     conditions: tuple[Condition, ...] = ()
     journal: JournalSettings = JournalSettings()
     notify: Targets = ()
+    heartbeat: HeartbeatSettings | None = None
     web: WebSettings = WebSettings()
     broker: BrokerSettings = BrokerSettings()
 

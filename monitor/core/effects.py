@@ -7,6 +7,9 @@ from pydantic import BaseModel, Field
 from monitor.core.policies.alerting import Hush
 from monitor.core.types import Assessment, Hazard, Observation, Query, Severity, sparse
 
+MONITOR = "(monitor)"  # In place of a stream, for a cause of blindness that is the whole monitor's.
+STOPPED, PAUSED, JOURNAL = "stopped", "paused", "journal"  # The keys of some of those.
+
 
 class Assessed(BaseModel, frozen=True):
     """A query and its answer. It comes before the alerts that it raised."""
@@ -56,13 +59,24 @@ class Suppressed(BaseModel, frozen=True):
 
 
 class Blind(BaseModel, frozen=True):
-    """The monitor can't look at this stream, or can't for a new cause."""
+    """The monitor can't look at this stream, for this cause among any others that stand."""
 
     type: Literal["blind"] = "blind"
     stream: str
     time: float
     cause: str
+    key: str = ""  # Tells the cause from the stream's others, while its words may change.
     down: float | None = None  # Set when the cause is that the monitor did not run for so many seconds.
+
+
+class PartlyRecovered(BaseModel, frozen=True):
+    """One cause of blindness is over, and others remain."""
+
+    type: Literal["partly_recovered"] = "partly_recovered"
+    stream: str
+    time: float
+    key: str
+    ended: str  # The cause, in its last words.
 
 
 class Recovered(BaseModel, frozen=True):
@@ -100,6 +114,7 @@ class Dismissed(BaseModel, frozen=True):
     type: Literal["dismissed"] = "dismissed"
     stream: str
     time: float
+    keys: tuple[str, ...] = sparse(())  # Of the causes of blindness that the person has given up on.
 
 
 class Adjusted(BaseModel, frozen=True):
@@ -139,11 +154,13 @@ class Skipped(BaseModel, frozen=True):
     count: int
 
 
+Notice = Alert | Blind | PartlyRecovered | Recovered | Missed  # What a person must hear of.
 # What the journal keeps as it is.
 Plain = (
     Alert
     | Suppressed
     | Blind
+    | PartlyRecovered
     | Recovered
     | Missed
     | Unread

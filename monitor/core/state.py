@@ -11,8 +11,6 @@ from monitor.core.policies.repeats import Occurrence
 from monitor.core.signals.tracked import SignalState
 from monitor.core.types import Hazard, Note, Observation, Query, sparse
 
-Blindness = str  # The key of one cause, such as "source", "model" or "signal:" with an entity.
-
 
 class Silenced(BaseModel, frozen=True):
     """A hazard that a silence held back, to be told if it outlasts the silence."""
@@ -67,7 +65,7 @@ class State(BaseModel):
     notes: tuple[Note, ...] = sparse(())
     watch_for: str = sparse("")
 
-    blind: dict[Blindness, str] = {}
+    blind: dict[str, str] = {}  # Each cause, by a key such as "source", "model" or a signal's rule.
     blind_since: float = 0.0
     alerting: AlertingState = AlertingState()
     silenced: tuple[Silenced, ...] = ()

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from monitor.core.effects import Blind, Effect, Missed, Recovered
-from monitor.core.state import Blindness, State
+from monitor.core.effects import Blind, Effect, Missed, PartlyRecovered, Recovered
+from monitor.core.state import State
 from monitor.core.types import Observation
 
 
@@ -31,21 +31,22 @@ class Turn:
             state.alone = tuple(index for index in state.alone if index not in gone)
             state.waited = {index: seconds for index, seconds in state.waited.items() if index not in gone}
 
-    def go_blind(self, kind: Blindness, cause: str, *, down: float | None = None) -> None:
+    def go_blind(self, key: str, cause: str, *, down: float | None = None) -> None:
+        """Begin one cause of blindness, or reword it. `key` tells it from the stream's others."""
         state = self.state
         if not state.blind:
             state.blind_since = state.now
-        if state.blind.get(kind) != cause:
-            state.blind = {**state.blind, kind: cause}
-            self.effects.append(Blind(stream=state.stream, time=state.now, cause=cause, down=down))
+        if state.blind.get(key) != cause:
+            state.blind = {**state.blind, key: cause}
+            self.effects.append(Blind(stream=state.stream, time=state.now, cause=cause, key=key, down=down))
 
-    def see_again(self, kind: Blindness) -> None:
+    def see_again(self, key: str) -> None:
+        """End that cause, if it stands."""
         state = self.state
-        if kind not in state.blind:
+        if (ended := state.blind.get(key)) is None:
             return
-        state.blind = {other: cause for other, cause in state.blind.items() if other != kind}
-        if state.blind:  # Still blind, and whoever shows the cause must learn that it is another.
-            cause = next(iter(state.blind.values()))
-            self.effects.append(Blind(stream=state.stream, time=state.now, cause=cause))
+        state.blind = {other: cause for other, cause in state.blind.items() if other != key}
+        if state.blind:
+            self.effects.append(PartlyRecovered(stream=state.stream, time=state.now, key=key, ended=ended))
         else:
             self.effects.append(Recovered(stream=state.stream, time=state.now, since=state.blind_since))

@@ -21,7 +21,7 @@ from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.core.text import clock
 from monitor.core.turn import Turn
-from monitor.core.types import Assessment, Note, Observation, Query, Settings
+from monitor.core.types import SIGNAL_RULE, Assessment, Note, Observation, Query, Settings
 
 MAX_FRESH_EVENTS = 32  # New log events in one window. With more, models overlook some.
 _DOUBT = 0.2  # The confidence from which a hazard under the threshold earns a second look.
@@ -146,7 +146,16 @@ class _Watching(Turn):
             state.seen, state.silenced, state.notes = (), (), ()
             self.effects.append(Ended(stream=state.stream, time=state.now))
         if isinstance(happened, inputs.Dismiss):
-            self.effects.append(Dismissed(stream=state.stream, time=state.now))
+            self._dismiss()
+
+    def _dismiss(self) -> None:
+        """Give up on causes that nothing else may ever end: a dead sensor, or the model's last failure."""
+        state = self.state
+        keys = tuple(
+            k for k in state.blind if k.startswith(SIGNAL_RULE) or (k == "model" and not state.waiting)
+        )
+        state.blind = {key: cause for key, cause in state.blind.items() if key not in keys}
+        self.effects.append(Dismissed(stream=state.stream, time=state.now, keys=keys))
 
     def _stop(self, cause: str, *, kept: bool = False) -> None:
         state = self.state

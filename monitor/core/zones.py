@@ -26,11 +26,12 @@ def watch_picture(turn: Turn, frame: Observation) -> None:
 
 def watch_zones(turn: Turn, alerting: Alerting, frame: Observation) -> None:
     state = turn.state
-    unseen = next((fact for fact in frame.zones if fact.cause not in (None, frame.flaw, UNTAUGHT)), None)
-    if unseen is None:
-        turn.see_again("zones")
-    else:
-        turn.go_blind("zones", f"the zone {unseen.name!r} is not being watched: {unseen.cause}")
+    unseen = {ZONE_RULE + z.name: z for z in frame.zones if z.cause not in (None, frame.flaw, UNTAUGHT)}
+    for key, zone in unseen.items():
+        turn.go_blind(key, f"the zone {zone.name!r} is not being watched: {zone.cause}")
+    for key in state.blind:
+        if key.startswith("zone") and key not in unseen:  # Older checkpoints have the one key "zones".
+            turn.see_again(key)
 
     hazards = {h.rule or "": h for fact in frame.zones for h in _hazards(fact, frame)}
     raised = {rule: r for rule, r in state.zones.items() if rule in hazards or frame.time - r.seen_at < _CALM}

@@ -3,24 +3,38 @@
 import asyncio
 import contextlib
 import secrets
-from collections.abc import AsyncIterator, Callable, Sequence
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-from monitor.core.effects import Alert, Dismissed, Unread
+from monitor.core.effects import (
+    JOURNAL,
+    MONITOR,
+    PAUSED,
+    STOPPED,
+    Alert,
+    Blind,
+    Dismissed,
+    PartlyRecovered,
+    Unread,
+)
 from monitor.core.errors import Problem
 from monitor.core.step import Step
-from monitor.engine.journal_writer import JournalWriter
+from monitor.engine.journal_writer import JournalWriter, Published
 from monitor.journal.entries import Entry, Mark
 from monitor.journal.outbox import Outbox
+from monitor.journal.schema import JournalError
 from monitor.journal.settings import JournalSettings
-from monitor.journal.store import Journal, JournalError, marking
+from monitor.journal.store import Journal, marking
 from monitor.notify.delivery import DeliveryWorker
-from monitor.notify.settings import Target
+from monitor.notify.settings import HeartbeatSettings, Target
 from monitor.status.status import Status
+from monitor.steady import clock_correction, steady
 
 GRACE_SECONDS = 5.0  # For what is undelivered at the end.
+PAUSE_SECONDS = 10.0  # A process that stands still for so long was blind.
 
 
 class Listener(Protocol):
@@ -42,27 +56,36 @@ class Hub:
         journal: Path | None = None,
         settings: JournalSettings | None = None,
         targets: Sequence[Target] = (),
+        heartbeat: HeartbeatSettings | None = None,
         *,
         elsewhere: bool = False,
     ) -> None:
         self.status = Status()
         self.listeners: list[Listener] = []
         self.mark_listeners: list[Callable[[str, Mark | None], None]] = []
+        self.clock_listeners: list[Callable[[], None]] = []  # Called after a pause, or if the clock is set.
+        self.stop_cause = "the monitor was stopped"  # What targets hear if the run is cancelled.
         self.link: Callable[[str], str] | None = None  # Set while a page is served.
         self.link_key = secrets.token_bytes(32)
         self.deliveries: list[DeliveryWorker] = []
         self.writer: JournalWriter | None = None
         self._unstored: dict[str, Entry] = {}  # Alerts that were told though the journal did not take them.
+        self._began = steady()
+        self._heartbeat = None
+        if heartbeat is not None:
+            from monitor.notify.heartbeat import Heartbeat  # Its HTTP library is slow to load.
+
+            self._heartbeat = Heartbeat(heartbeat)
         if journal is None:
             return
-        writer = self.writer = JournalWriter(
-            Journal(journal, settings or JournalSettings()), self._journal_fares
-        )
+        opened = Journal(journal, settings or JournalSettings())
+        writer = self.writer = JournalWriter(opened, self._tell, self._journal_fares)
         try:
             ((self.link_key,),) = writer.journal.rows("SELECT key FROM link_key")
             self.status.recall(writer.journal, elsewhere=elsewhere)
             for target in targets:
-                delivery = DeliveryWorker(target, Outbox(writer.journal, target.key(), writer.write), self)
+                outbox = Outbox(opened, target.key(), writer.lease.run, writer.write)
+                delivery = DeliveryWorker(target, outbox, self)
                 delivery.adopt(writer.lease.adopt(delivery.key))
                 self.deliveries.append(delivery)
         except BaseException:
@@ -74,44 +97,58 @@ class Hub:
             self.writer.close()
 
     @contextlib.asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        """Store and deliver. Leaving waits up to GRACE_SECONDS for what is undelivered."""
-        if (writer := self.writer) is None:
-            yield
-            return
-        if damaged := len(writer.journal.damaged):
-            self.warn(Problem("journal", f"entries that are damaged, and were passed over: {damaged}"))
-        async with writer.running():
-            tasks = [asyncio.create_task(delivery.run()) for delivery in self.deliveries]
+    async def running(self, *, live: bool = True) -> AsyncIterator[None]:
+        """Store and deliver. Leaving waits up to GRACE_SECONDS for what is undelivered.
+
+        A run that is not `live` reads only files: a pause costs it nothing, and it ends no earlier stop.
+        """
+        async with self._delivering():
+            tasks = [asyncio.create_task(self._watch_the_clock())] if live else []
+            if self._heartbeat is not None:
+                tasks.append(asyncio.create_task(self._heartbeat.run(self.status.is_well, self.warn)))
+            if live and any(delivery.notices.believes_blind(MONITOR) for delivery in self.deliveries):
+                self._end(STOPPED, self.stop_cause)
             try:
                 yield
+            except BaseException as error:
+                failed = f"the monitor has stopped, after an error ({type(error).__name__})"
+                self.fail(STOPPED, failed if isinstance(error, Exception) else self.stop_cause)
+                raise
             finally:
-                stored = await writer.settled()
-                for delivery in self.deliveries:
-                    delivery.finish(GRACE_SECONDS)
-                done = (await asyncio.wait(tasks, timeout=GRACE_SECONDS))[0] if tasks else ()
                 for task in tasks:
                     task.cancel()
-                await asyncio.gather(*(delivery.aclose(stored=stored) for delivery in self.deliveries))
-                for task in done:
-                    task.result()
 
-    def publish(self, step: Step, key: str | None = None) -> None:
-        """`key` is for a step that may be handed over again: `has` then knows it."""
-        entries = []
-        for entry in self.status.hear(step, key):
-            entries.append(entry)
-            blind = self.status.streams[entry.stream].blind is not None
+    def publish(
+        self, step: Step, key: str | None = None, *, source: str | None = None, wait: float = 0.0
+    ) -> None:
+        """`key` is for a step that may be handed over again: `has` then knows it. `source` is as in Entry."""
+        entries = list(self.status.hear(step, key))
+        for entry in entries:
+            entry.source = source
             for delivery in self.deliveries:
-                if (wait := delivery.routing.wait(entry, blind=blind)) is not None:
-                    entry.owed[delivery.key] = wait and entry.stored_at + wait
+                if (own := delivery.wait_for(entry)) is not None:
+                    entry.owed[delivery.key] = (own or wait) and entry.stored_at + own + wait
             if isinstance(entry.fact, Alert):
                 keys = (seen.frame for seen in entry.fact.evidence if seen.frame)
                 entry.pictures = {key: step.pictures[key] for key in keys if key in step.pictures}
         if self.writer is None:
-            self._tell(step, entries, {}, stored=False)
+            self._tell(Published(step, entries), {}, False)
         else:
-            self.writer.add(entries, lambda known, stored: self._tell(step, entries, known, stored=stored))
+            self.writer.add(Published(step, entries))
+
+    def fail(self, key: str, cause: str, *, wait: float = 0.0, down: float | None = None) -> None:
+        """Begin a cause of blindness that is the whole monitor's. Targets hear of it if it lasts `wait`."""
+        if self.status.faults.get(key) != cause:
+            blind = Blind(stream=MONITOR, time=round(steady() - self._began), cause=cause, key=key, down=down)
+            self.publish(Step.of(blind), wait=wait)
+
+    def mend(self, key: str) -> None:
+        """End that cause, if it stands."""
+        if key in self.status.faults:
+            self._end(key, self.status.faults[key])
+
+    def causes(self, stream: str) -> Mapping[str, str]:
+        return self.status.causes(stream)
 
     def has(self, key: str) -> bool:
         """Whether the journal holds the step that was published under this key."""
@@ -139,6 +176,7 @@ class Hub:
 
     def mark(self, alert_id: str, mark: Mark | None) -> Alert | None:
         """Store a person's verdict, or with None take it back. Gives the alert, if it is known."""
+        was_marked = self.mark_of(alert_id) is not None
         self.status.cards.mark(alert_id, mark)
         if (alert := self.alert(alert_id)) is None:
             return None
@@ -146,6 +184,8 @@ class Hub:
             self.status.streams[alert.stream].mark(alert, mark)
         if self.writer is not None:
             self.writer.write(marking(alert_id, mark))
+        for delivery in self.deliveries if was_marked and mark is None else ():
+            delivery.reopen(self._stored(alert_id) or Entry(alert_id, "", time.time(), alert))
         for listener in self.mark_listeners:
             listener(alert_id, mark)
         return alert
@@ -190,8 +230,47 @@ class Hub:
             return None if self.writer is None else self.writer.journal.alert(alert_id)
         return None
 
-    def _tell(self, step: Step, entries: Sequence[Entry], known: dict[str, str], *, stored: bool) -> None:
+    @contextlib.asynccontextmanager
+    async def _delivering(self) -> AsyncIterator[None]:
+        if (writer := self.writer) is None:
+            yield
+            return
+        if damaged := len(writer.journal.damaged):
+            self.warn(Problem("journal", f"entries that are damaged, and were passed over: {damaged}"))
+        async with writer.running():
+            tasks = [asyncio.create_task(delivery.run()) for delivery in self.deliveries]
+            try:
+                yield
+            finally:
+                stored = await writer.settled()
+                for delivery in self.deliveries:
+                    delivery.finish(GRACE_SECONDS)
+                done = (await asyncio.wait(tasks, timeout=GRACE_SECONDS))[0] if tasks else ()
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*(delivery.aclose(stored=stored) for delivery in self.deliveries))
+                for task in done:
+                    task.result()
+
+    async def _watch_the_clock(self) -> None:
+        before, correction = steady(), clock_correction()
+        while True:
+            await asyncio.sleep(1)
+            down, before = steady() - before - 1, steady()
+            if paused := down >= PAUSE_SECONDS:
+                self.fail(PAUSED, f"the monitor was paused for {down:.0f} s", down=round(down, 1))
+                self.mend(PAUSED)
+            if paused or abs(clock_correction() - correction) > 1:
+                correction = clock_correction()
+                for listener in self.clock_listeners:
+                    listener()
+
+    def _end(self, key: str, cause: str) -> None:
+        self.publish(Step.of(PartlyRecovered(stream=MONITOR, time=0, key=key, ended=cause)))
+
+    def _tell(self, published: Published, known: dict[str, str], stored: bool) -> None:
         """An entry that is `known` from before is shown again, under its first id, but sent only once."""
+        step, entries = published
         for entry in entries:
             if isinstance(alert := entry.fact, Alert):
                 if stored:
@@ -205,7 +284,9 @@ class Hub:
                 self.status.show(alert, entry)
             for delivery in self.deliveries:
                 delivery.take(entry)
-        for listener in self.listeners:
+        # Listeners learn of the monitor's other causes as problems, or from the status.
+        paused = any(isinstance(effect, Blind) and effect.key == PAUSED for effect in step.effects)
+        for listener in self.listeners if step.state.stream != MONITOR or paused else ():
             listener.hear(step)
             for effect in step.effects:
                 if isinstance(effect, Unread):
@@ -216,6 +297,7 @@ class Hub:
             for entry in self._unstored.values():
                 entry.pictures = {}
             self._unstored.clear()
-        elif not self.status.journal_failing:
+            self.mend(JOURNAL)
+        elif JOURNAL not in self.status.faults:
             self.report(Problem("journal", str(error)))
-        self.status.journal_failing = error is not None
+            self.fail(JOURNAL, f"nothing is being stored, though alerts still go out: {error}")

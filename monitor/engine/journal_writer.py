@@ -4,10 +4,13 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
+from monitor.core.step import Step
 from monitor.journal.entries import HISTORY, Entry
-from monitor.journal.lease import RunLease
-from monitor.journal.store import Journal, JournalError, Statement, Write
+from monitor.journal.lease import PULSE, RunLease
+from monitor.journal.schema import JournalError
+from monitor.journal.store import Journal, Statement, Write
 from monitor.steady import steady, wait_for_event
 
 REST = 0.05  # Seconds between commits, unless someone waits for one.
@@ -15,28 +18,35 @@ _SAVED_A_SECOND = 250_000  # Characters. Large checkpoints, as of a thousand sig
 _LONGEST_REST = 0.5
 LOCKED = 0.25  # Seconds for which an alert waits for a journal that another program has locked.
 SLOW = 2.0  # And for a slow disk. Trouble that lasts this long is reported.
-PULSE = 2.0  # Seconds between signs of life, from the last of which a blind stretch counts after a crash.
 MAX_UNTOLD = 512
 MAX_UNSTORED = 5000  # Writes that wait for a journal that fails. Past this the oldest are lost.
 
-# Gets the ids under which entries were known already, and whether they are stored.
-Tell = Callable[[dict[str, str], bool], None]
+
+class Published(NamedTuple):
+    step: Step
+    entries: Sequence[Entry]
+
+
+# Gets a step, the ids under which its entries were known already, and whether they are stored.
+Tell = Callable[[Published, dict[str, str], bool], None]
 
 
 class JournalWriter:
     """One commit holds all that has happened since the last: entries, what they owe, and the checkpoints.
 
+    What raised nothing is told at once and stored with the next commit, which spares a memory card.
     A journal that fails keeps no warning from anyone: steps are told all the same, and stored when it mends.
     `fares` hears of a failure that lasts, and with None of each success.
     """
 
-    def __init__(self, journal: Journal, fares: Callable[[JournalError | None], None]) -> None:
+    def __init__(self, journal: Journal, tell: Tell, fares: Callable[[JournalError | None], None]) -> None:
         self.journal, self.lease = journal, RunLease(journal)
-        self._fares = fares
+        self._tell_one, self._fares = tell, fares
         self._thread = ThreadPoolExecutor(1, "journal")  # Its own, so that no other work can delay a commit.
         self._writes: list[Write] = []
         self._checkpoints: dict[tuple[str, str], Callable[[], str]] = {}
-        self._untold: list[tuple[Sequence[Entry], Tell]] = []
+        self._untold: list[Published] = []
+        self._waiting: list[asyncio.Future[bool]] = []  # For the next commit.
         self._committing, self._rest = False, REST
         self._failing_since: float | None = None
         self._task: asyncio.Task[None] | None = None
@@ -48,37 +58,39 @@ class JournalWriter:
         self.journal.close()
         self.lease.close()
 
-    def add(self, entries: Sequence[Entry], tell: Tell) -> None:
-        if not entries and not self._untold and not self._committing:
-            return tell({}, True)
-        self._writes += entries
-        self._untold.append((entries, tell))
-        if any(entry.type not in HISTORY for entry in entries):
-            self._urgent.set()
-        return self._work.set()
+    def add(self, published: Published) -> None:
+        self._writes += published.entries
+        pressing = any(entry.type not in HISTORY for entry in published.entries)
+        if pressing or self._untold or self._committing:
+            self._untold.append(published)
+            self._work.set()
+        else:
+            self._tell_one(published, {}, True)
+        if pressing or len(self._writes) > MAX_UNTOLD:
+            self._hurry()
 
     def write(self, statement: Statement) -> None:
         self._writes.append(statement)
         self._work.set()
 
-    def save(self, source: str, stream: str, body: Callable[[], str]) -> None:
-        """Have a checkpoint go into the next commit, as it then is."""
+    def save(self, source: str, stream: str, body: Callable[[], str], *, soon: bool = True) -> None:
+        """Have a checkpoint go into the next commit, as it then is. Unless `soon`, that can take a PULSE."""
         self._checkpoints[source, stream] = body
-        self._work.set()
+        if soon:
+            self._work.set()
 
     async def settled(self) -> bool:
         """Wait for the next commit. Returns whether it worked."""
         if self._task is None or self._task.done():
             return False
         done: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        self._untold.append(((), lambda _, stored: None if done.done() else done.set_result(stored)))
-        self._work.set()
-        self._urgent.set()
+        self._waiting.append(done)
+        self._hurry()
         return await done
 
     async def room(self) -> None:
         """Wait, if much is untold, so that a fast source doesn't fill the memory."""
-        if len(self._untold) > MAX_UNTOLD:
+        if len(self._untold) + len(self._writes) > MAX_UNTOLD and self._failing_since is None:
             await self.settled()
 
     @contextlib.asynccontextmanager
@@ -91,11 +103,15 @@ class JournalWriter:
             yield
         finally:
             self._closing = True
-            self._work.set()
-            self._urgent.set()
+            self._hurry()
             await task
 
+    def _hurry(self) -> None:
+        self._work.set()
+        self._urgent.set()
+
     async def _run(self) -> None:
+        self._work.set()  # A disk that takes no write must show at once.
         while not self._closing:
             await wait_for_event(self._work, PULSE)
             await self._commit(LOCKED)
@@ -106,8 +122,8 @@ class JournalWriter:
     async def _commit(self, patience: float) -> JournalError | None:
         self._work.clear()
         self._urgent.clear()
-        writes, checkpoints, untold = self._writes, self._checkpoints, self._untold
-        self._writes, self._checkpoints, self._untold = [], {}, []
+        writes, checkpoints, untold, waiting = self._writes, self._checkpoints, self._untold, self._waiting
+        self._writes, self._checkpoints, self._untold, self._waiting = [], {}, [], []
         self._committing = bool(untold)  # Later steps must be told after these.
         bodies = {key: body() for key, body in checkpoints.items()}
         self._rest = min(max(REST, sum(map(len, bodies.values())) / _SAVED_A_SECOND), _LONGEST_REST)
@@ -116,8 +132,8 @@ class JournalWriter:
         loop = asyncio.get_running_loop()
         commit = loop.run_in_executor(self._thread, self.journal.commit, whole, self.lease.run, patience)
         while not (await asyncio.wait([commit], timeout=SLOW))[0]:
-            self._tell([*untold, *self._untold], None)
-            untold, self._untold = [], []
+            late, untold, self._untold = [*untold, *self._untold], [], []
+            self._tell(late, None, [*waiting, *self._waiting])
         self._committing = False
         try:
             known = commit.result()
@@ -127,19 +143,25 @@ class JournalWriter:
             self._checkpoints = checkpoints | self._checkpoints
             self._work.set()
             self._failing_since = self._failing_since or steady()
+            self._tell(untold, None, waiting)
             if "locked" not in str(error) or steady() - self._failing_since >= SLOW:
                 self._fares(error)
-            self._tell(untold, None)
             return error
         self._failing_since = None
+        self._tell(untold, known, waiting)
         self._fares(None)
-        self._tell(untold, known)
         return None
 
-    def _tell(self, untold: Sequence[tuple[Sequence[Entry], Tell]], known: dict[str, str] | None) -> None:
+    def _tell(
+        self, untold: Sequence[Published], known: dict[str, str] | None, waiting: "list[asyncio.Future[bool]]"
+    ) -> None:
         """`known` is None if they are not stored."""
-        for entries, tell in untold:
-            tell(self._known(entries) if known is None else known, known is not None)
+        for published in untold:
+            ids = self._known(published.entries) if known is None else known
+            self._tell_one(published, ids, known is not None)
+        for done in waiting:
+            if not done.done():
+                done.set_result(known is not None)
 
     def _known(self, entries: Sequence[Entry]) -> dict[str, str]:
         with contextlib.suppress(JournalError):

@@ -54,7 +54,7 @@ class Run:
         watch_for = watch_for and words_to_watch_for(watch_for, config)
         # Stopping is how a live source ends. A file that is stopped has a rest that nobody looked at.
         self.unfinished = {source.name for source in sources if not source.live}
-        hub = self.hub = Hub(journal, config.journal, config.notify)
+        hub = self.hub = Hub(journal, config.journal, config.notify, config.heartbeat)
         try:
             if record is not None:
                 recorder = Recorder(
@@ -64,6 +64,7 @@ class Run:
                 hub.mark_listeners.append(recorder.mark)
             zoning = build_zoning(config, sources, journal=journal)
             live = pushed or any(source.live for source in sources)
+            self._live = live or any(source.open_ended for source in sources)
             self._assessor = assessor or build_assessor(
                 config, ledger=saved_ledger(hub.writer, config.model, live=live)
             )
@@ -82,7 +83,11 @@ class Run:
     @contextlib.asynccontextmanager
     async def watching(self) -> AsyncIterator[None]:
         """Watch the sources. Leaving waits until all of them is assessed; cancelling stops them."""
-        async with contextlib.aclosing(self._assessor), self.hub.running(), self.session.running():
+        async with (
+            contextlib.aclosing(self._assessor),
+            self.hub.running(live=self._live),
+            self.session.running(),
+        ):
             for source, task in zip(self._sources, self.session.watch(self._sources), strict=True):
                 task.add_done_callback(partial(self._finish, source.name))
             yield

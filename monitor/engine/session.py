@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from monitor.assess.base import Assessor
 from monitor.config.settings import Config
 from monitor.core.errors import Problem
-from monitor.core.inputs import Control, End, Input, Lost, Observed, Regained, Teach, Tick, WatchFor
+from monitor.core.inputs import Control, End, Input, Observed, Regained, Teach, Tick, WatchFor
 from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning, is_log
@@ -77,7 +77,6 @@ class Session:
     def __init__(self, config: Config, assessor: Assessor, hub: Hub, zoning: Zoning | None = None) -> None:
         self.config, self.hub = config, hub
         self.zoning = zoning or build_zoning(config)
-        self.stop_cause: str | None = None  # Set it if nobody asked for the stop, and targets should hear.
         self.watch_for: str | None = None  # Set it to give these words to each stream as it starts.
         self._assessor = assessor
         self._watcher = build_watcher(config)
@@ -100,8 +99,6 @@ class Session:
                 if stream.pacing is not None:
                     stream.pacing.close()
                 if not state.ended or state.waiting:
-                    if self.stop_cause is not None:
-                        stream.executor.feed(Lost(time=0, cause=self.stop_cause))
                     stream.executor.feed(End(time=0, stopped=True, kept=stream.inlet.key is not None))
 
     def watch(self, sources: Sequence[Source]) -> list["asyncio.Task[None]"]:
@@ -158,6 +155,10 @@ class Session:
             self._streams[stream].executor.feed(control)
         else:
             await self._streams[stream].play(control)
+
+    async def _play(self, inputs: Iterable[tuple[str, Input]]) -> None:
+        for stream, happened in inputs:
+            await self._streams[stream].play(happened)
 
     def _claim(self, inlet: Inlet, key: str | None) -> str | None:
         """Take over what an earlier run saved of a source. Returns its position."""

@@ -44,6 +44,7 @@ class Entry:
     mark: Mark | None = None
     pictures: Mapping[str, bytes] = field(default_factory=dict)  # An alert's evidence, until it is stored.
     owed: dict[str, float] = field(default_factory=dict)  # When each target is to hear of it; 0 for at once.
+    source: str | None = None  # The key of its live source, which another monitor may be watching too.
 
     @property
     def type(self) -> str:
@@ -52,6 +53,12 @@ class Entry:
     @property
     def stream(self) -> str:
         return self.fact.stream
+
+    @property
+    def shows_sight(self) -> bool:
+        """Whether a cause of blindness may have ended. In a new run, an answered query is the only sign."""
+        answered = isinstance(self.fact, Look) and self.fact.cause is None
+        return answered or self.type in ("recovered", "partly_recovered", "dismissed")
 
     @property
     def body(self) -> dict[str, Any]:

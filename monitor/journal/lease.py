@@ -1,6 +1,7 @@
 """One run's share of a journal: its checkpoints and what it owes, and those that dead runs left."""
 
 import contextlib
+import time
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +9,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from monitor.journal.entries import Entry
-from monitor.journal.store import Journal, JournalError, Statement
-from monitor.steady import steady
+from monitor.journal.schema import DiskError
+from monitor.journal.store import Journal, Statement
 
+PULSE = 30.0  # Seconds between signs of life, from the last of which a blind stretch counts after a crash.
 OWN = ""  # In place of a stream's name: the checkpoint of the source itself.
 
 
@@ -27,12 +29,9 @@ class RunLease:
         self.run = uuid.uuid4().hex[:12]
         self._journal = journal
         self._lock = self._lock_of(self.run)
-        try:
-            self._lock.acquire()
-        except OSError as error:
-            raise JournalError(f"can't write beside the journal {journal.path}: {error.strerror}") from None
-        with journal.transaction() as db:
-            db.execute(*self.sign_of_life())
+        alive = self.sign_of_life()
+        with contextlib.suppress(DiskError), journal.transaction() as db:
+            db.execute(*alive)
             for (run,) in db.execute("SELECT id FROM runs").fetchall():
                 if not self._lives(run):
                     db.execute(
@@ -43,20 +42,24 @@ class RunLease:
         _give_up(self._lock)
 
     def sign_of_life(self) -> Statement:
-        return Statement("INSERT OR REPLACE INTO runs VALUES (?, ?)", (self.run, steady()))
+        if not self._lock.is_locked:
+            with contextlib.suppress(OSError):  # The disk takes no write yet, and the commit will say so.
+                self._lock.acquire()
+        return Statement("INSERT OR REPLACE INTO runs VALUES (?, ?)", (self.run, time.time()))
 
     def claim(self, source: str) -> Saved | None:
         """Take over a source's checkpoints. None if a run that is still going has them."""
-        with self._journal.transaction() as db:
-            query = (
-                "SELECT stream, body, run, alive_at FROM checkpoints JOIN runs ON run = id WHERE source = ?"
-            )
-            rows = db.execute(query, (source,)).fetchall()
-            if any(self._lives(run) for run in {row[2] for row in rows}):
-                return None
-            db.execute("UPDATE checkpoints SET run = ? WHERE source = ?", (self.run, source))
-            db.execute("INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, '')", (source, OWN, self.run))
-        return Saved({row[0]: row[1] for row in rows if row[1]}, rows[0][3] if rows else steady())
+        query = "SELECT stream, body, run, alive_at FROM checkpoints JOIN runs ON run = id WHERE source = ?"
+        try:
+            with self._journal.transaction() as db:
+                rows = db.execute(query, (source,)).fetchall()
+                if any(self._lives(run) for run in {row[2] for row in rows}):
+                    return None
+                db.execute("UPDATE checkpoints SET run = ? WHERE source = ?", (self.run, source))
+                db.execute("INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, '')", (source, OWN, self.run))
+        except DiskError:
+            rows = self._journal.rows(query, source)
+        return Saved({row[0]: row[1] for row in rows if row[1]}, rows[0][3] if rows else time.time())
 
     def saving(self, source: str, stream: str, body: str) -> Statement:
         return Statement(
@@ -65,7 +68,7 @@ class RunLease:
 
     def adopt(self, target: str) -> list[tuple[Entry, float | None, int, int]]:
         """Take over what a target is still owed: each entry, when it is due, its tries and reminders."""
-        with self._journal.transaction() as db:
+        with contextlib.suppress(DiskError), self._journal.transaction() as db:
             owners = db.execute("SELECT DISTINCT run FROM outbox WHERE target = ?", (target,)).fetchall()
             for (run,) in owners:
                 if run is None or not self._lives(run):
@@ -85,8 +88,8 @@ class RunLease:
             return True
         try:
             (lock := self._lock_of(run)).acquire()
-        except Timeout:
-            return True
+        except OSError as error:
+            return isinstance(error, Timeout)
         _give_up(lock)
         return False
 

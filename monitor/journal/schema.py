@@ -1,11 +1,15 @@
 """The journal's file format, and the opening of a file in it."""
 
+import contextlib
+import errno
 import sqlite3
 from pathlib import Path
 
 from monitor.core.errors import InputError
 
 APPLICATION_ID = 0x504D4F4E
+_DISK_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM, errno.EIO)
+_DISK_CODES = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
 # A file of version N has had the first N of these. Never change one that is released: add another.
 MIGRATIONS = (
@@ -67,7 +71,27 @@ MIGRATIONS = (
             PRIMARY KEY (source, stream)
         )""",
     ),
+    (
+        # Each cause that the target believes, by its key, with the words in which it was told.
+        """ALTER TABLE told_blind ADD COLUMN causes TEXT NOT NULL DEFAULT '{"": []}'""",
+        "ALTER TABLE told_blind ADD COLUMN told_at REAL NOT NULL DEFAULT 0",
+    ),
 )
+
+
+class JournalError(InputError):
+    """The journal's file can't be read or written."""
+
+
+class DiskError(JournalError):
+    """The disk is full, read-only or failing. That is no reason not to watch."""
+
+
+def failure(words: str, error: OSError | sqlite3.Error) -> JournalError:
+    if isinstance(error, OSError):
+        return (DiskError if error.errno in _DISK_ERRNOS else JournalError)(f"{words}: {error.strerror}")
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # The rest says which call failed.
+    return (DiskError if code in _DISK_CODES else JournalError)(f"{words}: {error}")
 
 
 def connect(path: Path, *, create: bool) -> sqlite3.Connection:
@@ -75,6 +99,8 @@ def connect(path: Path, *, create: bool) -> sqlite3.Connection:
     if not create and not path.exists():
         raise InputError(f"there is no journal at {path}")
     try:
+        if path.is_dir():
+            raise InputError(f"can't open the journal {path}: it is a folder")
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o600)  # It holds pictures of people's homes.
@@ -85,9 +111,20 @@ def connect(path: Path, *, create: bool) -> sqlite3.Connection:
             db.close()
             raise
     except (OSError, sqlite3.Error) as error:
-        raise InputError(
-            f"can't open the journal {path}: {getattr(error, 'strerror', None) or error}"
-        ) from None
+        raise failure(f"can't open the journal {path}", error) from None
+    return db
+
+
+def connect_without_writing(path: Path) -> sqlite3.Connection:
+    """What can be read of a journal on a disk that takes no write. If that is nothing, an empty one."""
+    for mode in ("mode=ro", "immutable=1"):  # The first needs a file of its own beside the journal.
+        with contextlib.suppress(sqlite3.Error), contextlib.ExitStack() as unless_usable:
+            db = sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True, check_same_thread=False)
+            unless_usable.callback(db.close)
+            if _version(db, path) == len(MIGRATIONS):
+                unless_usable.pop_all()
+                return db
+    _prepare(db := sqlite3.connect(":memory:", check_same_thread=False), path)
     return db
 
 

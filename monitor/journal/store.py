@@ -1,30 +1,27 @@
 """Writing to the journal and reading it back."""
 
+import hashlib
 import json
 import sqlite3
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from monitor.core.effects import Alert
-from monitor.core.errors import InputError
 from monitor.core.policies.repeats import same_hazard
 from monitor.core.types import Hazard, rank
 from monitor.journal.entries import FACT, HISTORY, Entry, Mark
-from monitor.journal.schema import connect
+from monitor.journal.schema import DiskError, connect, connect_without_writing, failure
 from monitor.journal.settings import JournalSettings
 from monitor.steady import steady
 
 DAY = 86400.0
 PATIENCE = 5.0  # Seconds for which a write waits for another program's, unless it says otherwise.
+_SAME_MOMENT = 30.0  # Seconds within which two monitors of one source raise the same alert.
 _ENTRIES = "SELECT id, epoch, stored_at, body, mark{} FROM entries LEFT JOIN marks ON marks.entry = seq"
-
-
-class JournalError(InputError):
-    """The journal's file can't be read or written."""
 
 
 class Statement(NamedTuple):
@@ -47,29 +44,38 @@ class Journal:
     """With `settings` it is opened to be written, and forgets what is past retention; without, to be read.
 
     Reads have a connection of their own, so they never wait for a write, which any thread may make.
+    A disk that takes no write doesn't stop the opening: each write then tries the file anew.
     """
 
     def __init__(self, path: Path, settings: JournalSettings | None = None) -> None:
         self.path = path
         self.damaged: set[str] = set()  # Ids of the entries that were passed over as unreadable.
         self._settings = settings
-        self._writer, self._writing = connect(path, create=settings is not None), threading.Lock()
-        self._reader, self._reading = connect(path, create=False), threading.Lock()
-        self._reader.text_factory = lambda data: data.decode(errors="replace")
+        self._writing, self._reading = threading.Lock(), threading.Lock()
         self._purge_at, self._opened_at = 0.0, time.time()
+        self._paired: set[str] = set()  # Other monitors' alerts that have stood for one of ours.
+        self._writer: sqlite3.Connection | None = None
+        try:
+            self._open()
+        except DiskError:
+            if settings is None:
+                raise
+            self._read_through(connect_without_writing(path))
         if settings is not None:
-            self.commit(())
+            with suppress(DiskError):
+                self.commit(())
 
     def close(self) -> None:
         with self._writing, self._reading:
             self._reader.close()
-            self._writer.close()
+            if self._writer is not None:
+                self._writer.close()
 
     @contextmanager
     def transaction(
         self, patience: float = PATIENCE, *, durable: bool = False
     ) -> Iterator[sqlite3.Connection]:
-        with self._writing, self._failures(), self._writer as db:
+        with self._writing, self._failures(), self._writer or self._open() as db:
             db.execute(f"PRAGMA busy_timeout = {1000 * patience:.0f}")
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             db.execute("BEGIN IMMEDIATE")
@@ -126,21 +132,43 @@ class Journal:
         query = "SELECT jpeg FROM pictures JOIN entries ON entry = seq WHERE id = ? AND key = ?"
         return next((bytes(jpeg) for (jpeg,) in self.rows(query, alert_id, key)), None)
 
+    def _open(self) -> sqlite3.Connection:
+        writer = connect(self.path, create=self._settings is not None)
+        self._read_through(connect(self.path, create=False))
+        self._writer = writer
+        return writer
+
+    def _read_through(self, reader: sqlite3.Connection) -> None:
+        reader.text_factory = lambda data: data.decode(errors="replace")
+        with self._reading:
+            self._reader = reader
+
     @contextmanager
     def _failures(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
-            raise JournalError(f"the journal {self.path} failed: {error}") from None
+            raise failure(f"the journal {self.path} failed", error) from None
 
     def _recognise(self, db: sqlite3.Connection, entry: Entry) -> str | None:
         """An alert that another running monitor stored first is still owed to the targets that it lacks."""
-        if (earlier := _earlier(db, entry)) and entry.owed:
+        if (earlier := _earlier(db, entry) or self._raised_by_another(db, entry)) and entry.owed:
             query = "SELECT body FROM entries WHERE id = ? AND type = 'alert' AND stored_at >= ?"
             row = db.execute(query, (earlier, self._opened_at)).fetchone()
             served = json.loads(row[0]).get("owed_to", {}) if row else entry.owed
             entry.owed = {target: due_at for target, due_at in entry.owed.items() if target not in served}
         return earlier
+
+    def _raised_by_another(self, db: sqlite3.Connection, entry: Entry) -> str | None:
+        """The same alert, of just now, from another monitor of the same source. Each stands for one only."""
+        if not isinstance(alert := entry.fact, Alert) or entry.source is None:
+            return None
+        query = "SELECT id FROM entries WHERE about = ? AND epoch != ? AND stored_at >= ? ORDER BY seq"
+        since = max(self._opened_at, entry.stored_at - _SAME_MOMENT)
+        found = (id_ for (id_,) in db.execute(query, (_about(entry, alert), entry.epoch, since)).fetchall())
+        if (other := next((id_ for id_ in found if id_ not in self._paired), None)) is not None:
+            self._paired.add(other)
+        return other
 
     def _purge(self, db: sqlite3.Connection) -> None:
         if self._settings is None or steady() < self._purge_at:
@@ -174,8 +202,16 @@ def _earlier(db: sqlite3.Connection, entry: Entry) -> str | None:
     return None
 
 
+def _about(entry: Entry, alert: Alert) -> str | None:
+    """What a live source gave has no digest, so its alert is known by the source and by what it says."""
+    if alert.about is not None or entry.source is None:
+        return alert.about
+    said = (entry.source, alert.stream, alert.hazard, alert.severity, [seen.text for seen in alert.evidence])
+    return hashlib.sha256(ascii(said).encode()).hexdigest()[:20]
+
+
 def _insert(db: sqlite3.Connection, entry: Entry) -> None:
-    about = entry.fact.about if isinstance(entry.fact, Alert) else None
+    about = _about(entry, entry.fact) if isinstance(entry.fact, Alert) else None
     seq = db.execute(
         "INSERT INTO entries (id, type, stream, epoch, stored_at, body, about) VALUES (?, ?, ?, ?, ?, ?, ?)",
         (entry.id, entry.type, entry.stream, entry.epoch, entry.stored_at, json.dumps(entry.body), about),

@@ -1,31 +1,19 @@
 """Calls a user's own model, whose methods may be plain or async."""
 
-import asyncio
 import inspect
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any
 
 from monitor.models import failures
 from monitor.models.base import ModelError, Reply, Request
+from monitor.steady import detached
 
 
 async def call(method: Callable[..., Any], *arguments: object) -> Any:
     """A plain method gets a thread, so that it holds up neither other streams nor the program's exit."""
     if inspect.iscoroutinefunction(method):
         return await method(*arguments)
-    outcome: Future[Any] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def work() -> None:
-        try:
-            outcome.set_result(method(*arguments))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
-    result = await asyncio.wrap_future(outcome)
+    result = await detached(method, *arguments)
     return await result if inspect.isawaitable(result) else result
 
 

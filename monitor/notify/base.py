@@ -1,6 +1,6 @@
 """What every sender offers, and how one fails."""
 
-import ssl
+import asyncio
 from collections.abc import Callable
 from http.client import responses
 from typing import Protocol, runtime_checkable
@@ -8,8 +8,10 @@ from urllib.parse import SplitResult, urlsplit
 
 from monitor.core.errors import InputError
 from monitor.notify.notification import Notification
+from monitor.steady import detached
 
 TIMEOUT = 10.0  # Seconds that a target may stay silent.
+MAX_SEND_SECONDS = 45.0  # For a target that answers, but never finishes.
 
 
 class Undelivered(Exception):
@@ -41,12 +43,17 @@ def http_failure(status: int) -> Undelivered:
     return kind(f"HTTP {status} {responses.get(status, '')}".strip())
 
 
-def network_failure(error: object) -> Undelivered:
-    if isinstance(error, TimeoutError):
-        return Undelivered(f"no answer in {TIMEOUT:g} s")
-    if isinstance(error, ssl.SSLError):
-        return Undelivered(f"TLS failed ({error.reason})")
-    return Undelivered(getattr(error, "strerror", None) or f"the connection failed ({type(error).__name__})")
+async def in_time(send: Callable[..., None], *arguments: object) -> None:
+    """Make a blocking call to a target. Raises Undelivered, and nothing else, whatever goes wrong."""
+    try:
+        async with asyncio.timeout(MAX_SEND_SECONDS):
+            await detached(send, *arguments)
+    except Undelivered:
+        raise
+    except TimeoutError:
+        raise Undelivered(f"not done in {MAX_SEND_SECONDS:g} s") from None
+    except Exception as error:
+        raise Undelivered(f"sending failed ({type(error).__name__})") from None
 
 
 def split_url(url: str, *schemes: str) -> SplitResult:

@@ -3,31 +3,32 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
-from monitor.core.effects import Alert, Blind, Dismissed, Missed, Unread
+from monitor.core.effects import MONITOR, Alert, Blind, Missed, Unread
 from monitor.core.errors import Problem
 from monitor.journal.entries import Entry, Mark
 from monitor.journal.outbox import Outbox
 from monitor.notify.backlog import Backlog, Owed
-from monitor.notify.base import Answerable, Refused, Undelivered
+from monitor.notify.base import Answerable, Refused, Undelivered, in_time
 from monitor.notify.build import build_sender
+from monitor.notify.notices import Notices
 from monitor.notify.notification import Kind, Notification
-from monitor.notify.routing import Routing
-from monitor.notify.sending import detached, send
 from monitor.notify.settings import Target
-from monitor.steady import steady, wait_for_event
+from monitor.steady import detached, steady, wait_for_event
 
 FIRST_PAUSE = 1.0
 MAX_PAUSE = 60.0
 MAX_TRIES = 1500  # Of one message: about a day of trying.
 MAX_QUOTED = 3  # Log events in one message.
 MAX_QUOTE = 1000  # Characters of each.
+MISSED_SECONDS = 600.0  # Between two notices that a stream missed input: a bad file may have thousands.
+FAILING_SECONDS = 4.0  # For which a target must fail before the others are told.
 
 
-class Desk(Protocol):
-    """What a delivery needs of the run that it works for."""
+class DeliveryHost(Protocol):
+    """What a delivery worker needs of the run that it works for."""
 
     link: Callable[[str], str] | None  # Gives the address at which an alert can be acknowledged.
 
@@ -39,102 +40,166 @@ class Desk(Protocol):
 
     def warn(self, problem: Problem) -> None: ...
 
+    def causes(self, stream: str) -> Mapping[str, str]: ...
+
+    def fail(self, key: str, cause: str, *, wait: float = 0.0) -> None: ...
+
+    def mend(self, key: str) -> None: ...
+
 
 class DeliveryWorker:
     """Each target has its own, so a dead one holds up no other. It works from memory, not the journal."""
 
-    def __init__(self, target: Target, outbox: Outbox, desk: Desk) -> None:
+    def __init__(self, target: Target, outbox: Outbox, host: DeliveryHost) -> None:
         self.key = target.key()
-        self.routing = Routing(target, outbox)
-        self._target, self._outbox, self._desk = target, outbox, desk
+        self.notices = Notices(outbox, host.causes)
+        self._target, self._outbox, self._host = target, outbox, host
+        self._fault_key = f"target {target.name}"
         self._sender = build_sender(target, watching=True)
         self._backlog = Backlog()
+        self._sending: Owed | None = None
+        self._withheld: set[str] = set()  # Alerts that were marked false before the target took them.
+        self._missed_at: dict[str, float] = {}
         self._woken = asyncio.Event()
         self._failures = outbox.failures()
         self._retry_at = 0.0  # A restart tries at once, since the user may have mended something.
         self._trouble: str | None = None
         self._closes_at = math.inf
 
+    def wait_for(self, entry: Entry) -> float | None:
+        """Seconds until the target is to hear of this entry, or None if it is not owed."""
+        fact, target = entry.fact, self._target
+        if target.after is not None:
+            return target.after if _is_critical(entry) else None
+        if isinstance(fact, Alert):
+            return 0.0 if fact.severity in target.severities else None
+        if not target.blind:
+            return None
+        if isinstance(fact, Blind):
+            return None if (fact.stream, fact.key) == (MONITOR, self._fault_key) else 0.0
+        lost = isinstance(fact, Unread) or (isinstance(fact, Missed) and not fact.kept)
+        if not lost or steady() < self._missed_at.get(fact.stream, 0.0) + MISSED_SECONDS:
+            return None
+        self._missed_at[fact.stream] = steady()
+        return 0.0
+
     def adopt(self, left: Iterable[tuple[Entry, float | None, int, int]]) -> None:
         """Take on what earlier runs left: each entry, when it is due, its tries and its reminders."""
         for entry, due_at, tries, reminders in left:
-            if due_at is None and self.routing.wait(entry, blind=False) is None:
+            if entry.type in ("recovered", "dismissed"):  # Older journals owe these too.
+                self._outbox.settle(entry.id)
+                self.notices.review(entry)
+            elif due_at is None and self.wait_for(entry) is None:
                 self._outbox.settle(entry.id)
             else:
-                self._add(entry, due_at or 0.0, tries, reminders, left=True)
+                self._add(_owed(entry, max(0.0, (due_at or 0.0) - entry.stored_at), tries, reminders, True))
 
     def take(self, entry: Entry) -> None:
-        if self.key not in entry.owed:
+        """Hear of every entry, once it is committed."""
+        if self.key in entry.owed:
+            self._add(_owed(entry, max(0.0, entry.owed[self.key] - entry.stored_at)))
+        elif entry.shows_sight and self.notices.believes_blind(entry.stream):
+            self.notices.review(entry)
+            self._woken.set()
+
+    def reopen(self, entry: Entry) -> None:
+        """An alert's mark was taken back, so it is unanswered from now on."""
+        target, owed = self._target, _owed(entry)
+        if any(other and other.entry.id == entry.id for other in (self._sending, *self._backlog)):
             return
-        if entry.type == "blind" and (recovery := self._backlog.withdraw_recovery(entry.stream)):
-            self._outbox.settle(recovery.entry.id)
-            self._outbox.settle(entry.id)
+        if entry.id in self._withheld:
+            self._withheld.remove(entry.id)
+        elif _is_critical(entry) and (pause := target.after or target.repeat_after):
+            owed.wait, owed.reminders = steady() - owed.raised_at + pause, int(target.after is None)
         else:
-            self._add(entry, entry.owed[self.key])
+            return
+        self._outbox.owe(entry.id, entry.stored_at + owed.wait, owed.reminders)
+        self._add(owed)
 
     async def run(self) -> None:
         """Deliver until `finish` was called and nothing more can be tried in time."""
         if isinstance(self._sender, Answerable):
             loop = asyncio.get_running_loop()
-            self._sender.on_answer = lambda id_: loop.call_soon_threadsafe(self._desk.acknowledge, id_)
+            self._sender.on_answer = lambda id_: loop.call_soon_threadsafe(self._host.acknowledge, id_)
         while True:
             self._woken.clear()
-            due = self._backlog.take(steady(), self._retry_at, hurry=self._closes_at < math.inf)
+            # At the end no recovery has to last.
+            for notice in self.notices.take(steady() if self._closes_at == math.inf else math.inf):
+                self._backlog.add(notice)
+            due = self._backlog.take(steady(), self._retry_at)
             if isinstance(due, Owed):
+                self._sending = due
                 await self._try(due)
+                self._sending = None
             elif due > self._closes_at:
                 return
             else:
-                await wait_for_event(self._woken, min(due - steady(), MAX_PAUSE))
+                await wait_for_event(self._woken, min(min(due, self.notices.next_at()) - steady(), MAX_PAUSE))
 
     def finish(self, seconds: float) -> None:
         self._closes_at, self._retry_at = steady() + seconds, 0.0
+        for owed in self._backlog.drop_held(lambda owed: owed.entry.type == "blind" or self._needless(owed)):
+            self._outbox.settle(owed.entry.id)
         self._woken.set()
 
     async def aclose(self, *, stored: bool) -> None:
-        for owed in self._backlog.drop_answered(lambda alert_id: self._desk.mark_of(alert_id) is not None):
-            self._outbox.settle(owed.entry.id)
-        if count := self._backlog.count:
+        if count := sum(map(bool, (self._sending, *self._backlog))) + self.notices.unsent:
             fate = (
                 "left in the journal for the next run" if stored else "that a failing journal may have lost"
             )
             self._say(f"messages {fate}: {count}")
         await detached(self._sender.close)
 
-    def _add(
-        self, entry: Entry, due_at: float, tries: int = 0, reminders: int = 0, *, left: bool = False
-    ) -> None:
-        age = max(0.0, time.time() - entry.stored_at)
-        wait = max(0.0, due_at - entry.stored_at)
-        self._backlog.add(Owed(entry, steady() - age, wait, tries, reminders, left))
+    def _add(self, owed: Owed) -> None:
+        if isinstance(blind := owed.entry.fact, Blind) and not owed.wait:
+            self.notices.begin(owed, blind)
+        else:
+            self._backlog.add(owed)
         self._woken.set()
 
+    def _needless(self, owed: Owed) -> bool:
+        """A false alarm is, and so is whatever was only to be sent if nobody answered."""
+        mark = self._host.mark_of(owed.entry.id) if owed.entry.type == "alert" else None
+        return mark == "false_alarm" or bool(mark and owed.wait)
+
     async def _try(self, owed: Owed) -> None:
-        entry, delivered = owed.entry, False
-        if not (entry.type == "alert" and owed.wait and self._desk.mark_of(entry.id)):
+        entry = owed.entry
+        if isinstance(blind := entry.fact, Blind) and owed.notice is None:  # Only to be told if it lasted.
+            if blind.key in self._host.causes(blind.stream):
+                return self.notices.begin(owed, blind)
+        elif self._needless(owed):
+            self._withheld |= set() if owed.wait else {entry.id}
+        else:
             message = self._message(owed)
             owed.tries += 1
             try:
-                await send(self._sender, message)
-                delivered = True
+                await in_time(self._sender.send, message)
             except Undelivered as failure:
+                cause = f"the notification target {self._target.name} can't be reached: {failure}"
+                self._host.fail(self._fault_key, cause, wait=FAILING_SECONDS)
                 if owed.tries < MAX_TRIES and not isinstance(failure, Refused):
                     return self._fail(owed, str(failure))
                 self._say(f"gave up on the {message.type} message {message.id}: {failure}")
-        self._backlog.done(owed)
-        if delivered:
-            self._succeed()
-            pause, critical = (
-                self._target.repeat_after,
-                isinstance(entry.fact, Alert) and entry.fact.severity == "critical",
-            )
-            if pause and critical and owed.reminders < self._target.repeats:
-                wait = steady() - owed.raised_at + pause
-                self._outbox.note_reminder(entry.id, entry.stored_at + wait)
-                return self._backlog.add(Owed(entry, owed.raised_at, wait, reminders=owed.reminders + 1))
-        return self._outbox.settle(entry.id)
+            else:
+                self._succeed()
+                pause = self._target.repeat_after
+                if pause and _is_critical(entry) and owed.reminders < self._target.repeats:
+                    return self._remind(owed, pause)
+        return self._settle(owed)
+
+    def _remind(self, owed: Owed, pause: float) -> None:
+        wait, reminders = steady() - owed.raised_at + pause, owed.reminders + 1
+        self._outbox.owe(owed.entry.id, owed.entry.stored_at + wait, reminders)
+        self._backlog.add(Owed(owed.entry, owed.raised_at, wait, reminders=reminders))
+
+    def _settle(self, owed: Owed) -> None:
+        for entry_id in (owed.entry.id, *owed.merged):
+            self._outbox.settle(entry_id)
+        if owed.notice is not None:
+            self.notices.done(owed.entry.stream)
 
     def _succeed(self) -> None:
+        self._host.mend(self._fault_key)
         if self._trouble is not None:
             self._say("delivering again")
         if self._failures:
@@ -158,11 +223,11 @@ class DeliveryWorker:
             case Alert():
                 kind, details = "alert", fact.brief() | self._more_of(fact, owed)
                 if self._target.picture and (keys := [seen.frame for seen in fact.evidence if seen.frame]):
-                    picture = self._desk.picture(fact.id, keys[-1])
-            case Blind() | Missed() | Unread():
-                kind, details = "blind" if isinstance(fact, Blind) else "missed", {"cause": fact.cause}
-            case _:
-                kind, details = "dismissed" if isinstance(fact, Dismissed) else "recovered", {}
+                    picture = self._host.picture(fact.id, keys[-1])
+            case Missed() | Unread():
+                kind, details = "missed", {"cause": fact.cause}
+            case _ if owed.notice is not None:
+                kind, details = owed.notice[0], dict(owed.notice[1])
         delay = steady() - owed.due_at
         return Notification(kind, entry.id, entry.stream, entry.stored_at, details, delay, picture)
 
@@ -170,11 +235,19 @@ class DeliveryWorker:
         events = [seen for seen in alert.evidence if seen.text][-MAX_QUOTED:] if self._target.seen else []
         more = {
             "seen": [" ".join(filter(None, (seen.clock, seen.text)))[:MAX_QUOTE] for seen in events],
-            "acknowledge": self._desk.link and self._desk.link(alert.id),
+            "acknowledge": self._host.link and self._host.link(alert.id),
             "unanswered": round(steady() - owed.raised_at, 1) if owed.wait else None,
             "reminder": owed.reminders,
         }
         return {key: value for key, value in more.items() if value}
 
     def _say(self, words: str) -> None:
-        self._desk.warn(Problem(f"notification target {self._target.name}", words))
+        self._host.warn(Problem(f"notification target {self._target.name}", words))
+
+
+def _owed(entry: Entry, wait: float = 0.0, tries: int = 0, reminders: int = 0, left: bool = False) -> Owed:
+    return Owed(entry, steady() - max(0.0, time.time() - entry.stored_at), wait, tries, reminders, left)
+
+
+def _is_critical(entry: Entry) -> bool:
+    return isinstance(entry.fact, Alert) and entry.fact.severity == "critical"

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
+from monitor.core.effects import MONITOR
 from monitor.core.text import clock, plain
 
 LATE_SECONDS = 60.0
 MAX_BODY = 1020  # Pushover takes no more than 1024.
 
-Kind = Literal["alert", "blind", "recovered", "missed", "dismissed"]
-# A notice's title, and what it says of its stream.
+Kind = Literal["alert", "blind", "partly_recovered", "recovered", "missed", "dismissed"]
+# A notice's title, and its first line.
 _NOTICES = {
-    "blind": ("Monitor is BLIND", "is not being watched"),
-    "recovered": ("Monitor is watching again", "is being watched again"),
-    "missed": ("Monitor MISSED some input", "had input that was not assessed"),
-    "dismissed": ("Monitor's notice was dismissed", "is no longer watched, and someone has accepted that"),
+    "blind": ("Monitor is BLIND", "A hazard could go unnoticed"),
+    "partly_recovered": ("Monitor is still BLIND", "This is over"),
+    "recovered": ("Monitor is watching again", "This is over"),
+    "missed": ("Monitor MISSED some input", "Some input was not assessed"),
+    "dismissed": ("Monitor's notice was dismissed", "Someone has accepted that this is not watched"),
 }
 
 
@@ -56,21 +58,22 @@ class Notification:
 
     def body(self) -> str:
         """At most MAX_BODY characters. What to do comes before why, which gives way if there is no room."""
-        stream, details = _inert(self.stream, 60), self.details
+        details = self.details
         when = f"{datetime.fromtimestamp(self.raised_at).astimezone():%Y-%m-%d %H:%M:%S %Z}"
         late = [f"This happened at {when}, and is {clock(self.delay)} late."] if self.late else []
+        where = [] if self.stream == MONITOR else [f"Source: {_inert(self.stream, 60)}"]
         if self.type != "alert":
-            cause = f": {_inert(details['cause'], 500)}" if "cause" in details else "."
-            return "\n".join([*late, f"{stream} {_NOTICES[self.type][1]}{cause}"])
+            first = _NOTICES[self.type][1]
+            named = _inert(details.get("ended") or details.get("cause", ""), 500)
+            still = [f"Still wrong: {_inert(details['cause'], 280)}"] if len(details) > 1 else []
+            return "\n".join([*late, f"{first}: {named}" if named else f"{first}.", *still, *where])
         link = [f"Acknowledge: {details['acknowledge']}"] if "acknowledge" in details else []
-        lines, last = [*late], [*([] if late else [f"At: {when}"]), *link]
-        seen = details.get("seen", [""])[-1]
-        parts = (
-            (stream, details["hazard"]),
-            ("Do", details["advice"]),
-            ("Seen", seen),
-            ("Why", details["reason"]),
+        lines, last = (
+            [*late, _inert(details["hazard"], 280)],
+            [*where, *([] if late else [f"At: {when}"]), *link],
         )
+        seen = details.get("seen", [""])[-1]
+        parts = (("Do", details["advice"]), ("Seen", seen), ("Why", details["reason"]))
         for label, words in parts:
             room = MAX_BODY - len("\n".join([*lines, f"{label}: ", *last]))
             if words and room > 20:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Mapping
 
 import apprise
 from apprise.attachment.memory import AttachMemory
@@ -15,14 +16,18 @@ _TYPES = {
     "advisory": apprise.NotifyType.INFO,
     "warning": apprise.NotifyType.WARNING,
     "critical": apprise.NotifyType.FAILURE,
-    "blind": apprise.NotifyType.WARNING,
     "recovered": apprise.NotifyType.SUCCESS,
 }
 # The priority at which a service gets past a phone's quiet hours. A priority in the URL wins.
 _URGENT = {"ntfy": "max", "ntfys": "max", "pover": "high", "gotify": "high", "gotifys": "high"}
+# And the one at which it makes no sound, for the end of a trouble.
+_QUIET = {"ntfy": "low", "ntfys": "low", "pover": "moderate", "gotify": "moderate", "gotifys": "moderate"}
 
 
-def _service(url: str) -> apprise.Apprise:
+def _service(url: str, priorities: Mapping[str, str] = {}) -> apprise.Apprise:
+    priority = priorities.get(url.partition("://")[0].lower())
+    if priority and not re.search(r"[?&]priority=", url):
+        url += f"{'&' if '?' in url else '?'}priority={priority}"
     # With a time limit or in parallel, Apprise would use a pool whose threads hold up the exit.
     service = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False, service_timeout=0))
     if not service.add(url):
@@ -37,10 +42,8 @@ class AppriseSender:
         for name in ("apprise", "urllib3"):  # Their records quote URLs, and so tokens.
             logging.getLogger(name).propagate = False
         url = reveal(target.url).strip()
-        self._usual = self._critical = _service(url)
-        urgent = _URGENT.get(url.partition("://")[0].lower())
-        if urgent and not re.search(r"[?&]priority=", url):
-            self._critical = _service(f"{url}{'&' if '?' in url else '?'}priority={urgent}")
+        self._usual, quiet = _service(url), _service(url, _QUIET)
+        self._special = {"critical": _service(url, _URGENT), "recovered": quiet, "partly_recovered": quiet}
 
     def send(self, message: Notification) -> None:
         status = self._notify(message, message.picture)
@@ -58,12 +61,12 @@ class AppriseSender:
         picture = None
         if jpeg:
             picture = AttachMemory(content=jpeg, name="evidence.jpg", mimetype="image/jpeg")
-        service = self._critical if message.details.get("severity") == "critical" else self._usual
-        if service.notify(
+        kind = message.details.get("severity", message.type)
+        if self._special.get(kind, self._usual).notify(
             title=message.title(),
             body=message.body(),
             body_format="text",  # Without it, markup reaches HTML and Markdown services unescaped.
-            notify_type=_TYPES[message.details.get("severity", message.type)],
+            notify_type=_TYPES.get(kind, apprise.NotifyType.WARNING),
             attach=picture,
             log_callback=lambda entry, _: said.append(entry.message),
         ):

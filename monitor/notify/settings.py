@@ -1,4 +1,4 @@
-"""The config's [[notify]] sections, one for each target."""
+"""The config's [[notify]] sections, one for each target, and its [heartbeat]."""
 
 import hashlib
 import os
@@ -24,6 +24,11 @@ def reveal(value: SecretStr) -> str:
         return text
 
     return re.sub(r"\$\{(\w+)\}", variable, value.get_secret_value())
+
+
+class HeartbeatSettings(Settings, frozen=True, hide_input_in_errors=True):
+    url: SecretStr
+    seconds: Seconds = 60.0
 
 
 class _Target(Settings, frozen=True, hide_input_in_errors=True):

@@ -43,6 +43,8 @@ class Topics:
         if message.type == "missed":
             return [Publication(f"{self._root}/missed", json.dumps(message.payload()))]
         slug = _slug(message.stream)
+        # The topic is a state, and a stream is blind for as long as any cause remains.
+        state = message.payload() | ({"type": "blind"} if "cause" in message.details else {})
         topic = f"{self._root}/stream/{slug}"
         sensor = {
             "device_class": "problem",
@@ -52,7 +54,7 @@ class Topics:
         }
         return [
             *self._entity("binary_sensor", f"blind_{slug}", f"{plain(message.stream)[:60]} blind", sensor),
-            Publication(topic, json.dumps(message.payload()), retain=True),
+            Publication(topic, json.dumps(state), retain=True),
         ]
 
     def _entity(self, component: str, key: str, name: str, fields: Mapping[str, object]) -> list[Publication]:

@@ -3,31 +3,44 @@
 import base64
 import hmac
 import json
+import ssl
 import time
-from http.client import HTTPException
-from urllib import request
-from urllib.error import URLError
-from urllib.parse import unquote_to_bytes
+from collections.abc import Mapping
+
+import httpx2
 
 from monitor.core.errors import InputError
-from monitor.notify.base import TIMEOUT, Refused, http_failure, network_failure, split_url
+from monitor.models.endpoint import quieten_transport_logs
+from monitor.notify.base import TIMEOUT, Refused, Undelivered, http_failure, split_url
 from monitor.notify.notification import Notification
 from monitor.notify.settings import WebhookTarget, reveal
 
 
+class HttpAddress:
+    """Redirects are not followed: that would drop the body, or give it to another host."""
+
+    def __init__(self, url: str) -> None:
+        quieten_transport_logs()
+        self._url = split_url(url, "https", "http").geturl()
+        headers = {"User-Agent": "proactive-monitor", "Connection": "close"}
+        self._client = httpx2.Client(headers=headers, timeout=TIMEOUT, verify=ssl.create_default_context())
+
+    def request(self, method: str, body: bytes | None = None, headers: Mapping[str, str] = {}) -> None:
+        """Blocks, and raises Undelivered. The reply's body is not read."""
+        try:
+            with self._client.stream(method, self._url, content=body, headers=headers) as response:
+                if not response.is_success:
+                    raise http_failure(response.status_code)
+        except httpx2.TimeoutException:
+            raise Undelivered(f"no answer in {TIMEOUT:g} s") from None
+        except httpx2.TransportError as error:
+            raise Undelivered(_network_failure(error)) from None
+
+
 class WebhookSender:
     def __init__(self, target: WebhookTarget) -> None:
-        parts = split_url(reveal(target.url), "https", "http")
-        login, _, host = parts.netloc.rpartition("@")
-        self._url = parts._replace(netloc=host).geturl()
+        self._address = HttpAddress(reveal(target.url))
         self._key = _signing_key(reveal(target.secret))
-        self._headers = {"Content-Type": "application/json", "User-Agent": "proactive-monitor"}
-        if login:
-            self._headers["Authorization"] = f"Basic {_base64(unquote_to_bytes(login))}"
-        # No handler for redirects: following one would drop the body, or give it to another host.
-        self._opener = request.OpenerDirector()
-        for handler in (request.ProxyHandler(), request.HTTPHandler(), request.HTTPSHandler()):
-            self._opener.add_handler(handler)
 
     def send(self, message: Notification) -> None:
         if message.picture:
@@ -46,14 +59,16 @@ class WebhookSender:
         body, now = json.dumps(payload).encode(), str(int(time.time()))
         signature = _base64(hmac.digest(self._key, f"{id_}.{now}.".encode() + body, "sha256"))
         signed = {"Webhook-Id": id_, "Webhook-Timestamp": now, "Webhook-Signature": f"v1,{signature}"}
-        post = request.Request(self._url, body, self._headers | signed)
-        try:
-            with self._opener.open(post, timeout=TIMEOUT) as response:
-                status = response.status
-        except (OSError, HTTPException) as error:
-            raise network_failure(error.reason if isinstance(error, URLError) else error) from None
-        if not 200 <= status < 300:
-            raise http_failure(status)
+        self._address.request("POST", body, {"Content-Type": "application/json", **signed})
+
+
+def _network_failure(error: BaseException) -> str:
+    """In the system's own words, since the library's may quote the URL."""
+    if isinstance(error, ssl.SSLError):
+        return f"TLS failed ({error.reason})"
+    if not isinstance(error, OSError) and (cause := error.__cause__ or error.__context__):
+        return _network_failure(cause)
+    return getattr(error, "strerror", None) or f"the connection failed ({type(error).__name__})"
 
 
 def _signing_key(secret: str) -> bytes:

@@ -8,7 +8,7 @@ from monitor.core.types import Severity, rank
 from monitor.journal.entries import Mark
 
 MAX_CARDS = 200
-_OPEN_SECONDS = 3600.0
+OPEN_SECONDS = 3600.0
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Card:
     @property
     def open(self) -> bool:
         """Whether it wants attention. An earlier run's lapses after an hour, unless critical."""
-        lasts = not self.earlier or self.alert.severity == "critical" or time.time() - self.at < _OPEN_SECONDS
+        lasts = not self.earlier or self.alert.severity == "critical" or time.time() - self.at < OPEN_SECONDS
         return lasts and self.mark is None
 
     @property

@@ -7,6 +7,11 @@ from monitor.status.status import Status
 from monitor.status.stream import Standing
 
 _NAMED = 5  # Streams, in one sentence.
+_OWN_TROUBLES = (
+    ("target failing", "warning", "Notifications are not getting through"),
+    ("journal failing", "warning", "Nothing is being stored"),
+    ("no input", "idle", "Connected, and waiting for input"),
+)
 
 
 class Banner(NamedTuple):
@@ -29,7 +34,7 @@ def banner(status: Status) -> Banner:
         untaught and f"Not guarded until taught: {_listed(untaught)}.",
         silenced and f"Silenced: {_listed(silenced)}.",
         missed and f"Not fully assessed: {_listed(missed)}.",
-        status.journal_failing and "The journal can't be written.",
+        *(f"{cause[0].upper()}{cause[1:]}." for cause in status.faults.values()),
     ]
 
     def say(tone: str, headline: str, detail: str = "") -> Banner:
@@ -49,8 +54,9 @@ def banner(status: Status) -> Banner:
         return say("warning", "A hazard at the last look", f"On {_listed(hazard)}.")
     if missed:
         return say("blind", "Some input was never assessed")
-    if status.journal_failing:
-        return say("warning", "Nothing is being stored")
+    for trouble, tone, words in _OWN_TROUBLES:
+        if status.faults and status.troubles()[trouble]:
+            return say(tone, words)
     if silenced:
         return say("idle", "Alerts are held back")
     if untaught:

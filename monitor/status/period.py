@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from monitor.core.effects import Alert, Blind, Missed, Unread
+from monitor.core.effects import MONITOR, Alert, Blind, Missed, Unread
 from monitor.journal.entries import Entry
+from monitor.journal.lease import PULSE
 from monitor.journal.store import Journal
 
-_SILENT = 30.0  # Seconds without a sign of life, after which a run counts as stopped.
+_SILENT = 3 * PULSE  # Seconds without a sign of life, after which a run counts as stopped.
 _CHANGES = """WHERE type IN ('blind', 'recovered', 'ended') OR seq IN (
     SELECT min(seq) FROM entries WHERE type IN ('assessed', 'alert') GROUP BY stream, epoch
 ) ORDER BY seq"""
@@ -24,6 +25,9 @@ class Stretch:
     since: float
     until: float
     cause: str
+
+    def concerns(self, stream: str | None) -> bool:
+        return stream is None or self.stream in (stream, MONITOR)
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Period:
 def period(journal: Journal, since: float, now: float, stream: str | None = None) -> Period:
     rest = "WHERE type IN ('alert', 'missed', 'unread') AND stored_at >= ? ORDER BY seq"
     entries = [entry for (entry,) in journal.select(rest, since) if stream in (None, entry.stream)]
-    stretches = (s for s in _stretches(journal, since, now) if s.until > since and stream in (None, s.stream))
+    stretches = (s for s in _stretches(journal, since, now) if s.until > since and s.concerns(stream))
     facts = [entry.fact for entry in entries]
     return Period(
         alerts=[entry for entry in entries if entry.type == "alert"],
@@ -65,7 +69,10 @@ def _stretches(journal: Journal, since: float, now: float) -> Iterator[Stretch]:
     open_: dict[str, tuple[str, Stretch]] = {}  # With its epoch.
     for (entry,) in journal.select(_CHANGES):
         fact, name, at = entry.fact, entry.stream, entry.stored_at
-        if isinstance(fact, Blind):
+        if name == MONITOR:  # Of its own causes only a pause keeps it from looking. A stop is found below.
+            if isinstance(fact, Blind) and fact.down:
+                yield Stretch(name, at - fact.down, at, fact.cause)
+        elif isinstance(fact, Blind):
             open_.setdefault(name, (entry.epoch, Stretch(name, at - (fact.down or 0.0), now, fact.cause)))
         elif name in open_ and (fact.type in ("recovered", "ended") or entry.epoch != open_[name][0]):
             yield replace(open_.pop(name)[1], until=at)

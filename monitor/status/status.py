@@ -3,12 +3,12 @@
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from pydantic import BaseModel
 
-from monitor.core.effects import Alert, Blind, Dismissed, Unread
+from monitor.core.effects import JOURNAL, MONITOR, Alert, Blind, Dismissed, PartlyRecovered, Unread
 from monitor.core.errors import Problem
 from monitor.core.inputs import Restarted
 from monitor.core.step import Step
@@ -16,11 +16,26 @@ from monitor.core.text import clock
 from monitor.core.types import Query, Usage
 from monitor.journal.entries import HISTORY, Entry, Look, fact_of
 from monitor.journal.store import Journal
-from monitor.status.alerts import MAX_CARDS, Card, Cards
+from monitor.status.alerts import MAX_CARDS, OPEN_SECONDS, Card, Cards
 from monitor.status.stream import Counts, Standing, StreamStatus
 from monitor.steady import steady
 
 _RECALLED_HISTORY = 5000
+# Of a great many alerts only these are read: the newest, the newest open critical ones, and the lessons.
+_RECALLED = """WHERE stream != ?4 AND seq IN (
+    SELECT seq FROM entries WHERE type NOT IN (?1, ?2, ?3, 'alert')
+    UNION SELECT * FROM (SELECT seq FROM entries ORDER BY seq DESC LIMIT ?5)
+    UNION SELECT * FROM (SELECT seq FROM entries WHERE type = 'alert' ORDER BY stored_at DESC LIMIT ?6)
+    UNION SELECT * FROM (
+        SELECT seq FROM entries WHERE type = 'alert' AND seq NOT IN (SELECT entry FROM marks)
+        AND json_valid(body) AND json_extract(body, '$.severity') = 'critical'
+        ORDER BY stored_at DESC LIMIT ?6
+    )
+    UNION SELECT entry FROM marks WHERE mark = 'false_alarm'
+) ORDER BY seq"""
+_UNANSWERED = """SELECT id, json_extract(body, '$.severity') AS severity FROM entries
+    WHERE type = 'alert' AND seq NOT IN (SELECT entry FROM marks) AND json_valid(body)
+    AND (severity = 'critical' OR (severity IS NOT NULL AND stored_at > ?))"""
 _PROBLEMS = 20
 _EARLIER = "earlier"  # In place of a run's name. Its windows are gone.
 
@@ -51,7 +66,7 @@ class Status:
         self.cards = Cards()
         self.problems: deque[tuple[float, Problem]] = deque(maxlen=_PROBLEMS)  # The newest, with their times.
         self.problem_count = 0
-        self.journal_failing = False
+        self.faults: dict[str, str] = {}  # The causes that are the whole monitor's, by key.
         self._usage: dict[int, Usage] = {}  # By minute.
         self._count = 0
         self._elsewhere = False
@@ -59,10 +74,7 @@ class Status:
     def recall(self, journal: Journal, *, elsewhere: bool = False) -> None:
         """Take in what earlier runs left. Streams that are watched `elsewhere` have gone on meanwhile."""
         self._elsewhere = elsewhere
-        recent = "seq > (SELECT coalesce(max(seq), 0) FROM entries) - ?"
-        picked = journal.select(
-            f"WHERE type NOT IN (?, ?, ?) OR {recent} ORDER BY seq", *HISTORY, _RECALLED_HISTORY
-        )
+        picked = journal.select(_RECALLED, *HISTORY, MONITOR, _RECALLED_HISTORY, MAX_CARDS)
         alerts = []
         for (entry,) in picked:
             stream = self._stream(entry.stream)
@@ -73,6 +85,7 @@ class Status:
                 stream.mark(alert, entry.mark)
                 window = stream.window(_EARLIER, alert.query)
                 alerts.append(Card(alert, entry.stored_at, window, entry.mark, earlier=True))
+        self.cards.unshown.update(journal.rows(_UNANSWERED, time.time() - OPEN_SECONDS))
         kept = {card.alert.id for card in sorted(alerts, key=lambda card: card.claim)[-MAX_CARDS:]}
         for card in alerts:
             (self.cards.add if card.alert.id in kept else self.cards.leave_out)(card)
@@ -85,6 +98,9 @@ class Status:
     def hear(self, step: Step, key: str | None = None) -> Iterator[Entry]:
         """Take in a step, and give each of its entries once the status shows it. `key` makes their ids."""
         at, state = time.time(), step.state
+        if state.stream == MONITOR:
+            yield from self._hear_own(step, at)
+            return
         stream, facts = (
             self._stream(state.stream),
             [fact for effect in step.effects if (fact := fact_of(effect))],
@@ -101,8 +117,7 @@ class Status:
             stream.running = True
             stream.hear(step, at, steady())
         for place, fact in enumerate(facts):
-            self._count += 1
-            own = f"{key}-{place}" if key else f"{self.run[:12]}-{self._count}"
+            own = f"{key}-{place}" if key else self._new_id()
             entry = Entry(fact.id if isinstance(fact, Alert) else own, epoch, at, fact)
             self._apply(stream, entry, self.run)
             if isinstance(fact, Unread):
@@ -126,19 +141,37 @@ class Status:
         now = steady()
         return {name: stream.standing(now) for name, stream in self.streams.items()}
 
-    def health(self) -> dict[str, object]:
-        """Whether the monitor is doing its job, in the documented form of /healthz."""
-        counts, running = Counter(self.standings().values()), self.running()
-        troubles = {
+    def causes(self, stream: str) -> Mapping[str, str]:
+        """Those of blindness that stand, by key."""
+        if stream == MONITOR:
+            return self.faults
+        return self.streams[stream].causes if stream in self.streams else {}
+
+    def troubles(self) -> dict[str, int]:
+        """How many there are of each kind, the worst first."""
+        counts, own = Counter(self.standings().values()), Counter(key.split()[0] for key in self.faults)
+        return {
             "blind": counts["blind"],
-            "journal failing": self.journal_failing,
+            "journal failing": own[JOURNAL],
+            "target failing": own["target"],
+            "no input": own["input"],
             "missed": counts["missed"],
-            "silenced": sum(stream.is_silenced and not stream.ended for stream in running.values()),
+            "silenced": sum(stream.is_silenced and not stream.ended for stream in self.running().values()),
             "waiting": counts["waiting"],
         }
+
+    def is_well(self) -> bool:
+        """A silence is a person's own choice, and input waits during any slow call."""
+        return not any(n for name, n in self.troubles().items() if name not in ("silenced", "waiting"))
+
+    def health(self) -> dict[str, object]:
+        """Whether the monitor is doing its job, in the documented form of /healthz."""
+        troubles, running = self.troubles(), self.running()
+        found = {name.replace(" ", "_"): count for name, count in troubles.items() if count}
+        causes = sum(len(stream.causes) for stream in running.values() if not stream.ended)
+        found |= {"causes": causes} if causes > troubles["blind"] else {}
         worst = next((name for name, count in troubles.items() if count), "ok")
-        more = {name: troubles[name] for name in ("missed", "silenced", "waiting") if troubles[name]}
-        return {"status": worst, "streams": len(running), "blind": counts["blind"], **more}
+        return {"status": worst, "streams": len(running), "blind": 0, **found}
 
     def running(self) -> dict[str, StreamStatus]:
         # From a copy, since the terminal draws in a thread of its own.
@@ -159,6 +192,20 @@ class Status:
             blind_streams=sum(stream.blind is not None for stream in streams),
             problems=self.problem_count,
         )
+
+    def _hear_own(self, step: Step, at: float) -> Iterator[Entry]:
+        for fact in filter(None, map(fact_of, step.effects)):
+            if isinstance(fact, Blind):
+                self.faults[fact.key] = fact.cause
+                for stream in self.running().values() if fact.down else ():
+                    stream.was_blind(fact.cause, at - (fact.down or 0.0), at)
+            elif isinstance(fact, PartlyRecovered):
+                self.faults.pop(fact.key, None)
+            yield Entry(self._new_id(), self.run, at, fact)
+
+    def _new_id(self) -> str:
+        self._count += 1
+        return f"{self.run[:12]}-{self._count}"
 
     def _stream(self, name: str) -> StreamStatus:
         if name not in self.streams:

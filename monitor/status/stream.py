@@ -41,7 +41,7 @@ class StreamStatus:
     running: bool = False  # In this run. Otherwise it is known from the journal alone.
     epoch: str | None = None
     ended: bool = False
-    blind: str | None = None  # The cause.
+    causes: dict[str, str] = field(default_factory=dict)  # Of blindness, by key.
     missed: int = 0  # Observations and unreadable parts that nobody has dismissed.
     missed_cause: str | None = None
     kept: int = 0  # Those of them that a restart will assess.
@@ -56,12 +56,16 @@ class StreamStatus:
     asked_at: float | None = None  # Of the query in flight, by the steady clock.
     _unlooked: dict[int, float] = field(default_factory=dict)  # When each waiting log event came, likewise.
     _stale: bool = False  # Something has come, and no look at the stream as it now is.
-    _ending: bool = False
     board: SignalState | None = None  # Its signals, if its Watcher is in this process.
     _signal_hazard: bool = False
     _signalled: bool = False  # A signal is looked at as it comes.
     _zone_hazard: bool = False  # In the newest frame, whatever the model found.
     untaught: tuple[str, ...] = ()  # The newest frame's zones that still lack examples.
+
+    @property
+    def blind(self) -> str | None:
+        """All that keeps the monitor from looking, in words."""
+        return "; ".join(self.causes.copy().values()) or None
 
     @property
     def is_silenced(self) -> bool:
@@ -102,8 +106,8 @@ class StreamStatus:
             self.timeline.clear()
         elif self.epoch is not None:
             self.timeline.interrupt(self.heard_at, at)
-        self.epoch, self.ended, self.blind, self.threshold, self.silences = epoch, False, None, None, {}
-        self.asked_at, self._unlooked, self._ending = None, {}, False
+        self.epoch, self.ended, self.causes, self.threshold, self.silences = epoch, False, {}, None, {}
+        self.asked_at, self._unlooked = None, {}
         self._signal_hazard = self._signalled = False
         self.watch_for = ""
 
@@ -113,10 +117,10 @@ class StreamStatus:
         match step.happened:
             case inputs.Observed(observation=seen) if seen.bare:
                 self.counts.observations += 1
-                self.ended, self._ending, self._signalled = False, False, True
+                self.ended, self._signalled = False, True
             case inputs.Observed(observation=seen):
                 self.counts.observations += 1
-                self.ended = self._ending = False
+                self.ended = False
                 self._stale |= self.timeline.last_look is None or bool(seen.frame and self.blind)
                 self._zone_hazard = any(fact.dangerous for fact in seen.zones)
                 self.untaught = tuple(fact.name for fact in seen.zones if fact.cause == UNTAUGHT)
@@ -125,10 +129,9 @@ class StreamStatus:
             case inputs.Restarted():
                 self._signalled = bool(self.board and self.board.own)  # They hold until they change.
             case inputs.Lost():
-                self.ended = self._ending = False
-            case inputs.End(stopped=stopped):
-                self._ending = True
-                self.asked_at = None if stopped else self.asked_at
+                self.ended = False
+            case inputs.End(stopped=True):
+                self.asked_at, self.ended = None, True
         for effect in step.effects:
             match effect:
                 case Query():
@@ -141,8 +144,6 @@ class StreamStatus:
                         self._settle(query.fresh)
                 case effects.Missed(indexes=indexes):
                     self._settle(indexes)
-        # A worker that is older than this collector reports no Ended.
-        self.ended |= self._ending and self.asked_at is None
 
     def apply(self, entry: Entry, run: str) -> None:
         """`run` tells apart windows that two runs of one file number alike."""
@@ -167,10 +168,12 @@ class StreamStatus:
             case effects.Blind():
                 if fact.down is not None:
                     self.missed, self.kept = max(0, self.missed - self.kept), 0
-                self.blind, self.ended = fact.cause, self.ended and self._ending
-                timeline.go_blind(fact.cause, at)
+                self.causes[fact.key], self.ended = fact.cause, False
+                timeline.go_blind(self.blind or "", at)
+            case effects.PartlyRecovered():
+                self.causes.pop(fact.key, None)
             case effects.Recovered():
-                self.blind = None
+                self.causes = {}
                 timeline.recover(at)
             case effects.Missed():
                 counts.missed += len(fact.indexes)
@@ -188,7 +191,16 @@ class StreamStatus:
                     self._miss(1, self.blind)
             case effects.Dismissed():
                 self.missed, self.kept, self.missed_cause = 0, 0, None
-                self.blind = self.blind if self.running and not self.ended else None
+                standing = self.causes.items() if self.running and not self.ended else ()
+                self.causes = {key: cause for key, cause in standing if key not in fact.keys}
+                if not self.causes:
+                    timeline.recover(at)
+
+    def was_blind(self, cause: str, since: float, until: float) -> None:
+        """Note a stretch that could only be known once it was over."""
+        if not self.causes and not self.ended:
+            self.timeline.go_blind(cause, since)
+            self.timeline.recover(until)
 
     def window(self, run: str, number: int) -> str:
         return window_id(run, self.name, self.epoch or "", number)

@@ -20,7 +20,7 @@ from monitor.config.settings import Config
 from monitor.core.errors import InputError
 from monitor.core.types import MAX_WATCH_FOR
 from monitor.engine.assembly import build_watchlist
-from monitor.journal.store import JournalError
+from monitor.journal.schema import JournalError
 from monitor.models.settings import ModelSettings
 from monitor.web.access import Access, RateLimit
 from monitor.web.answering import answering_routes

@@ -47,6 +47,8 @@ class Dashboard:
 
     def hear(self, step: Step) -> None:
         now, name = time.time(), step.state.stream
+        if name not in self._status.streams:  # It is news of the monitor itself.
+            return
         (view := self._view(name)).hear(step, now)
         if isinstance(step.happened, Observed):
             self._keep_pictures(step, step.happened.observation)

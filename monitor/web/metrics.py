@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from monitor.core.effects import MONITOR
 from monitor.status.status import Status
 
 _COUNTS = {
@@ -52,7 +53,11 @@ class StatusMetrics(Collector):
         for stream, standing in standings.items():
             if standing != "earlier":
                 state.add_metric([stream, standing], 1)
-        yield from (alerts, blind, delay, state)
+        causes = GaugeMetricFamily("monitor_cause", "1 for each cause of blindness", labels=["stream", "key"])
+        for stream in (MONITOR, *(name for name in streams if standings[name] == "blind")):
+            for key in self._status.causes(stream):
+                causes.add_metric([stream, key], 1)
+        yield from (alerts, blind, delay, state, causes)
         healthy = self._status.health()["status"] == "ok"
         yield GaugeMetricFamily("monitor_healthy", "1 while /healthz says ok", healthy)
         yield GaugeMetricFamily("monitor_streams", "Streams in this run", len(streams))

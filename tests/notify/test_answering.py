@@ -105,7 +105,13 @@ def test_the_longest_message_keeps_its_advice_its_time_and_its_link():
     }
     body = Notification("alert", "a", "s" * 99, time.time(), details).body()
     assert len(body) <= 1024
-    assert [line.split(":")[0] for line in body.splitlines()[1:]] == ["Do", "Seen", "At", "Acknowledge"]
+    assert [line.split(":")[0] for line in body.splitlines()[1:]] == [
+        "Do",
+        "Seen",
+        "Source",
+        "At",
+        "Acknowledge",
+    ]
 
 
 @pytest.fixture

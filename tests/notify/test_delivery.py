@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from monitor.core.effects import Assessed, Blind, Dismissed, Ended, Recovered, Unread
+from monitor.core.effects import Assessed, Blind, Dismissed, Ended, PartlyRecovered, Recovered, Unread
 from monitor.core.types import SEVERITIES, Assessment, Query
 from monitor.engine import hub as hubs
-from monitor.notify import delivery, routing
+from monitor.notify import delivery, notices
 from tests.support.targets import HANG, Receiver, alert, running_hub, step, until
 
 
@@ -19,8 +19,8 @@ def short_grace(monkeypatch):
     monkeypatch.setattr(hubs, "GRACE_SECONDS", 0.2)
 
 
-def blind(time=0, cause="the camera is gone"):
-    return Blind(stream="hall", time=time, cause=cause)
+def blind(time=0, cause="the camera is gone", key="source"):
+    return Blind(stream="hall", time=time, cause=cause, key=key)
 
 
 def recovered(time=1):
@@ -158,10 +158,10 @@ async def test_an_alert_that_a_full_journal_missed_is_still_delivered(tmp_path, 
         with hub.writer.journal.transaction() as db:
             db.execute("PRAGMA max_page_count = 1")  # As small as it can be: its present size.
         hub.publish(step(alert("a", reason="long " * 5000), blind()))
-        await until(lambda: len(receiver.taken) == 2)
+        await until(lambda: len(receiver.taken) == 3)
         assert [found.id for found in await hub.alerts(5)] == ["a"]
     assert "disk is full" in hub.told[0]
-    assert (receiver.got("type"), "picture" in receiver.taken[0].json) == (["alert", "blind"], True)
+    assert (receiver.got("type"), "picture" in receiver.taken[0].json) == (["alert", "blind", "blind"], True)
 
 
 async def test_a_locked_journal_holds_up_nothing_and_catches_up(tmp_path, receiver):
@@ -175,11 +175,11 @@ async def test_a_locked_journal_holds_up_nothing_and_catches_up(tmp_path, receiv
         await until(lambda: hub.status.health()["status"] == "ok")
     async with running_hub(tmp_path, receiver.webhook()) as hub:
         assert hub.status.cards["a"].mark == "acknowledged"
-    assert receiver.got() == ["a"]
+    assert receiver.got("type") == ["alert", "blind", "recovered"]
 
 
 async def test_blind_is_told_at_once_and_a_recovery_once_it_lasts(tmp_path, receiver, monkeypatch):
-    monkeypatch.setattr(routing, "SETTLE_SECONDS", 0.1)
+    monkeypatch.setattr(notices, "SETTLE_SECONDS", 0.1)
     async with running_hub(tmp_path, receiver.webhook()) as hub:
         for count, effect in enumerate([blind(0), recovered(1), blind(2), recovered(3)], start=1):
             hub.publish(step(effect))
@@ -192,17 +192,87 @@ async def test_blind_is_told_at_once_and_a_recovery_once_it_lasts(tmp_path, rece
 async def test_a_flapping_stream_makes_no_storm_and_ends_on_the_truth(tmp_path, receiver, last, told):
     async with running_hub(tmp_path, receiver.webhook()) as hub:
         for second in range(30):
-            for effect in (blind(second), recovered(second), blind(second, "another cause")):
+            for effect in (blind(second), recovered(second), blind(second, f"gone for {second} s")):
                 hub.publish(step(effect))
                 await asyncio.sleep(0.001)
         hub.publish(step(last))
     async with running_hub(tmp_path, receiver.webhook()):
         pass
-    assert receiver.got("type") == told
+    assert receiver.got("type") in (told, ["blind", *told])  # The second wording is news, once.
+
+
+async def test_each_cause_is_told_as_it_begins_and_ends_whatever_else_is_wrong(
+    tmp_path, receiver, monkeypatch
+):
+    monkeypatch.setattr(notices, "SETTLE_SECONDS", 0.01)
+    monkeypatch.setattr(notices, "GATHER_SECONDS", 0.01)
+    back = PartlyRecovered(stream="hall", time=1, key="one", ended="alarm 1 is dead")
+    effects = [blind(0, "alarm 1 is dead", "one"), blind(0, "alarm 2 is dead", "two"), back, recovered()]
+    async with running_hub(tmp_path, receiver.webhook()) as hub:
+        for count, effect in enumerate(effects, start=1):
+            hub.publish(step(effect))
+            await until(lambda count=count: len(receiver.taken) == count)
+    assert [(p.json["type"], p.json.get("ended"), p.json.get("cause")) for p in receiver.taken] == [
+        ("blind", None, "alarm 1 is dead"),
+        ("blind", None, "alarm 2 is dead"),
+        ("partly_recovered", "alarm 1 is dead", "alarm 2 is dead"),
+        ("recovered", "alarm 2 is dead", None),
+    ]
+
+
+async def test_many_alarms_that_flap_together_make_few_messages_and_delay_no_alert(tmp_path, receiver):
+    async with running_hub(tmp_path, receiver.webhook()) as hub:
+        for round_ in range(10):
+            for number in range(30):
+                hub.publish(step(blind(0, f"alarm {number} is dead", str(number))))
+                await asyncio.sleep(0)
+            hub.publish(step(alert(f"fire {round_}"), recovered()))
+            await until(lambda round_=round_: f"fire {round_}" in receiver.got())
+    told = [post.json for post in receiver.taken if post.json["type"] != "alert"]
+    assert len(told) <= 6 and told[-1]["type"] == "recovered"
+    assert all(any(f"alarm {n} is dead" in one.get("cause", "") for one in told) for n in range(30))
+
+
+async def test_a_target_that_fails_is_in_the_status_and_told_to_the_others(tmp_path, receiver, monkeypatch):
+    monkeypatch.setattr(delivery, "FAILING_SECONDS", 0.05)
+    with Receiver(503) as phone:
+        async with running_hub(tmp_path, phone.webhook(name="phone"), receiver.webhook()) as hub:
+            hub.publish(step(alert("a")))
+            await until(lambda: receiver.got("type") == ["alert", "blind"])
+            assert hub.status.health()["status"] == "target failing"
+            phone.status = 200
+            await until(lambda: hub.status.health()["status"] == "ok")
+    assert "target phone can't be reached: HTTP 503" in receiver.taken[1].json["cause"]
+    assert (phone.got("type"), receiver.got("type")[2:]) == (["alert"], ["recovered"])
+
+
+async def test_a_false_alarm_is_not_sent_late_unless_its_mark_is_taken_back(tmp_path, receiver):
+    receiver.status = 503
+    async with running_hub(tmp_path, receiver.webhook()) as hub:
+        hub.publish(step(alert("false"), alert("real")))
+        await until(lambda: len(receiver.posts) >= 2)
+        hub.mark("false", "false_alarm")
+        tries = len(receiver.posts)
+        await until(lambda: [post.json["id"] for post in receiver.posts[tries:]].count("real") >= 2)
+        receiver.status = 200
+        await until(lambda: receiver.got() == ["real"])
+        hub.mark("false", None)
+        await until(lambda: receiver.got() == ["real", "false"])
+
+
+async def test_undoing_an_acknowledgement_starts_the_reminders_again(tmp_path, receiver):
+    async with running_hub(tmp_path, receiver.webhook(repeat_after=0.1)) as hub:
+        hub.publish(step(alert("answered", severity="critical"), alert("other", severity="critical")))
+        await hub.settled()
+        hub.acknowledge("answered")
+        await until(lambda: len(receiver.taken) == 3)
+        hub.mark("answered", None)
+        await until(lambda: len(receiver.taken) == 4)
+    assert receiver.got() == ["answered", "other", "other", "answered"]
 
 
 async def test_a_recovery_never_overtakes_its_blind_notice(tmp_path, receiver, monkeypatch):
-    monkeypatch.setattr(routing, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(notices, "SETTLE_SECONDS", 0)
     statuses = iter([503, 503, 200, 200])
     receiver.status = lambda _: next(statuses)
     async with running_hub(tmp_path, receiver.webhook()) as hub:

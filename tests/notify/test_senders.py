@@ -55,7 +55,7 @@ async def test_apprise_sends_the_words_and_the_newest_evidence_frame(tmp_path, r
     await deliver(tmp_path, target, alert("a", severity="critical"))
     assert receiver.got("title") == ["CRITICAL safety alert"]
     (words,) = receiver.got("message")
-    assert words.startswith("hall: Oil is smoking\nDo: Step back.\nWhy: It may ignite.\nAt: 20")
+    assert words.startswith("Oil is smoking\nDo: Step back.\nWhy: It may ignite.\nSource: hall\nAt: 20")
     attached = [base64.b64decode(file["base64"]) for file in receiver.taken[0].json["attachments"]]
     assert attached == [JPEG] * picture
 
