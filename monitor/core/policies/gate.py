@@ -15,12 +15,11 @@ from monitor.core.types import Observation
 
 RESERVE = 600.0  # Seconds' worth of the pace that can be saved up.
 # How much of the reserve each kind of reason may spend, so that some is always left for a more urgent one.
-_ORDINARY, _SUDDEN, _URGENT = 0.85, 0.92, 1.0
-_SLOWEST = 1.75  # Times the pace's gap: the longest wait while the part that is kept back fills again.
+_ORDINARY, _SUDDEN, _URGENT = 0.85, 0.9, 1.0
+_SLOWEST = 1.35  # Times the pace's gap: the longest wait while the part that is kept back fills again.
 _STANDS_OUT = 4.0  # Times the usual motion. A ticking clock in the picture never does.
 _USUAL_FRAMES = 16
 _UPHEAVAL = 0.4  # Share of the picture: a flash, a light that goes out, a camera knocked over.
-_CALM = 1.5  # Seconds without movement after which movement is sudden.
 _FIRST_HEARTBEAT = 60.0
 _SECOND_LOOK = 1.5  # Seconds. Like the heartbeat, it doubles with each look at an unchanged picture.
 _MOST_DOUBLINGS = 20
@@ -31,12 +30,12 @@ class GateState(BaseModel, frozen=True):
 
     paid_until: float = 0.0  # The time by which the pace will have paid for every call so far.
     motions: tuple[float, ...] = ()  # Of the last few frames.
-    moved_at: float | None = None  # When something last moved.
-    moving: bool = False  # Whether that was in the newest frame.
+    moving: bool = False  # Whether something moved in the newest frame,
+    risk: float = 0.0  # and that frame's risk.
     # Since the last query:
     changed: bool = False
-    sudden: bool = False
-    urgent: bool = False
+    sudden: bool = False  # An upheaval, or the moments just after a drop.
+    urgent: bool = False  # A drop that is under way, or a zone that is approached.
     drift: float = 0.0
 
     still_looks: int = 0  # Queries in a row about a picture that had not changed.
@@ -73,17 +72,17 @@ class GateTrigger(HeartbeatTrigger, frozen=True):
             return gate.replace(changed=True)
         usual = sorted(gate.motions)[3 * len(gate.motions) // 4] if gate.motions else 0.0
         moving = motion >= min(self.motion, max(self.small_motion, _STANDS_OUT * usual))
-        after_calm = moving and (gate.moved_at is None or frame.time - gate.moved_at > _CALM)
+        risk = frame.risk or 0.0
         upheaval = motion >= max(_UPHEAVAL, 2 * usual)
         drift = gate.drift + frame.drift
         return gate.replace(
             motions=(*gate.motions[1 - _USUAL_FRAMES :], round(motion, 5)),
-            moved_at=frame.time if moving else gate.moved_at,
             moving=moving,
+            risk=risk,
             # The first still frame counts too: it shows what the movement left behind.
             changed=gate.changed or moving or gate.moving or drift >= self.novelty,
-            sudden=gate.sudden or after_calm or upheaval,
-            urgent=gate.urgent or frame.eventful or (frame.risk or 0.0) >= self.risk,
+            sudden=gate.sudden or upheaval or risk >= self.risk,
+            urgent=gate.urgent or frame.eventful or risk >= max(self.risk, gate.risk),
             drift=drift,
         )
 
@@ -93,8 +92,8 @@ class GateTrigger(HeartbeatTrigger, frozen=True):
         return GateState(
             paid_until=paid_until,
             motions=gate.motions,
-            moved_at=gate.moved_at,
             moving=gate.moving,
+            risk=gate.risk,
             still_looks=0 if gate.changed or gate.urgent else min(gate.still_looks + 1, _MOST_DOUBLINGS),
         )
 
