@@ -5,10 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 from monitor.cli import options
+from monitor.cli.cost import describe_cost
 from monitor.cli.lifetime import exit_status, viewing, watch_until_stopped
 from monitor.cli.serving import serve
 from monitor.core.errors import InputError
-from monitor.engine.assembly import build_sources
+from monitor.engine.assembly import build_sources, is_log
 from monitor.engine.run import Run
 from monitor.web import add_web_options, check_port
 
@@ -36,6 +37,9 @@ def run(args: argparse.Namespace) -> int:
         config, sources, journal=args.journal, record=args.record, pushed=served, watch_for=args.watch_for
     )
     with closing(watch), viewing(watch.hub, as_json=args.json) as screen:
+        cameras = sum(not is_log(source) for source in sources)
+        for line in describe_cost(config, cameras) if cameras or not sources else ():
+            screen.note(line)
         work = serve(watch, args.web, screen) if served else watch.watch()
         watch_until_stopped(watch, screen, work, served=served)
     return exit_status(watch, screen)

@@ -73,7 +73,10 @@ class Config(Settings, frozen=True, arbitrary_types_allowed=True):
 
     @property
     def trigger_in_force(self) -> Trigger:
-        return self.trigger or (EAGER_TRIGGER if self.traits.free else GateTrigger())
+        trigger = self.trigger or (EAGER_TRIGGER if self.traits.free else GateTrigger())
+        if isinstance(trigger, GateTrigger) and (cap := self.model.max_calls_per_hour) is not None:
+            return trigger.within(cap / self.assessor.calls_per_query)
+        return trigger
 
     @property
     def traits(self) -> Traits:

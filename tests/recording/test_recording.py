@@ -69,7 +69,7 @@ def test_marks_become_labels_at_once(folder):
         stream = Stream(hub)
         stream.see("The pan is put on.")
         stream.see("It smokes.", oil)
-        stream.see("It still smokes.", oil)
+        stream.see("It still smokes.", oil.model_copy(update={"repeats": 0}))
         stream.see("A toy knife.", Hazard(hazard="A child holds a blade"))
         stream.see("A puddle.", Hazard(hazard="Wet floor by the door"))
         real, false, _ = hub.status.cards

@@ -15,11 +15,11 @@ def test_a_mark_holds_its_line_through_a_restart_until_it_is_untaught(tmp_path):
             web.post("/api/events", {"text": "The toast smokes."})
             (alert,) = web.alerts(1)
             web.post(f"/api/alerts/{alert['id']}/mark", {"mark": "false_alarm"})
-            web.post("/api/events", {"text": "the toast smokes again"})
+            web.post("/api/events", {"text": "the toast smokes"})
             eventually(lambda: "Smoke (taught)" in notes(web))
             web.stop()
         with dashboard(*options) as web, opened(web.url) as page:
-            web.post("/api/events", {"text": "Toast smokes!"})
+            web.post("/api/events", {"text": "07:40 The toast smokes!"})
             eventually(lambda: notes(web).count("Smoke (taught)") == 2)
             page.get_by_text("Held as false alarms").click()
             expect(page.locator(".lessons li")).to_contain_text("The toast smokes.")

@@ -17,6 +17,7 @@ RESERVE = 600.0  # Seconds' worth of the pace that can be saved up.
 # How much of the reserve each kind of reason may spend, so that some is always left for a more urgent one.
 _ORDINARY, _SUDDEN, _URGENT = 0.85, 0.9, 1.0
 _SLOWEST = 1.35  # Times the pace's gap: the longest wait while the part that is kept back fills again.
+_LEAST_FITTED = 240  # Calls an hour. Under a tighter cap, it is better to say so and go blind.
 _STANDS_OUT = 4.0  # Times the usual motion. A ticking clock in the picture never does.
 _USUAL_FRAMES = 16
 _UPHEAVAL = 0.4  # Share of the picture: a flash, a light that goes out, a camera knocked over.
@@ -65,6 +66,13 @@ class GateTrigger(HeartbeatTrigger, frozen=True):
     def gap(self) -> float:
         """Seconds in which the pace pays for one call."""
         return 3600 / self.calls_per_hour
+
+    def within(self, cap: float) -> Self:
+        """With a pace that keeps one camera under a cap of queries an hour, unless the user set the pace."""
+        if "calls_per_hour" in self.model_fields_set:
+            return self
+        fitting = max(math.floor(cap * 3600 / (3600 + RESERVE)), _LEAST_FITTED)
+        return self.model_copy(update={"calls_per_hour": float(min(fitting, self.calls_per_hour))})
 
     def after_frame(self, gate: GateState, frame: Observation) -> GateState:
         motion = frame.motion
