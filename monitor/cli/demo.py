@@ -6,6 +6,7 @@ from contextlib import closing
 from importlib import resources
 
 from monitor.cli import options
+from monitor.cli.cost import describe_cost
 from monitor.cli.lifetime import exit_status, viewing, watch_until_stopped
 from monitor.cli.screen import Screen
 from monitor.cli.serving import serve
@@ -70,15 +71,12 @@ def _camera(config: Config, args: argparse.Namespace) -> int:
         print("Loading the picture models. The page opens when they are ready.", file=sys.stderr)
     elif config.trigger is None:
         config = config.model_copy(update={"trigger": _CONTINUOUS})
-        print(
-            f"While the camera is on, '{config.assessed_by}' is asked continuously:"
-            " up to 3,600 calls an hour. The page shows the spend.",
-            file=sys.stderr,
-        )
     with closing(Run(config, [], pushed=True, frames_only=True, watch_for=args.watch_for)) as demo:
         loading = demo.session.zoning.models.detector.start()
         if config.traits.free:  # With a chat model there is a demo even where zones can't run.
             loading.result()
         with viewing(demo.hub, as_json=args.json) as screen:
+            for line in describe_cost(config, cameras=1):
+                screen.note(line)
             watch_until_stopped(demo, screen, serve(demo, port, screen, guide=True), served=True)
     return 0

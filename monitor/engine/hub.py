@@ -30,6 +30,7 @@ from monitor.journal.settings import JournalSettings
 from monitor.journal.store import Journal, marking
 from monitor.notify.delivery import DeliveryWorker
 from monitor.notify.settings import HeartbeatSettings, Target
+from monitor.status.alerts import Card
 from monitor.status.status import Status
 from monitor.steady import clock_correction, steady
 
@@ -195,14 +196,19 @@ class Hub:
         if self.mark_of(alert_id) is None:
             self.mark(alert_id, "acknowledged")
 
+    def card(self, alert_id: str) -> Card | None:
+        """An alert with its time and its mark: one in view, or else from the journal."""
+        if (card := self.status.cards.get(alert_id)) is not None:
+            return card
+        if (entry := self._stored(alert_id)) is None or not isinstance(entry.fact, Alert):
+            return None
+        return Card(entry.fact, entry.stored_at, "", entry.mark, earlier=True)
+
     def mark_of(self, alert_id: str) -> Mark | None:
-        found = self.status.cards.get(alert_id) or self._stored(alert_id)
-        return None if found is None else found.mark
+        return card.mark if (card := self.card(alert_id)) else None
 
     def alert(self, alert_id: str) -> Alert | None:
-        if (card := self.status.cards.get(alert_id)) is not None:
-            return card.alert
-        return entry.fact if (entry := self._stored(alert_id)) and isinstance(entry.fact, Alert) else None
+        return card.alert if (card := self.card(alert_id)) else None
 
     async def alerts(self, count: int, stream: str | None = None) -> list[Alert]:
         """The newest, oldest first. The cards hold what a failing journal kept out."""

@@ -50,15 +50,14 @@ def answering_routes(hub: Hub) -> APIRouter:
     async def answer(link: str, request: Request) -> Response:
         alert_id, _, signature = link.partition("/")
         genuine = hmac.compare_digest(signature.encode(errors="replace"), _signature(hub, alert_id).encode())
-        if not genuine or (alert := await asyncio.to_thread(hub.alert, alert_id)) is None:
+        if not genuine or (card := await asyncio.to_thread(hub.card, alert_id)) is None:
             return HTMLResponse(_PAGE.format(content=_NOT_VALID), 404)
         if request.method == "POST":
             hub.acknowledge(alert_id)
             await hub.settled()
-        words = {name: escape(str(value)) for name, value in alert.brief().items()}
-        card = hub.status.cards.get(alert_id)
-        when = time.strftime("%d %b, %H:%M %Z", time.localtime(card.at)) if card else "earlier"
-        about = _ALERT.format_map(words | {"when": when, "severity": alert.severity.capitalize()})
+        words = {name: escape(str(value)) for name, value in card.alert.brief().items()}
+        when = time.strftime("%d %b, %H:%M %Z", time.localtime(card.at))
+        about = _ALERT.format_map(words | {"when": when, "severity": card.alert.severity.capitalize()})
         return HTMLResponse(_PAGE.format(content=about + _ANSWERS[hub.mark_of(alert_id)]))
 
     return routes

@@ -8,7 +8,7 @@ from monitor.core.effects import Alert, Assessed
 from monitor.core.inputs import Lost, Observed
 from monitor.core.scene import ZoneFact
 from monitor.core.step import Step
-from monitor.core.types import Assessment, Hazard, Observation
+from monitor.core.types import SIGNAL_RULE, Assessment, Hazard, Observation
 from monitor.perception.settings import Zone
 from monitor.status.stream import Standing, StreamStatus
 from monitor.status.timeline import Moment
@@ -97,7 +97,7 @@ class StreamView:
             "live": not status.ended and self.live_picture() is not None,
             "said": self._said,
             "watch_for": status.watch_for,
-            "dismissable": bool(status.missed) or standing == "blind",
+            "dismissable": _can_dismiss(status) and standing in ("blind", "missed"),
             "scene": self._frame and self._frame.model_dump(include={"tracks", "zones"}),
             "zones": [_as_drawn(fact) for fact in self._frame.zones] if self._frame else [],
             "guess": self._guess and self._guess.model_dump(include={"hazard", "confidence"}),
@@ -126,6 +126,12 @@ class StreamView:
             self._live_until = at + min(max(3 * (at - self._picture_at), _LIVE[0]), _LIVE[1])
             self._frame, self._picture_at = seen, at
         self._newest = seen.index
+
+
+def _can_dismiss(status: StreamStatus) -> bool:
+    """The other causes of blindness end by themselves, once they are mended."""
+    given_up = ("source", SIGNAL_RULE, *(["model"] if status.asked_at is None else []))
+    return bool(status.missed) or any(key.startswith(given_up) for key in status.causes)
 
 
 def _in_words(assessment: Assessment, step: Step, at: float) -> dict[str, Any] | None:
