@@ -85,8 +85,8 @@ def test_a_log_event_waits_for_no_pace():
 
 def test_a_window_covers_the_time_since_the_last_one():
     effects = play(Watcher(GateTrigger(motion_gap=12)), footage(30, lambda time: WALKING))
-    shown = [13, *(o.time for o in only("query", effects)[3].window)]
-    assert (len(shown), shown[-1], max(gaps(shown)) <= 3.5) == (5, 25, True)
+    shown = [12, *(o.time for o in only("query", effects)[2].window)]
+    assert (len(shown), shown[-1], max(gaps(shown)) <= 3.5) == (5, 24, True)
 
 
 def test_a_doubt_earns_second_looks_that_back_off():
