@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from heapq import merge
 from itertools import takewhile
 
 from monitor.core.effects import Alert
 from monitor.core.inputs import Input, Observed, Tick
+from monitor.core.readings import signal_text
 from monitor.core.signals.kinds import APPLIANCES
-from monitor.core.signals.states import meaning
 from monitor.core.state import State
-from monitor.core.types import Observation
+from monitor.core.types import SIGNAL_RULE, Observation
 from monitor.core.watcher import Watcher
 
 DAY = 86_400.0
+_HEATING, _RESTING = 100, 150  # Seconds, about as on a real stove.
 
 
 @dataclass(frozen=True)
@@ -46,20 +48,20 @@ class Score:
         return self.caught / self.uses if self.uses else None
 
 
-def replay(watcher: Watcher, signals: Sequence[Observation], lengthened: float) -> Replayed:
+def replay(
+    watcher: Watcher, signals: Sequence[Observation], lengthened: float, *, cycling: bool = False
+) -> Replayed:
     """Each use is lengthened alone, from the very state that the true history had led to."""
     result = Replayed([(seen.time, (seen.date or seen.time) // DAY) for seen in signals])
-    state, on = State(stream=signals[0].stream), set()
+    state = State(stream=signals[0].stream)
     for place, seen in enumerate(signals):
-        step = watcher.step(state, Observed(observation=seen))
-        state, entity = step.state, seen.entity or ""
+        step, entity = watcher.step(state, Observed(observation=seen)), seen.entity or ""
         result.false_alarms += (effect for effect in step.effects if isinstance(effect, Alert))
-        if meaning(seen.state or "").on is False:
-            on.discard(entity)
-        elif meaning(seen.state or "").on and entity not in on and _is_appliance(state, entity):
-            on.add(entity)
-            later = (signals[after] for after in range(place + 1, len(signals)))
-            result.uses.append(_lengthen(watcher, state, seen, later, seen.time + lengthened))
+        if _in_use_since(step.state, entity) not in (None, _in_use_since(state, entity)):
+            off, later = seen.time + lengthened, (signals[after] for after in range(place + 1, len(signals)))
+            own = _bursts(seen, off) if cycling else ()
+            result.uses.append(_lengthen(watcher, step.state, seen, later, own, off))
+        state = step.state
     result.others = sorted({seen.entity or "" for seen in signals} - {use.entity for use in result.uses})
     return result
 
@@ -75,21 +77,35 @@ def score(replayed: Replayed, within: float, start: float, end: float, entity: s
     )
 
 
-def _is_appliance(state: State, entity: str) -> bool:
-    signal = state.signals.own.get(entity) if state.signals else None
-    return signal is not None and signal.kind in APPLIANCES
+def _in_use_since(state: State, entity: str) -> float | None:
+    timer = state.signals.timers.get(SIGNAL_RULE + entity) if state.signals else None
+    return timer.since if timer and state.signals and state.signals.own[entity].kind in APPLIANCES else None
+
+
+def _bursts(on: Observation, off: float) -> Iterator[Observation]:
+    """What a thermostat makes of a use."""
+    for start in range(0, int(off - on.time), _HEATING + _RESTING):
+        for after, state in ((start, on.state or ""), (start + _HEATING, "0")):
+            text, date = signal_text(on.entity or "", state), on.date and on.date + after
+            update = {"time": on.time + after, "state": state, "text": text, "date": date, "clock": None}
+            yield on.model_copy(update=update)
 
 
 def _lengthen(
-    watcher: Watcher, state: State, on: Observation, later: Iterable[Observation], off: float
+    watcher: Watcher,
+    state: State,
+    on: Observation,
+    later: Iterable[Observation],
+    own: Iterable[Observation],
+    off: float,
 ) -> Use:
-    entity, meanwhile = on.entity or "", takewhile(lambda seen: seen.time < off, later)
-    inputs: list[Input] = [
-        *(Observed(observation=s) for s in meanwhile if s.entity != entity),
-        Tick(time=off),
-    ]
-    first = next((alert for alert in _alerts(watcher, state, inputs) if _cites(alert, entity)), None)
-    return Use(entity, on.time, None if first is None else first.time - on.time)
+    """A use is caught if it is told once, and only once."""
+    entity = on.entity or ""
+    others = (seen for seen in takewhile(lambda seen: seen.time < off, later) if seen.entity != entity)
+    readings = merge(others, own, key=lambda seen: seen.time)
+    meanwhile = (Observed(observation=seen) for seen in readings if seen.time < off)
+    told = [alert for alert in _alerts(watcher, state, [*meanwhile, Tick(time=off)]) if _cites(alert, entity)]
+    return Use(entity, on.time, told[0].time - on.time if len(told) == 1 else None)
 
 
 def _alerts(watcher: Watcher, state: State, inputs: Iterable[Input]) -> Iterator[Alert]:

@@ -29,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--minutes", type=float, default=45.0, metavar="N", help=about)
     about = "minutes in which it must alert (default 20)"
     parser.add_argument("--within", type=float, default=20.0, metavar="N", help=about)
+    about = "lengthen it in bursts, as a thermostat would; for logs of watts"
+    parser.add_argument("--cycling", action="store_true", help=about)
     parser.add_argument("--json", action="store_true", help="print one JSON object a row")
     options.add_config_options(parser)
 
@@ -39,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     config = options.config_from(args)
     signals = _signals(args.log / _READINGS if args.log.is_dir() else args.log, config)
     watcher = replace(build_watcher(config), watchlist=Watchlist(config.conditions, config.signals))
-    replayed, within = replay(watcher, signals, 60 * args.minutes), 60 * args.within
+    replayed, within = replay(watcher, signals, 60 * args.minutes, cycling=args.cycling), 60 * args.within
     middle = signals[-1].time / 2
     rows = {
         "whole": score(replayed, within, 0, math.inf),

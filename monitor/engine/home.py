@@ -7,11 +7,10 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Literal
 
 from monitor.core.inputs import End, Input, Lost, Observed, Regained, Shared
-from monitor.core.signals.tracked import UNAVAILABLE, ZONE, Signal, SignalState
+from monitor.core.signals.tracked import UNAVAILABLE, ZONE, Signal, SignalState, utc_offsets
 from monitor.core.signals.watching import MAX_ENTITIES, signals_in
 from monitor.core.signals.watchlist import Watchlist
 from monitor.core.types import Observation
@@ -100,7 +99,9 @@ class Home:
         source.next, since = arrival, steady()
         for happened in arrival.inputs.values() if source.ahead is None else ():
             if isinstance(happened, Observed) and (date := happened.observation.date) is not None:
-                source.ahead = 0.0 if happened.observation.utc else self._offset_at(date)
+                source.ahead = (
+                    0.0 if happened.observation.utc else utc_offsets(self._watchlist.time_zone, date)[0]
+                )
         self._wake()
         while source.pace == "file" or steady() - since < _LONGEST_WAIT:
             peers = [peer for peer in self._merged if peer.pace == source.pace]
@@ -121,11 +122,6 @@ class Home:
     def _wake(self) -> None:
         self._moved.set()
         self._moved = asyncio.Event()
-
-    def _offset_at(self, date: float) -> float:
-        if not DATED < date < 100 * DATED:
-            return 0.0
-        return date - datetime.fromtimestamp(date, UTC).replace(tzinfo=self._watchlist.time_zone).timestamp()
 
     def _next_at(self, source: HomeSource) -> float:
         """A log's end waits for the others, since its states hold on. All else with no time goes now."""

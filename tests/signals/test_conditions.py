@@ -21,7 +21,40 @@ A, B = '{entity = "x.a", is = "on"}', '{entity = "x.b", is = "off"}'
 NIGHT = 'between = ["22:00", "06:00"]'
 MORNING = condition('{entity = "motion.*", is = "on"}', "absent = true", 'between = ["06:00", "10:00"]')
 TWICE = condition('{entity = "pills.*", is = "opened"}', "times = 2", "within = 3600", "apart = 120")
+AWAY = 'unless = [{entity = "person.ana", is = "not_home"}]'
+GAP = condition('{entity = "x.a", is = "on", gap = 180}', "for = 600")
 CASES = {
+    "a gap is bridged": (GAP, "12:00 x.a on;12:04 x.a off;12:06 x.a on;13:00 x.c 1", "12:10"),
+    "a longer one is not": (GAP, "12:00 x.a on;12:04 x.a off;12:08 x.a on;13:00 x.c 1", "12:18"),
+    "nothing is raised in a gap": (GAP, "12:00 x.a on;12:09 x.a off;13:00 x.c 1", ""),
+    "but as soon as it ends": (GAP, "12:00 x.a on;12:09 x.a off;12:11 x.a on;12:12 x.a off", "12:11"),
+    "a gap does not end the hazard": (GAP, "12:00 x.a on;12:20 x.a off;12:22 x.a on;13:00 x.c 1", "12:10"),
+    "only its own test's gaps are bridged": (
+        condition('{entity = "x.a", is = "on", gap = 180}, ' + B, "for = 600"),
+        "12:00 x.a on;12:00 x.b off;12:04 x.a off;12:05 x.b on;12:06 x.b off;12:06 x.a on;13:00 x.c 1",
+        "12:16",
+    ),
+    "not on holiday, but on the morning after": (
+        MORNING + AWAY,
+        "01:00 motion.a off;02:00 person.ana not_home;2026-03-05 18:00 person.ana home;"
+        "2026-03-06 12:00 x.c 1",
+        "10:00",
+    ),
+    "an absence counts from the return": (
+        condition(A, "absent = true", "for = 3600", AWAY),
+        "08:00 x.a off;08:30 person.ana not_home;15:00 person.ana home;17:00 x.c 1",
+        "16:00",
+    ),
+    "a dead tracker suspends nothing": (
+        MORNING + AWAY,
+        "01:00 motion.a off;02:00 person.ana not_home;03:00 person.ana unavailable;12:00 x.c 1",
+        "10:00",
+    ),
+    "alarms stay on": (
+        condition(A, AWAY),
+        "11:00 person.ana not_home;12:00 x.a on;12:01 x.smoke on",
+        "12:01",
+    ),
     "met between two readings": (
         condition(f"{A}, {B}", "for = 1200"),
         "12:00 x.a on;12:03 x.b off;13:00 x.c 1",
@@ -119,6 +152,31 @@ def test_an_alert_has_the_conditions_words_and_what_was_seen():
     assert [seen.text for seen in alert.evidence] == ["x.a on", "x.b off"]
 
 
+def test_each_flat_is_watched_by_its_own_sensors():
+    rows = ("00 1 x.a on", "00 1 x.b on", "02 2 x.a on", "03 2 x.b off", "30 1 x.b off", "59 1 x.c 1")
+    line = '{{"time": "2026-03-02T12:{}", "room": "Flat {}", "entity": "{}", "state": "{}"}}'
+    found = alerts(condition(f"{A}, {B}", "for = 600"), *(line.format(*row.split()) for row in rows))
+    assert [(alert.clock, alert.evidence[0].location) for alert in found] == [
+        ("12:13", "Flat 2"),
+        ("12:40", "Flat 1"),
+    ]
+
+
+def test_each_dead_sensor_of_a_condition_is_reported_until_it_is_back():
+    lines = (
+        "12:00 x.a unavailable",
+        "12:01 x.b unknown",
+        "12:02 x.c unavailable",
+        "12:03 x.a off",
+        "12:04 x.b on",
+    )
+    watcher, state, dead = watcher_of(condition(f"{A}, {B}")), State(stream="s"), []
+    for happened in observed(*lines):
+        state = watcher.step(state, happened).state
+        dead.append(len(state.blind))
+    assert dead == [1, 2, 2, 1, 0]
+
+
 def test_hours_are_the_homes():
     def met(zone, *times):
         lines = (f'{{"time": "{time}", "entity": "x.a", "state": "on"}}' for time in times)
@@ -178,7 +236,7 @@ def steps(watcher, inputs, state=None, *, saved=False):
     )
 )
 def test_neither_ticks_nor_checkpoints_change_an_alert(readings):
-    watcher = watcher_of(MORNING + TWICE + condition(f"{A}, {B}", NIGHT, "for = 600"))
+    watcher = watcher_of(MORNING + TWICE + condition(f"{A}, {B}", NIGHT, "for = 600") + GAP)
     lines, minute = [], 0
     for gap, entity, state in readings:
         minute += gap
@@ -234,6 +292,7 @@ def test_a_stream_keeps_only_so_many_entities(monkeypatch):
         (condition(A, 'between = ["22:00", "25:00"]'), 'like "22:00"'),
         (condition(A, NIGHT, "for = 30000"), "must be shorter"),
         (condition(A, "times = 2"), "`within`"),
+        (GAP + "absent = true", "not for an absence"),
         (condition(A, "absent = true"), "needs `for` or `between`"),
         ('[signals]\ntime_zone = "Mars/Base"', "no such time zone"),
         ('[signals.entities]\na = "toaster"', "'stove'"),

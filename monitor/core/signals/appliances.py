@@ -43,7 +43,7 @@ def allowance(known: SignalState, entity: str) -> Allowance:
         return Allowance(60 * appliance.default, None)
     least, most, habit = 60 * appliance.least, 60 * appliance.most, _HABIT * median(uses)
     if signal.in_watts:  # Bridged gaps join short uses into one, and can delay the alert.
-        least, most = 60 * appliance.default, 60 * appliance.default * _METERED_MOST
+        least, most, habit = 60 * appliance.default, 60 * appliance.default * _METERED_MOST, 0.0
     # The times when it was forgotten must not teach that forgetting is usual.
     ordinary = sorted(use for use in uses if use <= max(most, habit))
     usual = ordinary[9 * len(ordinary) // 10]

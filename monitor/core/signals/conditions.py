@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from monitor.core.signals.kinds import ROOM_MARK
 from monitor.core.signals.settings import THERMOSTAT_GAP, Clause, Condition, matches
 from monitor.core.signals.states import meaning
 from monitor.core.signals.timers import BRIEF, SignalStep
@@ -151,7 +152,8 @@ def _is_here(known: SignalState, condition: Condition) -> bool:
 
 def _subjects(known: SignalState, condition: Condition) -> Sequence[str]:
     if condition.subject is None:
-        return [""]
+        first = condition.clauses[0]
+        return ["", *(e for e in _entities(known, first) if ROOM_MARK in e and not first.every)]
     return [e for e in _entities(known, condition.subject) if e in known.own or condition.stream]
 
 
@@ -162,12 +164,17 @@ def _passed_by(known: SignalState, clause: Clause, entities: Sequence[str]) -> l
 
 def _passing(known: SignalState, condition: Condition, subject: str = "") -> list[list[str]]:
     """For each test, the entities by which it is passed."""
-    return [
-        _passed_by(
-            known, clause, [subject] if subject and clause is condition.subject else _entities(known, clause)
-        )
-        for clause in condition.clauses
-    ]
+    lead, passing = condition.subject or condition.clauses[0], []
+    for clause in condition.clauses:
+        entities = [subject] if subject and clause is lead else _entities(known, clause)
+        # Where rooms have entities of one name, as flats do, each room is watched by its own.
+        if len(entities) > 1 and not (condition.absent or clause.every) and ROOM_MARK in "".join(entities):
+            room = next(
+                (known[entity].room for entity in filter(None, (subject, *_entities(known, lead)))), None
+            )
+            entities = [entity for entity in entities if known[entity].room == room] or entities
+        passing.append(_passed_by(known, clause, entities))
+    return passing
 
 
 def _is_suspended(known: SignalState, condition: Condition) -> bool:

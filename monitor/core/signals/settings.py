@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, model_validator
 
-from monitor.core.signals.kinds import Kind
+from monitor.core.signals.kinds import ROOM_MARK, Kind
 from monitor.core.signals.states import Meaning, meaning
 from monitor.core.types import Settings, Severity
 
@@ -60,7 +60,7 @@ def matches(pattern: str, entity: str) -> bool:
     >>> matches("door.*|*_door", "binary_sensor.Front_Door")
     True
     """
-    name = entity.casefold()
+    name = entity.partition(ROOM_MARK)[0].casefold()
     return any(pieces[-1] in name and _fits(name, *pieces) for pieces in _choices(pattern))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
 from typing import Annotated, NamedTuple
 
 from pydantic import AliasChoices, Field
@@ -13,6 +14,7 @@ ZONE = "zone."  # With a camera's zone's name, its entity.
 UNAVAILABLE = "unavailable"
 _DRIFT = 5.0  # Seconds. A live observation's date is when it came, which wavers.
 _LAST_DATE = 1e11
+_QUARTER = 900  # Clocks change only on a quarter of an hour.
 
 
 class Signal(NamedTuple):
@@ -71,17 +73,33 @@ def day_after(seen: Observation, known: Day | None, home: tzinfo | None) -> Day 
     """What this observation makes of the day that was known."""
     if seen.date is None or not 0 <= seen.date < _LAST_DATE:
         return known
-    shift = None if seen.utc else 0.0
+    written = 0.0  # By how much the clock that the log wrote is ahead of the date.
     if seen.clock:
         minutes = 60 * int(seen.clock[:2]) + int(seen.clock[3:5]) - seen.date // 60
         written = 60.0 * ((minutes + 720) % 1440 - 720)
-        if not seen.utc:  # Summer time has begun or ended since the log's start, or else the line is late.
-            shift = written if abs(written) in (0, 1800, 3600) or known is None else known.shift
-        elif home is None:  # An offset that the log wrote beats this machine's.
-            shift = written or None
-    origin = seen.date - seen.time
-    same = known is not None and known.shift == shift and abs(known.origin - origin) < _DRIFT
-    return known if same else Day(origin, shift)
+    if seen.utc:  # An offset that the log wrote beats this machine's.
+        shift, dates = (written or None) if home is None else None, [seen.date]
+    elif known is None or abs(written) in (0, 1800, 3600):  # The clocks may have changed since the log began.
+        local = seen.date + written
+        shift, dates = None, [local - offset for offset in utc_offsets(home, local)]
+    else:  # A late line.
+        return known
+    drift = min(abs(known.origin + seen.time - date) for date in dates) if known else _DRIFT
+    return known if known and known.shift == shift and drift < _DRIFT else Day(dates[0] - seen.time, shift)
+
+
+def utc_offsets(zone: tzinfo | None, local: float) -> tuple[float, float]:
+    """How far a local time is ahead of UTC: the first time that the clock tells it, and the second."""
+    return _offsets(zone, local - local % _QUARTER)
+
+
+@lru_cache(maxsize=1024)
+def _offsets(zone: tzinfo | None, local: float) -> tuple[float, float]:
+    try:
+        clock = datetime.fromtimestamp(local, UTC).replace(tzinfo=zone)
+        return local - clock.timestamp(), local - clock.replace(fold=1).timestamp()
+    except (ValueError, OverflowError, OSError):  # A year at the calendar's very edge.
+        return 0.0, 0.0
 
 
 class Quiet(NamedTuple):

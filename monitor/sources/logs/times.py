@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
-from functools import lru_cache
+from datetime import date
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
 from monitor.core.errors import InputError
+from monitor.core.signals.tracked import utc_offsets
 from monitor.sources.logs.settings import DateOrder, LogSettings
 from monitor.sources.logs.stamps import Date, Stamp, whole_stamp
 
@@ -20,7 +20,6 @@ LATE = 3600
 LATE_OVER_MIDNIGHT = 300  # Tighter, since 00:10 and then 23:30 may well be one day.
 
 _OUT_OF_TURN = 60  # Seconds by which devices' lines overtake one another.
-_QUARTER = 900  # Clocks change only on a quarter of an hour.
 _UNSET = LogSettings()
 _EPOCH = date(1970, 1, 1).toordinal()
 _LEAP_YEAR = 2000  # Stands in for a missing year, as it has every day.
@@ -97,7 +96,7 @@ class Calendar:
 
     def _without_clock_changes(self, local: float) -> float:
         """A local time by the clock as it ran at the log's start, so that differences are elapsed time."""
-        earlier, later = _offsets(self.time_zone, local // _QUARTER)
+        earlier, later = utc_offsets(ZoneInfo(self.time_zone) if self.time_zone else None, local)
         self.first_offset = earlier if self.first_offset is None else self.first_offset
         time, again = (local - offset + self.first_offset for offset in (earlier, later))
         # Where summer time ends an hour is told twice. A step back shows that it is the second time.
@@ -162,17 +161,6 @@ class Calendar:
             step -= 1 if step > 0 else -1  # February has 28 days unless the log shows a 29th.
         self.yearless = (day, placed + step)
         return placed + step
-
-
-@lru_cache(maxsize=1024)
-def _offsets(time_zone: str | None, quarter: float) -> tuple[float, float]:
-    """How far a local quarter of an hour is ahead of UTC, the first time that it is told and the second."""
-    local, zone = quarter * _QUARTER, ZoneInfo(time_zone) if time_zone else None
-    try:
-        clock = datetime.fromtimestamp(local, UTC).replace(tzinfo=zone)
-        return local - clock.timestamp(), local - clock.replace(fold=1).timestamp()
-    except (ValueError, OverflowError, OSError):  # A year at the calendar's very edge.
-        return 0.0, 0.0
 
 
 def _days(year: int, month: int, day: int) -> int | None:
