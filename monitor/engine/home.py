@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from monitor.core.inputs import End, Input, Lost, Observed, Regained, Shared
+from monitor.core.signals.settings import matches
 from monitor.core.signals.tracked import UNAVAILABLE, ZONE, Signal, SignalState, utc_offsets
 from monitor.core.signals.watching import MAX_ENTITIES, signals_in
 from monitor.core.signals.watchlist import Watchlist
@@ -51,7 +52,8 @@ class Home:
 
     def __init__(self, watchlist: Watchlist, *, prompted: bool) -> None:
         self._watchlist, self._prompted = watchlist, prompted
-        self._joins = any(condition.joins for condition in watchlist.conditions.values())
+        self._joins = [test.entity for c in watchlist.conditions.values() if c.joins for test in c.tests]
+        self._unwanted: set[str] = set()  # Entities that no stream could need.
         self._members: dict[str, _Member] = {}
         self._speakers: dict[str, _Member] = {}  # By entity: the last stream to have spoken of it.
         self._listeners: dict[str, list[_Member]] = {}  # By entity, as far as they have been worked out.
@@ -76,20 +78,21 @@ class Home:
     async def in_order(self, source: HomeSource, arrivals: AsyncIterator[Arrival]) -> AsyncIterator[Arrival]:
         """Gives each arrival once no source of the same pace has an earlier one."""
         async for arrival in arrivals:
-            if source in self._merged:
+            if source in self._merged and max(len(self._merged), len(self._members)) > 1:
                 await self._wait_turn(source, arrival)
             yield arrival
-            if source in self._merged and _is_last(source, arrival):
-                self._merged.remove(source)
+            if arrival.cursor is None and _is_last(source, arrival):
+                self._merged = [peer for peer in self._merged if peer is not source]
+                source.pace = "file" if source.pace == "file" else "present"
                 self._wake()
-            if source.pace == "backlog" and _is_last(source, arrival):  # It may have had no stream yet.
-                source.pace = "present"
 
     def route(self, stream: str, happened: Input) -> Iterable[tuple[str, Input]]:
         """An input of a stream, with what it and the other streams must be told of one another."""
-        if not (self._joins or self._prompted):
+        member = self._members[stream]
+        idle = isinstance(happened, Observed) and happened.observation.entity in self._unwanted
+        if not (self._joins or self._prompted) or (idle and member.standing == "heard"):
             return ((stream, happened),)
-        return list(self._route(self._members[stream], happened))
+        return list(self._route(member, happened))
 
     def lose(self, stream: str) -> list[tuple[str, Input]]:
         """What the others must be told of a stream that has fallen silent."""
@@ -175,6 +178,8 @@ class Home:
             self._speakers[entity] = member
             if before is None:
                 self._listeners = {}
+                if not self._prompted and not any(matches(pattern, entity) for pattern in self._joins):
+                    self._unwanted.add(entity)
             if signal is not before or seen.frame is None:
                 news.append(entity)
         return news

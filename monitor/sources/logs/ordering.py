@@ -1,12 +1,18 @@
 """Puts a finite log that is plainly out of order, such as one grouped by device, in order of time."""
 
+import marshal
+import math
 import os
+from array import array
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from itertools import islice
-from statistics import median
+from operator import attrgetter
 from typing import IO
 
-from monitor.core.readings import Reading
+import numpy as np
+
+from monitor.core.readings import BadInput, Reading
 from monitor.sources.logs.form import Parsed
 from monitor.sources.logs.parser import Parser
 from monitor.sources.logs.settings import CHUNK, LogSettings
@@ -14,6 +20,7 @@ from monitor.sources.logs.settings import CHUNK, LogSettings
 _SAMPLE = 2048  # Bytes looked at in each chunk of a large log's midst.
 _LATE = 60  # Seconds by which a line may be merely late.
 _YEAR = 366 * 86_400
+_FIELDS = attrgetter(*(field.name for field in fields(Reading)))
 
 
 def _sample(file: IO[bytes], parser: Parser) -> Iterator[Parsed]:
@@ -50,14 +57,16 @@ def is_out_of_order(file: IO[bytes], settings: LogSettings) -> bool:
     return False
 
 
-def in_order(items: Iterable[Parsed]) -> list[Parsed]:
+def in_order(items: Iterable[Parsed]) -> Iterator[Parsed]:
     """An item with no time stays behind the one before it. So does one whose year is plainly a slip."""
-    timed = [(item.time if isinstance(item, Reading) else None, item) for item in items]
-    times = sorted(time for time, _ in timed if time is not None)
-    middle = median(times)
-    reach = _YEAR + 10 * median(abs(time - middle) for time in times)
-    keyed, key = [], times[0]
-    for time, item in timed:
-        key = time if time is not None and abs(time - middle) <= reach else key
-        keyed.append((key, item))
-    return [item for _, item in sorted(keyed, key=lambda pair: pair[0])]
+    kept: list[bytes | BadInput] = []  # As bytes, a year of readings takes a third of the memory.
+    given = array("d")
+    for item in items:
+        kept.append(marshal.dumps(_FIELDS(item)) if isinstance(item, Reading) else item)
+        given.append(item.time if isinstance(item, Reading) and item.time is not None else math.nan)
+    times = np.array(given)
+    off = abs(times - np.nanmedian(times))
+    believed = off <= _YEAR + 10 * np.nanmedian(off)
+    follows = np.maximum.accumulate(np.where(believed, np.arange(len(times)), -1))
+    for place in np.argsort(np.where(follows < 0, -math.inf, times[follows]), kind="stable"):
+        yield Reading(*marshal.loads(one)) if isinstance(one := kept[place], bytes) else one

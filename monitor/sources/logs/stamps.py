@@ -1,9 +1,9 @@
 """Recognises a written date and time. What it means in its log is the calendar's job."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from typing import NamedTuple
 
 from dateutil.parser import parse, parserinfo
 
@@ -46,18 +46,18 @@ _ZONE = re.compile(
     r"(?:\s?(?:UTC|GMT)?(?P<sign>[-+])(?P<hours>[01]\d)(?::?(?P<minutes>[0-5]\d)|$)"
     rf"|\s?(?P<name>{'|'.join(_ZONES)}))(?![\w:])"
 )
+# What most programs write. It is read as the general way would read it, only sooner.
+_ISO = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d):(\d\d):(\d\d(?:\.\d{1,9})?+)(?![\d,]|\s?[ap]\.?\s?m)", re.I)
 _LATE_YEAR = re.compile(r"\s((?:19|20)\d\d)(?!\d)")  # As in "Sun Mar  1 07:15:00 2026".
 
 
-@dataclass(frozen=True, slots=True)
-class Date:
+class Date(NamedTuple):
     numbers: tuple[int, ...]  # Year, month and day; month and day; or three in an unknown order.
     ordered: bool = True
     dotted: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Stamp:
+class Stamp(NamedTuple):
     text: str  # As it was written.
     date: Date | None
     clock: tuple[int, int, float] | None
@@ -79,6 +79,9 @@ class Stamp:
 
 def match_stamp(text: str) -> Stamp | None:
     """The date, the time of day, or both, with which a text starts."""
+    if (iso := _ISO.match(text)) and len((day := _read_date(iso[1], dayfirst=False)).numbers) == 3:
+        zone, clock = _ZONE.match(text, iso.end()), (int(iso[2]), int(iso[3]), float(iso[4]))
+        return Stamp(text[: (zone or iso).end()], day, clock, _offset(zone) if zone else None)
     date, end = _match_date(text, 0)
     found = _first(_DATED_CLOCKS, text, _after_join(text, end)) if date else _first(_CLOCKS, text, 0)
     if not found:

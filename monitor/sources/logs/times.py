@@ -49,6 +49,7 @@ class Calendar:
     # Of its dated local times: by how much the first was ahead of UTC, and where the last was placed.
     first_offset: float | None = None
     placed: float | None = None
+    today: Annotated[tuple[Date, int] | None, Field(exclude=True)] = None  # The last date, and its day.
 
     def configure(self, settings: LogSettings) -> None:
         """Settings are no part of a position, so one that the user mends holds from the next start."""
@@ -68,7 +69,9 @@ class Calendar:
         """Seconds for a stamp. A bare clock falls at least `least_days` after the log's first day."""
         local = stamp.seconds()
         if stamp.date:
-            local += self._day(stamp.date, stamp.text) * DAY
+            if self.today is None or self.today[0] != stamp.date:
+                self.today = stamp.date, self._day(stamp.date, stamp.text)
+            local += self.today[1] * DAY
             self.latest = local
         else:
             local = self._roll(local)
