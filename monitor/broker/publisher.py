@@ -18,6 +18,7 @@ from monitor.engine.assembly import build_risk_scorer, build_zoning
 from monitor.engine.feeds import Arrival, StreamNames, checkpoint_key, feed_of, trouble_in
 from monitor.engine.threads import in_thread
 from monitor.sources.base import Resumable, Source
+from monitor.sources.subscribed import Topic
 
 _SAVE_SECONDS = 1.0
 
@@ -51,6 +52,8 @@ class Publisher:
             feed.intake(wanted, cursor)
         if progress.position is not None and isinstance(source, Resumable):
             source.resume(progress.position)
+        if isinstance(source, Topic):
+            source.keep_session()
         if key:
             await save_progress(self._link, key, progress)  # The epoch, before any worker sees it.
         sending, unsaved = asyncio.Lock(), asyncio.Event()
@@ -84,6 +87,8 @@ class Publisher:
             await save_progress(self._link, key, progress)
         for message in messages:
             await send_input(self._link, message)
+        if arrival.confirm is not None:
+            arrival.confirm()
 
     def _numbered(
         self, source: Source, progress: Progress, arrival: Arrival, stream: str, wanted: str, happened: Input

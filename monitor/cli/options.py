@@ -9,7 +9,10 @@ from pathlib import Path
 from monitor.config.settings import Config, load_config, parse_overrides
 from monitor.journal.settings import default_path
 
-SOURCE_HELP = "a camera number, an rtsp://, http:// or mqtt:// URL, a video, an image, a folder, a log, or -"
+SOURCE_HELP = (
+    "a camera number, an rtsp://, http://, homeassistant:// or mqtt:// URL, a video, an image, a folder,"
+    " a log, or -"
+)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 

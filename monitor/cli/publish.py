@@ -1,7 +1,6 @@
 """monitor publish"""
 
 import argparse
-import asyncio
 from collections.abc import Sequence
 
 from monitor.cli import options
@@ -14,6 +13,7 @@ from monitor.core.errors import InputError, Problem
 from monitor.engine.assembly import build_sources
 from monitor.engine.entities import refuse_joined
 from monitor.sources.base import Source
+from monitor.sources.subscribed import Topic
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,17 +31,20 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("name a source to publish, such as 0 for the first camera, or give --mqtt URL")
     url, config = broker_url(args), options.config_from(args)
     sources = build_sources(config, args.sources, follow=args.follow)
+    for topic in build_sources(config, args.mqtt):
+        if not isinstance(topic, Topic):
+            raise InputError("--mqtt takes an address such as mqtt://HOST/home/+/events")
+        topic.bridged = True
+        sources.append(topic)
     refuse_joined(config, sources)
     troubled: set[str] = set()
-    finished = run_until_stopped(_publish(url, config, sources, args.mqtt, troubled))
+    finished = run_until_stopped(_publish(url, config, sources, troubled))
     if not finished:  # That is how a live source ends. A file that is stopped may have a rest.
         return UNASSESSED if any(not source.live for source in sources) else 0
     return BAD_INPUT if troubled else 0
 
 
-async def _publish(
-    url: str, config: Config, sources: Sequence[Source], topics: Sequence[str], troubled: set[str]
-) -> None:
+async def _publish(url: str, config: Config, sources: Sequence[Source], troubled: set[str]) -> None:
     from monitor.broker.link import connected
     from monitor.broker.publisher import Publisher
 
@@ -49,12 +52,5 @@ async def _publish(
         troubled.add(problem.source)
         print_problem(problem)
 
-    bridges = []
-    if topics:
-        from monitor.broker.mqtt import MqttBridge
-
-        bridges = [MqttBridge(topic, config.broker, report) for topic in topics]
-    async with connected(url, config.broker, print_problem) as link, asyncio.TaskGroup() as tasks:
-        for bridge in bridges:
-            tasks.create_task(bridge.run(link))
+    async with connected(url, config.broker, print_problem) as link:
         await Publisher(link, config, report).publish(sources)

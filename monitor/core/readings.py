@@ -1,5 +1,6 @@
 """What a source gives, before it is numbered, measured and made an observation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -66,4 +67,11 @@ class CaughtUp:
     position: str | None = field(default=None, compare=False)
 
 
-Item = Reading | BadInput | Outage | CaughtUp
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """Call `confirm` once all that came before this is safe. What is not confirmed will come again."""
+
+    confirm: Callable[[], None]
+
+
+Item = Reading | BadInput | Outage | CaughtUp | Receipt

@@ -23,6 +23,7 @@ from monitor.perception.zone_models import ZoneModels
 from monitor.perception.zone_store import ZoneStore
 from monitor.perception.zoning import Zoning
 from monitor.sources.base import Source
+from monitor.sources.home_assistant import HomeAssistant
 from monitor.sources.logs import LogFile, StandardInput
 from monitor.sources.opening import open_sources
 from monitor.sources.own_events import OwnEvents
@@ -38,7 +39,7 @@ def build_sources(config: Config, specs: Sequence[str], *, follow: bool = False)
         logs=config.logs,
         follow=follow,
         trust=config.video.trust,
-        topic=partial(_open_topic, config),
+        hub=partial(_open_hub, config),
     )
     # Not an error, since one config may serve several machines. But a misspelt name hides nothing.
     names = [source.name for source in sources if not is_log(source)]
@@ -49,13 +50,16 @@ def build_sources(config: Config, specs: Sequence[str], *, follow: bool = False)
     return sources
 
 
-def _open_topic(config: Config, url: str) -> Topic:
+def _open_hub(config: Config, url: str) -> Source:
+    tls = tls_context(config.broker) if url.startswith(("mqtts:", "homeassistants:")) else None
+    if url.startswith("homeassistant"):
+        return HomeAssistant(url, tls=tls)
     own = [target.topic for target in config.notify if isinstance(target, MqttTarget)]
-    return Topic(url, tls=tls_context(config.broker) if url.startswith("mqtts:") else None, own=own)
+    return Topic(url, tls=tls, own=own)
 
 
 def is_log(source: Source) -> bool:
-    return isinstance(source, LogFile | StandardInput | Topic | OwnEvents)
+    return isinstance(source, LogFile | StandardInput | Topic | HomeAssistant | OwnEvents)
 
 
 def begins_with_prose(source: Source) -> bool:

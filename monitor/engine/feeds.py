@@ -1,12 +1,12 @@
 """Reads sources into the inputs of named streams."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from monitor.core.errors import InputError
 from monitor.core.inputs import End, Input, Lost, Regained, Unreadable
-from monitor.core.readings import BadInput, CaughtUp, Item, Outage, Reading
+from monitor.core.readings import BadInput, CaughtUp, Item, Outage, Reading, Receipt
 from monitor.engine.clock import Cursor
 from monitor.engine.intake import Intake, RiskScorer
 from monitor.perception.settings import VideoSettings
@@ -26,6 +26,7 @@ class Arrival:
     inputs: Mapping[Intake, Input]
     cursor: Cursor | None = None  # Just after its observation. The intake may have read on by now.
     position: str | None = None  # The source's, likewise.
+    confirm: Callable[[], None] | None = None  # See Receipt.
 
 
 class StreamNames:
@@ -90,6 +91,8 @@ class Feed:
                 return self._to_all(Lost(time=0, cause=cause), or_own=True)
             case CaughtUp():
                 return self._to_all(Regained(time=0), item.position)
+            case Receipt(confirm=confirm):
+                return Arrival({}, confirm=confirm)
             case BadInput():
                 return self.unreadable(f"{item.place}: {item.cause}", item.position)
         return self._admit(item, wall)

@@ -19,21 +19,24 @@ class Address:
         return [self.password or self.user or ""]
 
 
-def parse_address(text: str, ports: dict[str, int]) -> Address:
+def parse_address(
+    text: str, ports: dict[str, int], what: str = "a broker's address", *, credentials: bool = True
+) -> Address:
     """`ports` gives the schemes that are allowed, the usual one first, each with its default port."""
     usual = next(iter(ports))
     scheme, _, rest = text.partition("://") if "://" in text else (usual, "", text)
     # Split by hand, since people paste passwords that hold "@", "#" or "/" unencoded.
-    credentials, _, rest = rest.rpartition("@")
-    user, colon, password = credentials.partition(":")
+    given, _, rest = rest.rpartition("@")
+    user, colon, password = given.partition(":")
     place, _, path = rest.partition("/")
     try:
         parts = urlsplit(f"//{place}")
-        if scheme in ports and parts.hostname and parts.netloc == place and parts.port != 0:
+        allowed = scheme in ports and (credentials or not given)
+        if allowed and parts.hostname and parts.netloc == place and parts.port != 0:
             parts.hostname.encode("idna")
             url = f"{scheme}://{place}" if parts.port else f"{scheme}://{place.rstrip(':')}:{ports[scheme]}"
             return Address(scheme, url, path, unquote(user) or None, unquote(password) if colon else None)
     except ValueError:
         pass  # Its message quotes the URL.
     forms = " or ".join(f"{scheme}://HOST:PORT" for scheme in ports)
-    raise InputError(f"a broker's address is {forms}, with any USER:PASSWORD@ before the host")
+    raise InputError(f"{what} is {forms}{', with any USER:PASSWORD@ before the host' if credentials else ''}")

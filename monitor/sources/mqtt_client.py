@@ -1,13 +1,11 @@
 """The one MQTT client: a connection that mends itself, for publishing and for subscribing."""
 
 import contextlib
-import hashlib
 import queue
 import re
-import socket
 import ssl
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
@@ -27,7 +25,9 @@ PORTS = {"mqtt": 1883, "mqtts": 8883}
 _FILTER = re.compile(r"((\+|[^/+#\0]*)/)*(\+|#|[^/+#\0]*)")
 _KEEPALIVE = 10  # Seconds. A connection that has died in silence shows within twice this.
 _PAUSE = 1.0  # Seconds between tries to connect.
-_FOR_EVER = 0xFFFFFFFF
+_LARGEST = 0xFFFFFFFF
+_WEEK = 7 * 86_400  # For which the broker keeps a session that nobody comes back to.
+_UNCONFIRMED = 65_535  # Messages that may be on their way. By default Mosquitto drops all past 1,020.
 _HEADER = 16  # Bytes that a packet takes besides its topic and payload, at most.
 
 
@@ -59,7 +59,7 @@ class Received:
     topic: str
     payload: bytes
     retained: bool  # The broker kept it from before the subscription, so it may be of any age.
-    ack: Callable[[], object]  # Call it once the message is safe. The broker sends only a few ahead.
+    ack: Callable[[], object]  # Call it once the message is safe.
 
 
 class Connection:
@@ -82,7 +82,7 @@ class Connection:
         self._tls = (tls or ssl.create_default_context()) if address.scheme == "mqtts" else None
         self._client: Client | None = None  # While connected.
         self._trouble = Trouble("the broker can't be reached")
-        self._largest = _FOR_EVER
+        self._largest = _LARGEST
         self._tried, self._closed = threading.Event(), threading.Event()
         self._lock = threading.Lock()
         self._answers: dict[int, Future[ReasonCode]] = {}
@@ -141,7 +141,7 @@ class Connection:
         def answered(_client: Client, _data: object, _flags: object, code: ReasonCode, limits: Any) -> None:
             if not code.is_failure:
                 endings.append(Trouble("the connection to the broker was lost"))
-                self._largest = getattr(limits, "MaximumPacketSize", _FOR_EVER)
+                self._largest = getattr(limits, "MaximumPacketSize", _LARGEST)
                 self._answers, self._client = {}, client
                 self.connected(client)
                 self._tried.set()
@@ -172,7 +172,8 @@ class Connection:
         options: dict[str, Any] = {}
         if modern := version == MQTTProtocolVersion.MQTTv5:
             wishes = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
-            wishes.SessionExpiryInterval = _FOR_EVER if self._session else 0
+            wishes.SessionExpiryInterval = _WEEK if self._session else 0
+            wishes.ReceiveMaximum = _UNCONFIRMED
             options = {"clean_start": not self._session, "properties": wishes}
         client = Client(
             CallbackAPIVersion.VERSION2,
@@ -199,13 +200,14 @@ class Subscribed:
 class Subscription(Connection):
     """The messages on the address's topic, which may hold `+` and `#`."""
 
-    def __init__(self, address: Address, *, tls: ssl.SSLContext | None = None, lasting: bool = False) -> None:
-        """If `lasting`, the broker keeps what comes while no process on this machine is subscribed."""
-        self._topic = topic_of(address)
-        self._heard: queue.Queue[Received | Subscribed | Trouble] = queue.Queue(1000)
+    def __init__(
+        self, address: Address, also: Sequence[str], tls: ssl.SSLContext | None, session: str
+    ) -> None:
+        """The topics in `also` are asked for first, and the broker is free to refuse them."""
+        self._topics = [*also, topic_of(address)]
+        self._heard: queue.Queue[Received | Subscribed | Trouble] = queue.Queue(_UNCONFIRMED)
         self._told: Trouble | None = None
-        digest = hashlib.sha256(f"{socket.gethostname()} {self._topic}".encode(errors="replace")).hexdigest()
-        super().__init__(address, tls=tls, session=f"monitor{digest[:16]}" if lasting else "")
+        super().__init__(address, tls=tls, session=session)
 
     def next(self, timeout: float) -> Received | Subscribed | Trouble | None:
         """What happened next, or None if nothing did in that time. A trouble that goes on is told once."""
@@ -217,7 +219,7 @@ class Subscription(Connection):
     def connected(self, client: Client) -> None:
         client.on_subscribe = self._subscribed
         client.on_message = self._received
-        client.subscribe(self._topic, qos=1)
+        client.subscribe([(topic, 1) for topic in self._topics])
 
     def troubled(self, trouble: Trouble) -> None:
         if self._told is None or trouble.final > self._told.final:
@@ -227,8 +229,8 @@ class Subscription(Connection):
     def _subscribed(
         self, _client: Client, _data: object, _n: int, codes: list[ReasonCode], _: object
     ) -> None:
-        if codes[0].is_failure:
-            self.troubled(Trouble(f"the broker refused the subscription: {codes[0]}", final=True))
+        if codes[-1].is_failure:
+            self.troubled(Trouble(f"the broker refused the subscription: {codes[-1]}", final=True))
         else:
             self._told = None
             self._put(Subscribed())

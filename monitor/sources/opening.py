@@ -16,7 +16,7 @@ from monitor.sources.frames.stills import Stills
 from monitor.sources.logs import LogFile, LogSettings, StandardInput
 from monitor.sources.subscribed import Topic
 
-_MQTT = re.compile("mqtts?://")
+_HUB = re.compile("(?:mqtt|homeassistant)s?://")
 _WEBCAM = re.compile(r"(?:/dev/video)?([0-9]{1,3})")
 
 
@@ -27,7 +27,7 @@ def open_sources(
     logs: LogSettings | None = None,
     follow: bool = False,
     trust: tuple[str, ...] = (),
-    topic: Callable[[str], Source] = Topic,
+    hub: Callable[[str], Source] = Topic,
 ) -> list[Source]:
     """One source for each spec, under unique names. Raises InputError for a spec that can't be a source.
 
@@ -38,7 +38,7 @@ def open_sources(
     if list(specs).count("-") > 1:
         raise InputError("standard input (-) can be read only once")
     sources = [
-        topic(spec) if _MQTT.match(spec) else _open(spec, fps, logs or LogSettings(), follow, trust)
+        hub(spec) if _HUB.match(spec) else _open(spec, fps, logs or LogSettings(), follow, trust)
         for spec in specs
     ]
     _make_names_unique(sources)

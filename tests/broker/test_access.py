@@ -60,30 +60,33 @@ def test_mqtt_events_reach_their_lanes_and_either_end_may_restart(site):
     def tell(payload):
         publish.single("home/hob/events", payload, qos=1, hostname="127.0.0.1", port=port)
 
-    async def lane(js):
-        return [(await js.get_msg(layout.INPUT_QUEUE, sequence)).data for sequence in (1, 2)]
-
     def stored():
-        return site.queues().get(layout.INPUT_QUEUE, {}).get("messages")
+        async def lane(js):
+            return [(await js.get_msg(layout.INPUT_QUEUE, n + 1)).data for n in range(count)]
+
+        count = site.queues().get(layout.INPUT_QUEUE, {}).get("messages", 0)
+        sent = [read_lane_message(data, "") for data in site.ask(lane)]
+        return [
+            (one.stream, one.happened.observation.text) for one in sent if one.happened.type == "observed"
+        ]
 
     port = free_port()
     site.broker()
     mosquitto = site.spawn("mosquitto", program("mosquitto"), "-v", "-p", port)
     bridge = site.start("publish", "--mqtt", f"mqtt://127.0.0.1:{port}/home/+/events")
     site.wait_for(lambda: "SUBACK" in site.output(mosquitto))
-    tell("junk")
+    tell("{junk")
     tell('{"text": "One."}')
     site.wait_for(lambda: site.output(mosquitto).count("Received PUBACK") == 2)
     kill(bridge)
     tell('{"text": "Two.", "stream": "hall"}')
     site.start("publish", "--mqtt", f"mqtt://127.0.0.1:{port}/home/+/events")
-    site.wait_for(lambda: stored() == 2)
+    site.wait_for(lambda: len(stored()) == 2)
     kill(mosquitto)
     mosquitto = site.spawn("mosquitto", program("mosquitto"), "-v", "-p", port)
     site.wait_for(lambda: "SUBACK" in site.output(mosquitto))
-    events = [read_lane_message(data, "") for data in site.ask(lane)]
-    assert [(e.stream, e.text) for e in events] == [("home/hob/events", "One."), ("hall", "Two.")]
-    assert [body for body, _ in site.dead_letters()] == [b"junk"]
+    assert stored() == [("home/hob/events", "One."), ("hall", "Two.")]
+    assert "not valid JSON" in site.output(bridge)
 
 
 def test_the_asyncapi_document_names_the_subjects_and_the_version():

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading, signal_text
 from monitor.sources.logs import LogSettings, parse_event, parse_events, parse_text
-from monitor.sources.messages import Devices, read_message
+from monitor.sources.messages import Messages
 
 HERE = Path(__file__).parent
 
@@ -148,30 +148,19 @@ def test_a_pattern_that_cannot_work_is_refused(pattern):
         LogSettings(patterns=[pattern])
 
 
-def test_statestream_tells_a_state_again_once_its_class_is_known():
-    devices, base = Devices(), "ha/binary_sensor/x1/"
-    messages = [
-        ("state", "on"),
-        ("friendly_name", '"Hall"'),
-        *[("device_class", '"smoke"')] * 2,
-        ("state", "off"),
+def test_statestream_tells_a_state_again_if_its_class_comes_late():
+    messages, base = Messages("#"), "ha/binary_sensor/x1/"
+    messages.read(f"{base}state", b"on")
+    readings = messages.due(5)
+    for leaf, payload in [*[("device_class", b'"smoke"')] * 2, ("state", b"off")]:
+        readings += messages.read(base + leaf, payload)
+    assert [(one.text, one.device_class) for one in readings] == [
+        ("binary_sensor.x1 on", None),
+        ("binary_sensor.x1 on", "smoke"),
+        ("binary_sensor.x1 off", "smoke"),
     ]
-    readings = [one for leaf, payload in messages for one in read_message(base + leaf, payload, devices)]
-    assert [(one.text, one.device_class, one.entity_name) for one in readings] == [
-        ("binary_sensor.x1 on", None, None),
-        ("binary_sensor.x1 on", None, "Hall"),
-        ("binary_sensor.x1 on", "smoke", "Hall"),
-        ("binary_sensor.x1 off", "smoke", "Hall"),
-    ]
-    assert read_message("ha/image/door/access_token", '"secret"', devices) == []
-    assert bare(read_message("home/sensor/hall/smoke", "on", devices)) == [("sensor/hall/smoke", "on")]
-
-
-def test_a_zigbee_device_that_goes_offline_is_unavailable_until_it_is_back():
-    devices, topic = Devices(), "zigbee2mqtt/Hall"
-    assert bare(read_message(topic, b'{"smoke": false}', devices)) == [("Hall.smoke", "off")]
-    for said, state in [('{"state": "offline"}', "unavailable"), ("online", "off")]:
-        assert bare(read_message(f"{topic}/availability", said, devices)) == [("Hall.smoke", state)]
+    assert messages.read("ha/image/door/access_token", b'"secret"') == []
+    assert bare(messages.read("home/sensor/hall/smoke", b"on")) == [("home/sensor/hall/smoke", "on")]
 
 
 @pytest.mark.parametrize(
@@ -188,10 +177,10 @@ def test_a_zigbee_device_that_goes_offline_is_unavailable_until_it_is_back():
     ],
 )
 def test_other_messages(topic, payload, texts):
-    assert [one.text for one in read_message(topic, payload, Devices())] == texts
+    assert [one.text for one in Messages("home/#").read(topic, payload.encode())] == texts
 
 
-@pytest.mark.parametrize("payload", [b"\xff\xd8\xff\xe0", b'{"smoke": tr', b"{}"])
+@pytest.mark.parametrize("payload", [b"caf\xe9 on fire", b'{"smoke": tr', b"{}"])
 def test_a_message_that_cannot_be_read_is_an_error(payload):
     with pytest.raises(InputError):
-        read_message("zigbee2mqtt/Hall", payload, Devices())
+        Messages("#").read("zigbee2mqtt/Hall", payload)

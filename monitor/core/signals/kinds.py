@@ -12,6 +12,7 @@ from monitor.core.types import Severity
 Kind = Literal[
     "smoke", "gas", "carbon_monoxide", "leak", "fall", "sos", "stove", "oven", "iron", "tap", "shower", "hub"
 ]  # A hub is a source of other entities that can say that it is dead.
+AVAILABILITY = ".availability"  # After a device's name: the entity that speaks for all of its others.
 ROOM_MARK = " @ "  # Between an entity and its room, where another room has one of the same name.
 
 
@@ -178,7 +179,7 @@ def guess(entity: str, device_class: str | None, name: str | None) -> Kind | Non
     declared = _words(device_class or "")
     if declared == "hub":
         return "hub"
-    if domain in _INERT or not names:
+    if domain in _INERT or declared in ("config", "diagnostic") or not names:
         return None
     if declared == "water" and domain != "valve":  # A valve of that class shuts the water off.
         return "tap"
@@ -189,13 +190,14 @@ def guess(entity: str, device_class: str | None, name: str | None) -> Kind | Non
         if kind and _STILL_THE_ALARM.fullmatch(after) and not _ACT.search(declared):
             return kind
         return next((kind for kind, named in _APPLIANCE_NAMES.items() if named.fullmatch(declared)), None)
-    if declared in ("config", "diagnostic") or _is_part(names[0]):
+    if _is_part(names[0]):
         return None
     senses = domain != "valve" and not _WORKING.fullmatch(declared)
     kind = next(filter(None, (_by_name(one, domain, senses=senses) for one in names)), None)
     if kind in APPLIANCES and declared != "power" and _METER.search(names[0].replace("valve", "")):
         return kind if _WATTS.search(names[0]) else None
-    return kind if kind == "sos" or domain not in ("button", "input_button", "event") else None
+    is_button = declared == "button" or domain in ("button", "input_button", "event")
+    return None if is_button and kind != "sos" else kind
 
 
 def called(entity: str, name: str | None, room: str | None) -> str:

@@ -6,7 +6,7 @@ from monitor.core.effects import Ongoing, Unread
 from monitor.core.inputs import Input, Lost, Observed, Restarted, Shared
 from monitor.core.policies.alerting import Alerting
 from monitor.core.signals import alarms, appliances, asking, conditions
-from monitor.core.signals.kinds import ALARMS, APPLIANCES, ROOM_MARK
+from monitor.core.signals.kinds import ALARMS, APPLIANCES, AVAILABILITY, ROOM_MARK
 from monitor.core.signals.states import meaning
 from monitor.core.signals.timers import SignalStep
 from monitor.core.signals.tracked import UNAVAILABLE, ZONE, Signal, SignalState, day_after
@@ -31,6 +31,8 @@ def wake_at(state: State, watchlist: Watchlist) -> float | None:
 
 def signals_in(seen: Observation, known: Mapping[str, Signal]) -> dict[str, str]:
     """What an observation sets. A known zone of which a frame can say nothing is unavailable."""
+    if seen.entity is not None and seen.entity.endswith(AVAILABILITY):
+        return seen.signals | _of_device(seen.entity.removesuffix(AVAILABILITY), seen.state, known)
     if seen.frame is None:
         return {_in_its_room(entity, seen, known): state for entity, state in seen.signals.items()}
     dead = dict.fromkeys((entity for entity in known if entity.startswith(ZONE)), UNAVAILABLE)
@@ -183,13 +185,8 @@ class SignalWatch(SignalStep):
         dead = {_DEAD + entity: cause for entity, cause in conditions.unchecked(self)}
         for entity, signal in self.known.own.items():
             if _is_dead(signal):
-                what = (
-                    "an alarm"
-                    if signal.kind in ALARMS
-                    else "a hub"
-                    if signal.kind == "hub"
-                    else "an appliance"
-                )
+                what = "an alarm" if signal.kind in ALARMS else "an appliance"
+                what = "a hub" if signal.kind == "hub" else what
                 dead[_DEAD + entity] = f"{what} can't be heard: {self.called(entity)} is {signal.state}"
         for key, cause in dead.items():
             self.turn.go_blind(key, cause)
@@ -208,6 +205,19 @@ class SignalWatch(SignalStep):
         for entity, signal in before.items():
             self._hear_device(entity, signal, None)
         conditions.review_all(self, self.turn.state.now)
+
+
+def _of_device(device: str, health: str | None, known: Mapping[str, Signal]) -> dict[str, str]:
+    """A device that is offline takes its entities along. Once it is back, its alarms can speak again."""
+    below = [entity for entity in known if f"{entity}.".startswith((f"{device}.", f"{device}/"))]
+    # "Hall/Smoke" may be a device of its own, beside "Hall".
+    others = {entity.removesuffix(AVAILABILITY) for entity in below if entity.endswith(AVAILABILITY)} - {
+        device
+    }
+    own = [e for e in below if e != device + AVAILABILITY and others.isdisjoint((e, e.rpartition(".")[0]))]
+    if health == "offline":
+        return dict.fromkeys(own, UNAVAILABLE)
+    return {e: "online" for e in own if known[e].kind in ALARMS and known[e].state == UNAVAILABLE}
 
 
 def _in_its_room(entity: str, seen: Observation, known: Mapping[str, Signal]) -> str:

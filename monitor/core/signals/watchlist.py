@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from monitor.core.signals.kinds import Kind, taken_for
+from monitor.core.signals.kinds import ROOM_MARK, Kind, taken_for
 from monitor.core.signals.settings import Clause, Condition, SignalSettings, is_pattern, matches
 from monitor.core.signals.states import Meaning, meaning
 from monitor.core.signals.tracked import ZONE, Signal
@@ -42,7 +42,8 @@ class Watchlist:
 
     def signal(self, entity: str, state: str, seen: Observation, before: Signal | None) -> Signal:
         """An entity's signal after an observation. A state that is only said again goes on as it was."""
-        device_class = seen.device_class or (before.device_class if before else None)
+        is_own = seen.entity == entity.partition(ROOM_MARK)[0]  # Else it speaks for a whole device.
+        device_class = (is_own and seen.device_class) or (before.device_class if before else None)
         name, meant = seen.entity_name or (before.name if before else None), meaning(state)
         kind = self.kind(entity, meant, device_class, name, before)
         room = seen.location or (before.room if before else None)

@@ -12,8 +12,8 @@ from monitor.sources.logs.form import Form, Found, Line, Title, bad_line
 from monitor.sources.logs.json_events import load_object
 from monitor.sources.logs.stamps import Stamp, match_stamp
 from monitor.sources.logs.times import Calendar
-from monitor.sources.signals.hubs import device_values
 from monitor.sources.signals.states import signal, split_signal
+from monitor.sources.signals.zigbee import device_values
 
 _LEVEL = r"(?:DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|CRITICAL|FATAL)"
 # What may stand before the time: a syslog priority, a level, a bullet, a bracket or a quote.

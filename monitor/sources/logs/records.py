@@ -15,7 +15,7 @@ from monitor.sources.logs.splitting import check_text
 from monitor.sources.logs.stamps import whole_stamp
 from monitor.sources.logs.times import Calendar, numbered_day
 from monitor.sources.signals import hubs
-from monitor.sources.signals.states import is_state, signal
+from monitor.sources.signals.states import is_state
 
 # For each role, the best name first.
 _NAMES = {
@@ -154,14 +154,19 @@ def _signal(at: Reading, rest: dict[str, Any], roles: Mapping[str, str]) -> Read
     if state is None or not ("entity" in roles or is_state(state)) or not (entity := _label(rest, who)):
         return at
     del rest[what]
-    about = rest["attributes"] if isinstance(rest.get("attributes"), dict) else {}
-    kind = _label(rest, roles.get("class")) or about.get("device_class")
-    name = rest.pop("friendly_name", None) or rest.pop("name", None) or about.get("friendly_name")
+    about = dict(rest["attributes"]) if isinstance(rest.get("attributes"), dict) else {}
+    if kind := _label(rest, roles.get("class")):
+        about["device_class"] = kind
+    if name := rest.pop("friendly_name", None) or rest.pop("name", None):
+        about["friendly_name"] = name
     if unit := _label(rest, roles.get("unit")):
-        state = f"{state} {unit}"
+        about["unit_of_measurement"] = unit
+    if entity.startswith("event.") and "event_type" in rest:
+        about["event_type"] = rest.pop("event_type")
+    category = _label(rest, "entity_category")
     for key in [*filter(hubs.BOOKKEEPING.fullmatch, rest)]:
         del rest[key]
-    return signal(at, entity, state, kind and str(kind), name and str(name))
+    return hubs.entity_signal(at, entity, state, about, category)
 
 
 def _text(rest: dict[str, Any], roles: Mapping[str, str], said: str | None) -> str:

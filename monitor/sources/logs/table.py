@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from monitor.core.errors import InputError
@@ -14,6 +15,7 @@ from monitor.sources.logs.settings import HEAD_WIDTH, MAX_LINE, MAX_ROW_LINES
 from monitor.sources.logs.stamps import whole_stamp
 
 _NO_CONTENT = re.compile(r"[-=:|,;\"\s]*|sep=.")  # Blank rows, Markdown's rule, and Excel's hint.
+_BOUNDS = re.compile(r"(start|begin|from|end|stop|to|until)(?:s|ed)?(?:[ _]?(?:time|date|at))?", re.I)
 csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
 
 
@@ -26,7 +28,7 @@ def match_header(text: str, under: str | None, *, in_prose: bool) -> tuple[str, 
             continue
         known = [role for name in filled if (role := role_of(name))]
         roles = {role for role, _ in known}
-        if roles & {"time", "date"} and roles & {"text", "detail", "state"}:
+        if (roles & {"time", "date"} and roles & {"text", "detail", "state"}) or _intervals(tuple(filled)):
             return separator, names
         # Anything less could be a sentence with a comma, such as "Dinner time, living room".
         if any(len(name) > MAX_NAME or len(name.split()) > 4 or name[0].isdigit() for name in filled):
@@ -111,6 +113,17 @@ class Table(Form):
         if line.text.startswith("#") and sum(map(bool, cells)) == 1 < width:
             yield from read_line(line._replace(text=max(cells).strip()), self.calendar)
             return
+        if (columns := _intervals(tuple(self.names))) is not None:
+            # Such tables are often lined up with extra tabs.
+            row = dict(zip(self.names, cells, strict=False))
+            if len(cells) != width:
+                row = dict(zip(filter(None, self.names), filter(str.strip, cells), strict=False))
+            start, end, entity, room = (row.get(name, "").strip() for name in columns)
+            for time, state in [(start, "on"), (end, "off")][: 1 + bool(end)]:
+                yield from read_record(
+                    {"time": time, "entity": entity, "state": state, "room": room}, self.calendar
+                )
+            return
         if len(cells) > width:
             if (role_of(self.names[-1]) or ("",))[0] not in ("text", "detail"):
                 raise InputError(f"has {len(cells)} cells, but the header has {width}")
@@ -126,6 +139,20 @@ class Table(Form):
                 ):
                     self.roles.setdefault("time" if at_.clock else "date", name)
         yield from read_record(record, self.calendar, self.roles, comma=self.separator == ";")
+
+
+@lru_cache(maxsize=32)
+def _intervals(names: tuple[str, ...]) -> tuple[str, str, str, str] | None:
+    """The columns of a table of the times for which sensors were on: start, end, sensor and room."""
+    if len(bounds := [name for name in names if _BOUNDS.fullmatch(name)]) != 2:
+        return None
+    roles = {name: role[0] for name in names if (role := role_of(name))}
+    places = [name for name, role in roles.items() if role == "location"]
+    # With two places, the first says what the sensor is fixed to.
+    sensors = [name for name, role in roles.items() if role in ("entity", "device")] or places[:-1]
+    if not sensors or {"text", "detail", "state"} & {*roles.values()}:
+        return None
+    return bounds[0], bounds[1], sensors[0], places[-1] if places else "-"
 
 
 def _cells(text: str, separator: str, *, strict: bool = False) -> list[str]:

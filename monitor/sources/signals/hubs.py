@@ -1,18 +1,18 @@
-"""What Home Assistant, Frigate and Zigbee2MQTT mean by their records."""
+"""What Home Assistant and Frigate mean by their records."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 from monitor.core.readings import Reading
+from monitor.core.signals.states import CALLS
 from monitor.sources.signals.states import is_state, signal
 
 # What stands beside a signal for the hub's own use. It is no news, so it must not cost a model's look.
 BOOKKEEPING = re.compile(r"id|attributes|context(_\w+)?|domain|icon|last_(changed|updated|reported)")
 _LOGBOOK = re.compile(r"(?:turned|was|became|changed to) (\S+)")
 _PHRASES = {"is away": "not_home", "is at home": "home", "was opened": "open"}
-_CLASSES = {"water_leak": "moisture", "contact": "opening", "presence": "occupancy", "action": None}
+ATTRIBUTES = ("device_class", "friendly_name", "unit_of_measurement", "event_type", "event_types")
 
 
 def stated(message: str) -> str | None:
@@ -48,17 +48,17 @@ def _zones(sighting: object) -> list[object]:
     return zones if isinstance(zones, list) else []
 
 
-def device_values(at: Reading, device: str, values: Mapping[str, object]) -> Iterator[Reading]:
-    """A signal DEVICE.KEY for each value. The key is its class, so a smoke alarm's battery is no smoke."""
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from device_values(at, f"{device}.{key}", value)
-        elif isinstance(value, str) and len(value.split()) > 1 and not is_state(value):
-            yield replace(at, text=f"{device} {key}: {value}")
-        elif key == "contact" and isinstance(value, bool):
-            yield signal(at, f"{device}.{key}", "closed" if value else "open", _CLASSES[key])
-        elif value not in (None, ""):
-            own = key == "state"
-            yield signal(
-                at, device if own else f"{device}.{key}", value, None if own else _CLASSES.get(key, key)
-            )
+def entity_signal(
+    at: Reading, entity: str, state: object, attributes: Mapping[str, Any], category: str | None = None
+) -> Reading:
+    """One of Home Assistant's states. A setting's or a diagnostic's category takes the place of its class."""
+    kind, name, unit, happened, possible = map(attributes.get, ATTRIBUTES)
+    if unit and is_state(f"{state} %"):
+        state = f"{state} {unit}"
+    if kind != "power" or category == "config":
+        kind = category or kind
+    if entity.startswith("event."):  # Its state is only a time.
+        is_dead = state == "unavailable" and isinstance(possible, list)
+        calls = [word in CALLS for word in (possible or () if is_dead else [happened])]
+        kind = "sos" if any(calls) else kind or "button"
+    return signal(at, entity, state, str(kind) if kind else None, str(name) if name else None)
