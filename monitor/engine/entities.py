@@ -10,7 +10,7 @@ from typing import NamedTuple
 from monitor.config.settings import Config
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
-from monitor.core.signals.settings import Clause, matches
+from monitor.core.signals.settings import Clause, Condition, matches
 from monitor.core.signals.states import meaning
 from monitor.core.signals.tracked import ZONE
 from monitor.core.state import State
@@ -64,7 +64,13 @@ def check_conditions(config: Config, journal: Path, specs: Sequence[str]) -> Non
         )
         advice = "Check the spelling, and name every source that it reads, cameras too"
         raise InputError(f"never seen: {named}. {advice}")
+    names = [f"{ZONE}{zone.name}" for zone in zones] if specs else []
     for condition, clause in tests:
+        if names.count(clause.entity) > 1 and _joins_zones_with_sensors(condition):
+            advice = "give the zone the `stream` of one"
+            raise InputError(
+                f"“{condition.hazard}” tests {clause.entity}, which several cameras have: {advice}"
+            )
         if fault := _wrong_sort(clause, [one for one in heard if matches(clause.entity, one.entity)]):
             raise InputError(f"“{condition.hazard}” can never be met: {clause.entity} {fault}")
 
@@ -78,12 +84,17 @@ def refuse_joined(config: Config, sources: Sequence[Source] = ()) -> None:
     for condition in joining:
         choices = [choice for clause in condition.tests for choice in clause.choices]
         found = [own for choice in choices if (own := {s for e, s in streams if matches(choice, e)})]
-        zones_and_sensors = len({choice.casefold().startswith(ZONE) for choice in choices}) > 1
-        if zones_and_sensors or (found and not set.intersection(*found)):
+        if _joins_zones_with_sensors(condition) or (found and not set.intersection(*found)):
             raise InputError(
                 f"the condition “{condition.hazard}” joins several streams, which can't be done through the"
                 " broker: watch its sources together with `monitor watch`"
             )
+
+
+def _joins_zones_with_sensors(condition: Condition) -> bool:
+    return (
+        len({choice.casefold().startswith(ZONE) for test in condition.tests for choice in test.choices}) > 1
+    )
 
 
 def _wrong_sort(clause: Clause, heard: Sequence[_Heard]) -> str | None:

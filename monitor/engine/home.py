@@ -186,6 +186,8 @@ class Home:
 
     def _introduce(self, member: _Member, but: Iterable[str] = ()) -> Routed:
         """Tell a stream how the others stand, and them how it does."""
+        if member.standing == "lost":  # Nobody knows how things stood meanwhile.
+            member.own = {e: s._replace(since=member.clock.cursor.time) for e, s in member.own.items()}
         member.standing, self._listeners = "heard", {}
         heard: dict[_Member, list[str]] = {}
         for entity, speaker in self._speakers.items():

@@ -56,7 +56,7 @@ class StreamStatus:
     asked_at: float | None = None  # Of the query in flight, by the steady clock.
     _unlooked: dict[int, float] = field(default_factory=dict)  # When each waiting log event came, likewise.
     _stale: bool = False  # Something has come, and no look at the stream as it now is.
-    board: SignalState | None = None  # Its signals, if its Watcher is in this process.
+    signals: SignalState | None = None  # Its signals, if its Watcher is in this process.
     _signal_hazard: bool = False
     _signalled: bool = False  # A signal is looked at as it comes.
     _zone_hazard: bool = False  # In the newest frame, whatever the model found.
@@ -113,7 +113,7 @@ class StreamStatus:
 
     def hear(self, step: Step, at: float, now: float) -> None:
         """Take in what no entry records. It comes before the step's entries."""
-        self.heard_at, self.board = at, step.state.signals
+        self.heard_at, self.signals = at, step.state.signals
         match step.happened:
             case inputs.Observed(observation=seen) if seen.bare:
                 self.counts.observations += 1
@@ -127,7 +127,7 @@ class StreamStatus:
                 if seen.frame is None:
                     self._unlooked[seen.index] = now
             case inputs.Restarted():
-                self._signalled = bool(self.board and self.board.own)  # They hold until they change.
+                self._signalled = bool(self.signals and self.signals.own)  # They hold until they change.
             case inputs.Lost():
                 self.ended = False
             case inputs.End(stopped=True):

@@ -18,7 +18,7 @@ def entity_routes(status: Status, watchlist: Watchlist) -> APIRouter:
     async def entities(stream: str) -> Response:
         if stream not in status.streams:
             raise RefusedError(404, "there is no such stream")
-        known = status.streams[stream].board or SignalState()
+        known = status.streams[stream].signals or SignalState()
         return reply([_row(watchlist, stream, known, entity) for entity in sorted(known.own)])
 
     return routes

@@ -108,7 +108,7 @@ class StreamView:
                 {"alert": lesson.alert, "hazard": lesson.hazard.hazard, "line": lesson.lines[-1][:MAX_TEXT]}
                 for lesson in status.teaching().lessons
             ],
-            "entities": len(status.board.own) if status.board else 0,
+            "entities": len(status.signals.own) if status.signals else 0,
             "threshold": status.threshold,
             "silences": [{"hazard": hazard, "until": until} for hazard, until in status.silences.items()],
         }

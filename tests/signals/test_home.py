@@ -182,6 +182,7 @@ def test_a_video_is_joined_with_a_log_and_its_model_sees_the_signals(tmp_path, b
         seen = [text for request in model.requests if "image_url" in (text := str(request))]
     (alert,) = (notice for notice in notices if isinstance(notice, monitor.Alert | monitor.Blind))
     assert alert.stream == "plug" and 12 <= alert.time <= 17
+    assert alert.reason.endswith("the zone “kitchen” has been empty for 8 seconds.")
     assert "door.back: open" in seen[-1] and "sensor.cooker_power: 900" in seen[-1]
 
 
@@ -266,6 +267,23 @@ def test_a_joined_condition_keeps_its_time_through_a_restart(tmp_path, by_colour
             assert any(isinstance(step.happened, Shared) for step in home.steps)
 
     asyncio.run(scenario())
+
+
+def test_doctor_refuses_a_joined_zone_that_two_cameras_have(tmp_path, capsys):
+    clips = [write_clip(tmp_path / f"{name}.mp4", [scene()] * 2) for name in ("hall", "kitchen")]
+    (config := tmp_path / "c.toml").write_text(ZONE + condition(COOKER, EMPTY))
+    words = [
+        "doctor",
+        *clips,
+        write(tmp_path / "a.jsonl", ON),
+        "--config",
+        config,
+        "--journal",
+        tmp_path / "j",
+    ]
+    with ModelServer() as model:
+        assert main([*map(str, words), *model.options()]) == 2
+    assert "zone.kitchen, which several cameras have" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("command", ["worker", "publish 0", "publish a.jsonl b.jsonl"])

@@ -280,7 +280,7 @@ def _put(step: SignalStep, condition: Condition, rule: str, subject: str, at: fl
         if condition.times > 1:
             said += f": {condition.times} times in {duration(at - known.counts[rule][0])}"
     unsure = "The input gives no time of day." if condition.between and known.day is None else ""
-    reason = " ".join(filter(None, (f"{said}.", condition.reason, unsure)))
+    reason = " ".join(filter(None, (f"{said[0].upper()}{said[1:]}.", condition.reason, unsure)))
     hazard = Hazard(
         hazard=condition.hazard,
         reason=reason,
@@ -293,10 +293,14 @@ def _put(step: SignalStep, condition: Condition, rule: str, subject: str, at: fl
 
 def _held(step: SignalStep, entity: str, at: float) -> str:
     signal, called = step.known[entity], step.called(entity)
-    state = meaning(signal.state)
+    state, word = meaning(signal.state), signal.state
+    if entity.startswith(ZONE) and state.on is not None:
+        word = "occupied" if state.on else "empty"
+    elif signal.in_watts and word[-1].isdigit():
+        word += " W"
     if at - signal.since < 1 or state.measured or state.momentary:
-        return f"{called} {'was' if state.momentary else 'is'} {signal.state}"
-    return f"{called} has been {signal.state} for {duration(at - signal.since)}"
+        return f"{called} {'was' if state.momentary else 'is'} {word}"
+    return f"{called} has been {word} for {duration(at - signal.since)}"
 
 
 def _absence(step: SignalStep, condition: Condition, entities: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from monitor.core.policies.alerting import Alerting
 from monitor.core.readings import signal_text
 from monitor.core.signals.kinds import called
-from monitor.core.signals.tracked import SignalState, Timer
+from monitor.core.signals.tracked import ZONE, SignalState, Timer
 from monitor.core.signals.watchlist import Watchlist
 from monitor.core.telling import end_hazard, raise_hazard
 from monitor.core.turn import Turn
@@ -73,6 +73,8 @@ class SignalStep:
         return None if day is None else f"{day.local(self.watchlist.time_zone, at):%H:%M}"
 
     def called(self, entity: str) -> str:
+        if entity.startswith(ZONE):
+            return f"the zone “{entity.removeprefix(ZONE)}”"
         return called(entity, self.known[entity].name, self.known[entity].room)
 
     def _replanned(self, before: Timer | None, wakes: float | None) -> None:
