@@ -8,6 +8,7 @@ from typing import Protocol
 
 from monitor.core.effects import MONITOR, Alert, Blind, Missed, Unread
 from monitor.core.errors import Problem
+from monitor.core.text import without_quote
 from monitor.journal.entries import Entry, Mark
 from monitor.journal.outbox import Outbox
 from monitor.notify.backlog import Backlog, Owed
@@ -239,6 +240,8 @@ class DeliveryWorker:
             "unanswered": round(steady() - owed.raised_at, 1) if owed.wait else None,
             "reminder": owed.reminders,
         }
+        if not self._target.seen:
+            more |= {"hazard": without_quote(alert.hazard), "reason": without_quote(alert.reason)}
         return {key: value for key, value in more.items() if value}
 
     def _say(self, words: str) -> None:

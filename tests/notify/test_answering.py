@@ -11,6 +11,7 @@ from paho.mqtt import publish
 from monitor.cli import main
 from monitor.config.settings import Config
 from monitor.core.effects import Blind, Recovered, Unread
+from monitor.core.text import with_quote
 from monitor.core.types import Observation
 from monitor.journal.entries import Entry
 from monitor.journal.settings import JournalSettings
@@ -55,6 +56,15 @@ async def test_the_wait_goes_on_after_a_restart(tmp_path, receiver, monkeypatch)
         await until(lambda: len(receiver.taken) == 2)
     assert (receiver.taken[1].json["reminder"], hub.told) == (1, [])
     assert receiver.taken[1].json["unanswered"] >= 1.5
+
+
+async def test_a_target_that_is_not_to_see_the_log_gets_no_quote_of_it(tmp_path, receiver):
+    quoting = critical("a", hazard="Needs a look: “Gran fell.”")
+    quoting = quoting.model_copy(update={"reason": with_quote("It hurts.", "Gran said “ow”.")})
+    async with running_hub(tmp_path, receiver.webhook(seen=False)) as hub:
+        hub.publish(step(quoting))
+        await until(lambda: receiver.taken)
+    assert (receiver.got("hazard"), receiver.got("reason")) == (["Needs a look"], ["It hurts."])
 
 
 async def test_a_link_acknowledges_its_own_alert_and_a_preview_does_not(tmp_path, receiver):
