@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from monitor.broker import frame_store, layout, oversize
 from monitor.broker.consuming import Consumer, Taken, read_or_bury
 from monitor.broker.link import Link
-from monitor.broker.messages import Outcome
+from monitor.broker.messages import BROKER, Outcome
 from monitor.broker.presence import ANY_WORKER, is_gone
-from monitor.core.effects import Blind, Recovered
+from monitor.core.effects import Blind, Recovered, Unread
 from monitor.core.errors import InputError
 from monitor.core.inputs import Observed
 from monitor.core.state import State
@@ -20,7 +20,6 @@ from monitor.core.step import Step
 from monitor.core.types import Query
 from monitor.engine.hub import Hub
 
-BROKER = "(broker)"  # The stream under which it is told that nothing at all is being watched.
 _JOURNAL_PAUSE = 0.5
 _MAX_AHEAD = 1000  # Outcomes. Their entries wait in memory.
 
@@ -43,7 +42,7 @@ class Collector:
 
     async def keep_watch(self, patience: float) -> None:
         """With no broker or no worker, no stream can say that it is blind. So say it for them."""
-        epoch, started = str(time.time_ns()), time.monotonic()
+        started = time.monotonic()
         reached_at, since = started, 0.0
         while True:
             await asyncio.sleep(patience / 10)
@@ -69,11 +68,13 @@ class Collector:
                     if cause
                     else Recovered(stream=BROKER, time=at, since=since)
                 )
-                self._hub.publish(Step.of(effect, epoch=epoch))
+                self._hub.publish(Step.of(effect))
 
     async def _handle(self, link: Link, taken: Taken) -> float | None:
         if taken.sequence not in self._told:
             if (outcome := await read_or_bury(link, taken, Outcome)) is None:
+                cause = f"a worker's outcome could not be read, and is in {layout.DEAD}"
+                self._hub.publish(Step.of(Unread(stream=BROKER, time=0, cause=cause)))
                 return None
             self._told.add(taken.sequence)
             if not await self._tell(link, outcome):

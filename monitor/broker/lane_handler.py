@@ -1,12 +1,14 @@
-"""Takes one message of a lane: passes over what has come twice, and sets the lane's timers."""
+"""Plays a lane's messages into its state: passes over what has come twice, and sets the lane's timers."""
 
 import time
+from collections.abc import Mapping
 
 from monitor.broker.lane_state import Epoch, LaneState
 from monitor.broker.messages import Control, Gone, LaneMessage, Outcome, Pushed, Reported, Sent, Timer, Wake
-from monitor.core.effects import Alert
+from monitor.core.effects import Alert, Unread
 from monitor.core.errors import Problem
 from monitor.core.inputs import End, Lost, Observed, Teach, Tick, Unreadable
+from monitor.core.readings import is_bare
 from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.engine.checkpoint_driver import CheckpointDriver, NoAnswerError
@@ -23,31 +25,32 @@ _MARGIN = 0.001  # Seconds. A Wake must not fall short of its time by a rounding
 class LaneHandler:
     """After `take`, the lane's state has changed, and the fields say what else is to be done.
 
-    For `hold` seconds, a message waits in its lane for a model that gives no answer.
+    For `queue.hold` seconds, a file's message waits in its lane for a model that gives no answer.
     """
 
-    def __init__(
-        self, driver: CheckpointDriver, lane: LaneState, stream: str, stored_at: float, hold: float
-    ) -> None:
-        self._driver, self._lane, self._stream = driver, lane, stream
-        self._stored_at = stored_at
+    def __init__(self, driver: CheckpointDriver, lane: LaneState, name: str) -> None:
+        self._driver, self._lane = driver, lane
+        self._stream, self._stored_at = lane.stream or name, 0.0  # Of the message that is being played.
         self._failing_for = time.time() - lane.failing_since if lane.failing_since else 0.0
-        driver.holds = self._failing_for < hold
+        driver.holds = self._failing_for < driver.watcher.queue.hold
         self.problems: list[Problem] = []
         self.timers: list[Timer] = []
-        self.done = True  # Or else the message is to be played again.
         self.pause = 0.0  # Seconds for which the lane is to rest.
 
-    async def take(self, message: LaneMessage) -> None:
+    async def take(self, message: LaneMessage, stored_at: float, *, played: bool = False) -> bool:
+        """Returns False if the message is to be played again. One that was `played` early is only counted."""
+        self._stream, self._stored_at, done = message.stream, stored_at, True
         try:
             match message:
                 case Sent():
-                    await self._sent(message)
+                    await self._sent(message, played=played)
+                case _ if played:
+                    pass
                 case Pushed():
-                    await self._pushed(message)
+                    self._pushed(message)
                 case Control(happened=Teach()):
                     for epoch in self._lane.epochs.values():  # Ended ones too: the next one inherits them.
-                        await self._driver.play(epoch, message.happened, None)
+                        self._driver.feed(epoch, message.happened)
                 case Control():
                     for epoch in self._open():
                         await self._driver.play(epoch, message.happened, self._wall(epoch))
@@ -56,34 +59,69 @@ class LaneHandler:
                 case Gone():
                     await self._gone(message)
         except NoAnswerError:
-            self.done, self.pause = False, min(1.0 + self._failing_for / 2, MAX_HOLD_PAUSE)
+            done, self.pause = False, min(1.0 + self._failing_for / 2, MAX_HOLD_PAUSE)
         else:
             self.pause = self._driver.pause
         if self._driver.answered is not None:
             self._lane.failing_since = (
                 None if self._driver.answered else self._lane.failing_since or time.time()
             )
-        self._set_alarm()
+        return done
 
-    def outcome(self) -> Outcome | None:
+    async def take_early(self, message: LaneMessage, stored_at: float) -> None:
+        """Play a signal or a timer, though log events before it still wait in the lane."""
+        if not isinstance(message, Sent):
+            await self.take(message, stored_at)
+        elif (epoch := self._lane.epochs.get(message.epoch)) is not None and message.number >= epoch.taken:
+            await self._driver.play(epoch, message.happened, stored_at)
+
+    def has_room(self, message: LaneMessage) -> bool:
+        """Past `queue.events`, a live log's events wait in the lane, where none is lost."""
+        if not isinstance(message, Sent | Pushed) or needs_no_model(message):
+            return True
+        epoch = self._lane.epochs.get(message.epoch if isinstance(message, Sent) else PUSHED)
+        return not (epoch and epoch.live) or len(epoch.state.waiting) < self._driver.watcher.queue.events
+
+    def note_unread(self, cause: str) -> None:
+        """Count a message that could not be played against the stream."""
+        self._driver.steps.append(
+            Step.of(Unread(stream=self._stream, time=0, cause=cause), epoch=self._lane.epoch)
+        )
+
+    @property
+    def alerted(self) -> bool:
+        return any(isinstance(effect, Alert) for step in self._driver.steps for effect in step.effects)
+
+    @property
+    def cited(self) -> set[str]:
+        """The keys of the frames that the alerts so far have as evidence."""
+        effects = (effect for step in self._driver.steps for effect in step.effects)
+        return {
+            o.frame for effect in effects if isinstance(effect, Alert) for o in effect.evidence if o.frame
+        }
+
+    def finish(self, evidence: Mapping[str, bytes]) -> tuple[Outcome | None, list[Timer]]:
+        """All that has come of the messages since the last call, and the timers that are to be set."""
+        self._set_alarm()
         steps = [step for step in self._driver.steps if step.effects or not isinstance(step.happened, Tick)]
-        if not steps and not self.problems:
-            return None
-        return Outcome(
+        outcome = Outcome(
             stream=self._stream,
             steps=tuple(Reported(epoch=s.state.epoch, happened=s.happened, effects=s.effects) for s in steps),
             problems=tuple(self.problems),
-            evidence={key: jpeg for step in steps for key, jpeg in _evidence(step).items()},
+            evidence=dict(evidence),
             frames=self._lane.frames,
         )
+        timers, self.timers, self.problems = self.timers, [], []
+        self._driver.steps.clear()
+        return outcome if steps or outcome.problems else None, timers
 
-    async def _sent(self, sent: Sent) -> None:
+    async def _sent(self, sent: Sent, *, played: bool) -> None:
         if sent.number < self._lane.forgotten.get(sent.epoch, 0):
             return
         known = self._lane.epochs.get(sent.epoch)
         if known and known.state.ended and sent.number < known.taken:
             return
-        epoch = await self._epoch(sent.epoch, sent.epoch, live=sent.live)
+        epoch = self._epoch(sent.epoch, sent.epoch, live=sent.live)
         if epoch.publisher != sent.publisher:
             epoch.publisher = sent.publisher
             gone = Gone(stream=self._stream, epoch=sent.epoch, publisher=sent.publisher)
@@ -92,17 +130,15 @@ class LaneHandler:
             return
         if lost := sent.number - epoch.taken:
             cause = f"{lost} of its messages never reached a worker"
-            await self._driver.play(epoch, Unreadable(time=0, cause=cause), self._wall(epoch))
+            await self._driver.play(epoch, Unreadable(cause=cause), self._wall(epoch))
             epoch.taken = sent.number
-        happened = sent.happened
-        if isinstance(happened, Observed):
-            happened = happened.model_copy(update={"jpeg": sent.jpeg})
-        await self._driver.play(epoch, happened, self._wall(epoch))
+        if not played:
+            await self._driver.play(epoch, sent.happened, self._wall(epoch))
         epoch.taken += 1
 
-    async def _pushed(self, pushed: Pushed) -> None:
-        epoch = await self._epoch(PUSHED, f"{self._stored_at:.6f}", live=True)
-        await self._driver.admit(epoch, pushed.reading(), self._stored_at)
+    def _pushed(self, pushed: Pushed) -> None:
+        epoch = self._epoch(PUSHED, f"{self._stored_at:.6f}", live=True)
+        self._driver.admit(epoch, pushed.reading(), self._stored_at)
         if epoch.clock.cursor.leapt:
             self.problems.append(Problem(self._stream, LEAPT))
 
@@ -112,7 +148,7 @@ class LaneHandler:
             now = max(now, wake.due)  # Clocks that disagree must not set the same alarm again and again.
         for epoch in self._open():
             if epoch.live:
-                await self._driver.play(epoch, Tick(time=0), now)
+                await self._driver.play(epoch, Tick(), now)
         if self._lane.alarm is not None and self._lane.alarm <= now:
             self._lane.alarm = None
 
@@ -123,11 +159,11 @@ class LaneHandler:
         if not epoch.state.ended:
             # A camera that another publisher has taken on goes on in a newer epoch, and is not blind.
             replaced = epoch is not list(self._lane.epochs.values())[-1]
-            happened = End(time=0) if replaced else Lost(time=0, cause="its publisher has stopped")
+            happened = End() if replaced else Lost(cause="its publisher has stopped")
             await self._driver.play(epoch, happened, self._wall(epoch))
         epoch.publisher = None
 
-    async def _epoch(self, key: str, name: str, *, live: bool) -> Epoch:
+    def _epoch(self, key: str, name: str, *, live: bool) -> Epoch:
         """The epoch of this key, started if need be, and now the one last heard from."""
         epochs, forgotten = self._lane.epochs, self._lane.forgotten
         if key not in epochs:
@@ -139,12 +175,13 @@ class LaneHandler:
             epochs[key] = Epoch(state=state, live=live, taken=taken)
             if last is not None and not last.ended and "source" in last.blind:
                 # So that the Watcher reports the end of the blind stretch that the last epoch began.
-                await self._driver.play(epochs[key], Lost(time=0, cause=last.blind["source"]), None)
+                self._driver.feed(epochs[key], Lost(cause=last.blind["source"]))
         epochs[key] = epochs.pop(key)
+        epochs[key].state.outwaits = epochs[key].live
         if len(epochs) > MAX_EPOCHS:
             oldest, epoch = next(iter(epochs.items()))
             if not epoch.state.ended:
-                await self._driver.play(epoch, End(time=0, stopped=True), None)
+                self._driver.feed(epoch, End(stopped=True))
             del epochs[oldest]
             if oldest != PUSHED:
                 forgotten[oldest] = epoch.taken
@@ -169,6 +206,10 @@ class LaneHandler:
             self.timers.append(Timer(seconds=max(0.0, due - time.time()), then=wake_up))
 
 
-def _evidence(step: Step) -> dict[str, bytes]:
-    cited = (o.frame for effect in step.effects if isinstance(effect, Alert) for o in effect.evidence)
-    return {key: step.pictures[key] for key in cited if key and key in step.pictures}
+def needs_no_model(message: LaneMessage) -> bool:
+    """Whether it is a live stream's signal or timer."""
+    if isinstance(message, Sent):
+        return message.live and isinstance(message.happened, Observed) and message.happened.observation.bare
+    if isinstance(message, Pushed):
+        return is_bare(message.text, message.entity, message.state)
+    return isinstance(message, Wake)

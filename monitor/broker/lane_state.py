@@ -15,6 +15,8 @@ from monitor.core.state import State
 from monitor.engine.checkpoint import Checkpoint
 from monitor.engine.clock import Clock, Cursor
 
+_ROUNDING = 0.001  # Seconds. The broker gives a message's time in two forms.
+
 
 class Epoch(Checkpoint):
     """One epoch of a stream: its checkpoint, and how far its messages have been taken."""
@@ -40,17 +42,32 @@ class LaneState(BaseModel, populate_by_name=True, serialize_by_alias=True):
     forgotten: dict[str, int] = {}  # Of older epochs only `taken` is kept, to know their files again.
     frames: dict[str, int] = Field(default={}, alias="shelf")  # The place of each frame.
     alarm: float | None = None  # The Unix time for which a Wake is set.
+    rests_until: float = 0.0  # Unix time. After a live stream's failed call, the next waits until then.
     failing_since: float | None = None  # Unix time, while the model gives no answer.
 
     # The last message that was done with. The time tells a broker that has started counting again.
     sequence: int = 0
     stored_at: float = 0.0
+    looked_ahead: int = 0  # The signals and timers up to this message have been played before their turn.
     # Saved before it is published, so that a model's answer is used once whoever dies when.
     outbox: Outcome | None = None
     outbox_for: int = 0
 
+    @property
+    def stream(self) -> str:
+        return next((epoch.state.stream for epoch in self.epochs.values()), "")
+
+    @property
+    def epoch(self) -> str:
+        """The name of the one last heard from."""
+        return next((epoch.state.epoch for epoch in reversed(self.epochs.values())), "")
+
+    def asking(self) -> Epoch | None:
+        """A live epoch whose query is still to be answered."""
+        return next((e for e in self.epochs.values() if e.live and e.state.in_flight is not None), None)
+
     def has_done(self, taken: Taken) -> bool:
-        return taken.sequence <= self.sequence and taken.stored_at <= self.stored_at
+        return taken.sequence <= self.sequence and taken.stored_at <= self.stored_at + _ROUNDING
 
 
 class Checkout:
@@ -88,11 +105,13 @@ class Checkout:
 
         async def update() -> bool:
             try:
-                await self._link.buckets[layout.RECORDS].update(self._lane, data, self._revision)
+                bucket = self._link.buckets[layout.RECORDS]
+                self._revision = await bucket.update(self._lane, data, self._revision)
             except KeyWrongLastSequenceError:
                 return False
             return True
 
         if saved := await self._link.persist(update):
             await oversize.discard(self._link, self._stored)
+            self._stored = data
         return saved

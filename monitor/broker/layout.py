@@ -13,7 +13,6 @@ LANES = "monitor.v1.in"  # Followed by a lane's name.
 OUTCOMES = "monitor.v1.outcomes"
 TIMERS = "monitor.v1.timers"
 DEAD = "monitor.v1.dead"
-IDLE = "monitor.v1.idle"  # Not stored.
 
 # JetStream calls these streams. Here that word is taken.
 INPUT_QUEUE = "MONITOR_V1_IN"

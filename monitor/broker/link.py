@@ -33,7 +33,9 @@ _FULL = 10077
 class Link:
     """Get one from `connected`."""
 
-    def __init__(self, url: str, settings: BrokerSettings, report: Report, tasks: asyncio.TaskGroup) -> None:
+    def __init__(
+        self, url: str, settings: BrokerSettings, report: Report, tasks: asyncio.TaskGroup, name: str
+    ) -> None:
         self.settings = settings
         self.buckets: dict[str, KeyValue] = {}
         self.patience = settings.patience  # Replaced by the broker's own.
@@ -48,6 +50,7 @@ class Link:
         self._refusal: asyncio.Future[str] = asyncio.Future()
         self.broker = NatsBroker(
             self._address.url,
+            name=name,  # The broker's own monitoring shows it.
             security=_security(self._address, settings),
             max_reconnect_attempts=-1,
             reconnect_time_wait=1,
@@ -173,10 +176,12 @@ class Link:
 
 
 @contextlib.asynccontextmanager
-async def connected(url: str, settings: BrokerSettings, report: Report) -> AsyncIterator[Link]:
+async def connected(
+    url: str, settings: BrokerSettings, report: Report, name: str = "monitor"
+) -> AsyncIterator[Link]:
     """Waits for a broker that is not there yet. Raises InputError, then or later, if it refuses us."""
     async with asyncio.TaskGroup() as tasks:
-        link = Link(url, settings, report, tasks)
+        link = Link(url, settings, report, tasks, name)
         try:
             await link._open()
             yield link

@@ -25,6 +25,7 @@ from monitor.core.inputs import (
 from monitor.core.readings import Reading
 from monitor.sources.logs import parse_event
 
+BROKER = "(broker)"  # The stream under which it is told what is wrong with no stream in particular.
 MAX_FRAME_BYTES = 700_000  # In base64, with its observation, it still fits one message of 1 MiB.
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from monitor.core.types import Settings
 
@@ -11,7 +11,6 @@ from monitor.core.types import Settings
 class BrokerSettings(Settings, frozen=True):
     # Queries in flight on one worker. Few, so that a queue is seen, and shared with the other workers.
     calls: PositiveInt = 4
-    hold: NonNegativeFloat = 120.0  # Seconds for which input waits for a model that gives no answer at all.
 
     # Whichever command first reaches a new broker sets these for all.
     failover: float = Field(default=5.0, ge=1, le=600)  # Seconds until a dead worker's message is another's.

@@ -101,6 +101,8 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
     keyed = {_key_for(key, value): value for key, value in (overrides or {}).items()}
     for key in sorted(keyed, key=lambda key: not key.endswith((".kind", "model.name"))):
         _set(table, key, _copied(keyed[key]))
+    if isinstance(broker := table.get("broker"), dict) and "hold" in broker:  # Its key in older configs.
+        _set(table, "queue.hold", broker.pop("hold"))
     try:
         return Config.model_validate(table)
     except ValidationError as error:

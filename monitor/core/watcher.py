@@ -184,6 +184,10 @@ class _Watching(Turn):
             self.see_again("source")
             return
         state.unseen = (*state.unseen, observation)
+        if (
+            len(state.unseen) > 1 and state.unseen[-2].index >= observation.index
+        ):  # A signal has overtaken it.
+            state.unseen = _in_order(*state.unseen)
         if state.in_flight is not None or state.now < state.paused_until:
             state.busy_until = observation.index
         state.urgent |= "source" in state.blind and observation.frame is not None

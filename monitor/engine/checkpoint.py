@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pydantic import BaseModel, Field, ValidationError
 
 from monitor.core.state import State
-from monitor.core.types import Usage
+from monitor.core.types import Usage, sparse
 from monitor.engine.clock import Clock
 from monitor.engine.journal_writer import JournalWriter
 from monitor.journal.lease import OWN
@@ -19,6 +19,7 @@ _CAPS = ("max_calls", "max_calls_per_hour", "max_spend", "max_spend_per_hour")
 class Checkpoint(BaseModel):
     state: State
     clock: Clock = Field(default_factory=Clock)
+    correction: float = sparse(0.0)  # How far the system's clock was set forward while that clock ran.
 
 
 class SavedLedger:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from monitor.core.errors import InputError
 from monitor.core.inputs import End, Input, Lost, Regained, Unreadable
@@ -15,8 +15,9 @@ from monitor.sources.base import Resumable, Source
 from monitor.sources.subscribed import Topic
 from monitor.steady import steady
 
+RETRY_SECONDS = 1.0  # Until a live source that has raised an exception is read again. It doubles, up to 30.
 MAX_STREAMS = 10_000
-LEAPT = "an event's time lies years ahead, so it was given the time of the one before"
+LEAPT = "an event's time lies far ahead, so it is taken to have happened now"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,7 @@ class Arrival:
     cursor: Cursor | None = None  # Just after its observation. The intake may have read on by now.
     position: str | None = None  # The source's, likewise.
     confirm: Callable[[], None] | None = None  # See Receipt.
+    read_at: float = field(default_factory=steady)
 
 
 class StreamNames:
@@ -86,11 +88,14 @@ class Feed:
         return self._intakes[wanted]
 
     def take(self, item: Item, wall: float | None = None) -> Arrival:
+        if isinstance(item, Outage | CaughtUp) and self._start.digest is not None:
+            for intake in self._intakes.values():
+                intake.caught_up = isinstance(item, CaughtUp)
         match item:
             case Outage(cause=cause):
-                return self._to_all(Lost(time=0, cause=cause), or_own=True)
+                return self._to_all(Lost(cause=cause), or_own=True)
             case CaughtUp():
-                return self._to_all(Regained(time=0), item.position)
+                return self._to_all(Regained(), item.position)
             case Receipt(confirm=confirm):
                 return Arrival({}, confirm=confirm)
             case BadInput():
@@ -99,22 +104,36 @@ class Feed:
 
     def unreadable(self, cause: str, position: str | None = None) -> Arrival:
         """Nobody can say whose it was, so it counts against the stream last heard from."""
-        return Arrival({self.intake(self._last): Unreadable(time=0, cause=cause)}, position=position)
+        return Arrival({self.intake(self._last): Unreadable(cause=cause)}, position=position)
 
     def read(self, source: Source, stop: threading.Event) -> Iterator[Arrival]:
         """Everything that a source gives, then the end of each of its streams. Blocks as the source does."""
         quiet, since = 0.0, steady()  # A pipe's time passes only while it has nothing to give.
-        try:
-            for item in source.read(stop):
-                quiet += steady() - since
-                yield self.take(item, steady() if source.live else quiet if source.open_ended else None)
-                since = steady()
-        except InputError as error:
-            yield self.unreadable(str(error))
-        except Exception as error:  # One source's fault must not take the others down, nor pass for its end.
-            yield self.take(Outage(f"reading failed ({type(error).__name__})"))
+        position, pause = None, RETRY_SECONDS
+        while True:
+            try:
+                for item in source.read(stop):
+                    quiet += steady() - since
+                    arrival = self.take(
+                        item, steady() if source.live else quiet if source.open_ended else None
+                    )
+                    position = arrival.position or position
+                    yield arrival
+                    since = steady()
+            except InputError as error:
+                yield self.unreadable(str(error))
+            except (
+                Exception
+            ) as error:  # One source's fault must not take the others down, nor pass for its end.
+                yield self.take(Outage(f"reading failed ({type(error).__name__})"))
+                if source.live and not stop.wait(pause):
+                    pause = min(2 * pause, 30.0)
+                    if position is not None and isinstance(source, Resumable):
+                        source.resume(position)
+                    continue
+            break
         if not stop.is_set():
-            yield self._to_all(End(time=0))
+            yield self._to_all(End())
 
     def _admit(self, reading: Reading, wall: float | None) -> Arrival:
         wanted = reading.stream or self._name
@@ -123,7 +142,13 @@ class Feed:
                 f"an event names one more than the {MAX_STREAMS} streams allowed", reading.position
             )
         intake, self._last = self.intake(wanted), wanted
-        return Arrival({intake: intake.admit(reading, wall)}, intake.cursor, reading.position)
+        try:
+            return Arrival({intake: intake.admit(reading, wall)}, intake.cursor, reading.position)
+        except Exception as error:  # The next reading may well be fine.
+            why = str(error) if isinstance(error, InputError) else type(error).__name__
+            if reading.image is not None and wall is not None:  # A camera is blind until one is.
+                return Arrival({intake: Lost(cause=f"its frames can't be taken in ({why})")})
+            return self.unreadable(f"a reading could not be taken in ({why})", reading.position)
 
     def _to_all(self, happened: Input, position: str | None = None, *, or_own: bool = False) -> Arrival:
         if or_own and not self._intakes:

@@ -1,6 +1,7 @@
 """Turns one stream's readings into observations: numbered, timed, masked and measured."""
 
 import hashlib
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -8,10 +9,10 @@ from typing import TYPE_CHECKING
 from monitor.core.inputs import Observed
 from monitor.core.readings import Image, Reading
 from monitor.core.types import Observation
-from monitor.engine.clock import DATED, Cursor
+from monitor.engine.clock import LIVE_LEAP, MAX_LEAP, Cursor
 from monitor.perception.settings import VideoSettings
 from monitor.perception.zoning import Zoning
-from monitor.steady import steady
+from monitor.steady import clock_correction
 
 if TYPE_CHECKING:
     from monitor.perception.frames import FramePreparer
@@ -21,11 +22,13 @@ RiskScorer = Callable[[Observation, bytes | None], float | None]
 
 def _date(reading: Reading, cursor: Cursor, wall: float | None) -> tuple[float | None, bool]:
     """An observation's `date` and `utc`. Only what may carry a signal has a use for them."""
+    if cursor.leapt:
+        return None, False
     if reading.entity is not None and (reading.clock or reading.utc) and cursor.origin is not None:
         return round(cursor.origin + cursor.time, 6), reading.utc
     if wall is None or (reading.image is None and (reading.entity is None or reading.time is not None)):
         return None, False
-    return (wall if wall > DATED else steady()), True  # A pipe's wall counts only its quiet.
+    return time.time(), True  # The system's clock as it is now, even if it was wrong at the start.
 
 
 class Intake:
@@ -44,6 +47,8 @@ class Intake:
         self.stream = stream
         self.wanted = wanted or stream  # The name that it asked for, which another may have had.
         self.cursor = cursor or Cursor()
+        self.caught_up = False  # Its log is followed, and has no backlog.
+        self._correction = clock_correction()
         self._video = video
         self._risk = risk
         self.zoning = zoning
@@ -54,7 +59,13 @@ class Intake:
         cursor = self.cursor
         if reading.image is not None and self._preparer is None:
             cursor = replace(cursor, origin=None)  # After a restart a camera counts from somewhere else.
-        cursor = self.cursor = cursor.after(reading, wall)
+        if wall is not None and reading.time is not None and reading.image is None:
+            cursor = self._corrected(cursor, reading.time, wall).after(
+                reading, wall, leap=self._leap(reading)
+            )
+        else:
+            cursor = cursor.after(reading, wall)
+        self.cursor = cursor
         date, utc = _date(reading, cursor, wall)
         observation = Observation(
             stream=self.stream,
@@ -85,6 +96,21 @@ class Intake:
         return Observed(
             observation=observed.observation.model_copy(update={"risk": risk}), jpeg=observed.jpeg
         )
+
+    def _corrected(self, cursor: Cursor, given: float, wall: float) -> Cursor:
+        """A log that leaps just as this machine's clock was set is written by that clock: no time passed."""
+        step = clock_correction() - self._correction
+        if cursor.origin is None or abs(step) < 120:
+            return cursor
+        if abs(given - (cursor.origin + cursor.time + wall - cursor.arrived + step)) > abs(step) / 2:
+            return cursor
+        self._correction += step
+        return replace(cursor, origin=cursor.origin + step)
+
+    def _leap(self, reading: Reading) -> float:
+        """How far ahead a live line may lie. A backlog leaps freely, but not into the future."""
+        ahead = (reading.time or 0.0) - time.time() - (0 if reading.utc else time.localtime().tm_gmtoff)
+        return LIVE_LEAP if ahead > LIVE_LEAP or (self.caught_up and ahead < -LIVE_LEAP) else MAX_LEAP
 
     def _prepare(self, observation: Observation, image: Image, *, live: bool) -> Observed:
         if self._preparer is None:

@@ -47,7 +47,7 @@ class JournalWriter:
         self._checkpoints: dict[tuple[str, str], Callable[[], str]] = {}
         self._untold: list[Published] = []
         self._waiting: list[asyncio.Future[bool]] = []  # For the next commit.
-        self._committing, self._rest = False, REST
+        self._busy, self._telling, self._rest = False, False, REST
         self._failing_since: float | None = None
         self._task: asyncio.Task[None] | None = None
         self._closing = False
@@ -61,7 +61,7 @@ class JournalWriter:
     def add(self, published: Published) -> None:
         self._writes += published.entries
         pressing = any(entry.type not in HISTORY for entry in published.entries)
-        if pressing or self._untold or self._committing:
+        if pressing or self._untold or self._telling:
             self._untold.append(published)
             self._work.set()
         else:
@@ -79,14 +79,20 @@ class JournalWriter:
         if soon:
             self._work.set()
 
+    def when_safe(self, call: Callable[[], None]) -> None:
+        """Call this once all that is to be stored soon has been, or the journal has failed to."""
+        if self._work.is_set() or self._busy:
+            self._next_commit().add_done_callback(lambda _: call())
+            self._work.set()
+        else:
+            call()
+
     async def settled(self) -> bool:
         """Wait for the next commit. Returns whether it worked."""
         if self._task is None or self._task.done():
             return False
-        done: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        self._waiting.append(done)
         self._hurry()
-        return await done
+        return await self._next_commit()
 
     async def room(self) -> None:
         """Wait, if much is untold, so that a fast source doesn't fill the memory."""
@@ -106,6 +112,10 @@ class JournalWriter:
             self._hurry()
             await task
 
+    def _next_commit(self) -> "asyncio.Future[bool]":
+        self._waiting.append(asyncio.get_running_loop().create_future())
+        return self._waiting[-1]
+
     def _hurry(self) -> None:
         self._work.set()
         self._urgent.set()
@@ -124,7 +134,7 @@ class JournalWriter:
         self._urgent.clear()
         writes, checkpoints, untold, waiting = self._writes, self._checkpoints, self._untold, self._waiting
         self._writes, self._checkpoints, self._untold, self._waiting = [], {}, [], []
-        self._committing = bool(untold)  # Later steps must be told after these.
+        self._busy, self._telling = True, bool(untold)  # Later steps must be told after these.
         bodies = {key: body() for key, body in checkpoints.items()}
         self._rest = min(max(REST, sum(map(len, bodies.values())) / _SAVED_A_SECOND), _LONGEST_REST)
         saves = [self.lease.saving(*key, body) for key, body in bodies.items()]
@@ -134,7 +144,7 @@ class JournalWriter:
         while not (await asyncio.wait([commit], timeout=SLOW))[0]:
             late, untold, self._untold = [*untold, *self._untold], [], []
             self._tell(late, None, [*waiting, *self._waiting])
-        self._committing = False
+        self._busy = self._telling = False
         try:
             known = commit.result()
         except JournalError as error:

@@ -1,6 +1,7 @@
 """The two ways to drive an executor: on the stream's own time, and on the wall's."""
 
 import asyncio
+import contextlib
 import math
 from collections.abc import Callable
 
@@ -10,8 +11,10 @@ from monitor.engine.clock import Clock
 from monitor.engine.executor import Executor
 from monitor.steady import steady
 
+SLOW_CALL = 2.0  # Seconds for which a pipe's signals and timers wait for the model, as a file's always do.
 
-def _due_before(executor: Executor, time: float) -> float | None:
+
+def due_before(executor: Executor, time: float) -> float | None:
     """The tick, if any, that must come before an input at this time. At a tie the input goes first."""
     state, wake = executor.state, executor.wake_at
     if wake is None or wake >= time:
@@ -33,6 +36,8 @@ class SimulatedPacing:
         self._executor = executor
         self._latency = latency
         self._reply: Replied | None = None
+        self._pipe: asyncio.Queue[Input] | None = None  # The inbox, if the source is open-ended.
+        self._call: asyncio.Task[Assessment] | None = None  # A pipe's, which may outlast an input.
 
     async def play(self, happened: Input) -> None:
         """Feed an input, after all that falls due before it. An End is played out to the last reply."""
@@ -43,28 +48,56 @@ class SimulatedPacing:
     async def run(self, inbox: "asyncio.Queue[Input]", *, open_ended: bool = False) -> None:
         """Play to the end. If the source is `open_ended`, as a pipe is, time passes while it is quiet."""
         executor, loop = self._executor, asyncio.get_running_loop()
-        while not executor.state.ended:
-            now, wake, since = executor.state.now, executor.wake_at, loop.time()
-            try:
-                if not inbox.empty():
-                    happened = inbox.get_nowait()
-                else:
-                    async with asyncio.timeout(wake - now if open_ended and wake is not None else None):
-                        happened = await inbox.get()
-            except TimeoutError:
-                happened = Tick(time=wake or now)
-            if open_ended and isinstance(happened, Silence | Shared):
-                happened = happened.model_copy(update={"time": max(happened.time, now + loop.time() - since)})
-            await self.play(happened)
+        self._pipe = inbox if open_ended else None
+        timer_for, rings = None, math.inf
+        try:
+            while not executor.state.ended:
+                now, wake, since = executor.state.now, executor.wake_at, loop.time()
+                if open_ended and wake is not None:  # A timer runs on through any number of slow calls.
+                    rings = min(since + wake - now, rings if wake == timer_for else math.inf)
+                timer_for = wake if open_ended else None
+                try:
+                    if not inbox.empty():
+                        happened = inbox.get_nowait()
+                    else:
+                        async with asyncio.timeout_at(None if timer_for is None else rings):
+                            happened = await inbox.get()
+                except TimeoutError:
+                    happened = Tick(time=wake or now)
+                if open_ended and (isinstance(happened, Silence | Shared) or getattr(happened, "date", None)):
+                    time = max(happened.time, now + loop.time() - since)
+                    happened = happened.model_copy(update={"time": time})
+                await self.play(happened)
+        finally:
+            if self._call is not None:
+                self._call.cancel()
+
+    async def _answer(self, query: Query, *, last: bool) -> Assessment | None:
+        """None while a pipe's call is slow. A tick then comes when it is over, unless other input does."""
+        if (pipe := self._pipe) is None:
+            return await self._executor.assess(query)
+
+        def wake(_: object) -> None:
+            with contextlib.suppress(asyncio.QueueFull):
+                pipe.put_nowait(Tick(time=query.time))
+
+        if self._call is None:
+            self._call = asyncio.create_task(self._executor.assess(query))
+            if not (await asyncio.wait([self._call], timeout=SLOW_CALL))[0]:
+                self._call.add_done_callback(wake)
+        if not (last or self._call.done()):
+            return None
+        assessment, self._call = await self._call, None
+        return assessment
 
     async def _run_until(self, until: float) -> None:
         executor = self._executor
         while True:
-            if (query := executor.state.in_flight) is not None and self._reply is None:
-                assessment = await executor.assess(query)
+            query = executor.state.in_flight if self._reply is None else None
+            if query and (assessment := await self._answer(query, last=until == math.inf)):
                 delay = self._latency(query, assessment) if self._latency else 0.0
                 self._reply = Replied(time=query.time + delay, number=query.number, assessment=assessment)
-            wake = _due_before(executor, until)
+            wake = due_before(executor, until)
             if self._reply is not None and self._reply.time <= (until if wake is None else wake):
                 reply, self._reply = self._reply, None
                 executor.feed(reply)
@@ -108,7 +141,7 @@ class LivePacing:
         if isinstance(happened, Observed) or (isinstance(happened, Shared) and happened.time):
             for clock in filter(None, (self._clock, self._backlog)):
                 clock.hear(happened.time, wall)
-            while (wake := _due_before(self._executor, happened.time)) is not None:
+            while (wake := due_before(self._executor, happened.time)) is not None:
                 self._feed(Tick(time=wake))
         else:
             happened = happened.model_copy(update={"time": max(happened.time, self._now())})
@@ -143,4 +176,4 @@ class LivePacing:
 
     async def _ask(self, query: Query) -> None:
         assessment = await self._executor.assess(query)
-        self.play(Replied(time=0, number=query.number, assessment=assessment))
+        self.play(Replied(number=query.number, assessment=assessment))

@@ -3,8 +3,9 @@
 import asyncio
 import contextlib
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from pydantic import ValidationError
@@ -12,7 +13,19 @@ from pydantic import ValidationError
 from monitor.assess.base import Assessor
 from monitor.config.settings import Config
 from monitor.core.errors import Problem
-from monitor.core.inputs import Control, End, Input, Observed, Regained, Teach, Tick, WatchFor
+from monitor.core.inputs import (
+    Control,
+    End,
+    Input,
+    Observed,
+    Regained,
+    Replied,
+    Shared,
+    Teach,
+    Tick,
+    WatchFor,
+)
+from monitor.core.readings import signal_text
 from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning, is_log
@@ -23,15 +36,19 @@ from monitor.engine.feeds import LEAPT, Arrival, Feed, StreamNames, checkpoint_k
 from monitor.engine.home import Home, HomeSource
 from monitor.engine.hub import Hub
 from monitor.engine.intake import Intake
-from monitor.engine.pacing import LivePacing, SimulatedPacing
+from monitor.engine.pacing import SLOW_CALL, LivePacing, SimulatedPacing
 from monitor.engine.threads import in_thread
 from monitor.journal.lease import OWN
 from monitor.perception.zoning import Zoning
 from monitor.sources.base import Resumable, Source
+from monitor.sources.subscribed import Topic
+from monitor.steady import clock_correction, steady, wait_for_event
 
 AHEAD = 32  # Inputs that a file may run ahead of its stream.
 LOG_AHEAD = 256  # The same for a log, whose inputs are small and quick.
-BACKLOG = 256  # Events of a followed log that wait in memory for a busy model. The rest wait in the file.
+BACKLOG = 256  # Events of a followed log that wait in its stream's state for a busy model.
+MAX_DEFERRED = 100_000  # More, of a followed log or a pipe, that wait in memory while signals overtake them.
+NO_INPUT_SECONDS = 60.0  # After which targets hear of a topic on which nothing has ever come.
 OVERDUE = 15.0  # Seconds without an answer after which a stream is blind.
 
 
@@ -48,7 +65,8 @@ class Inlet:
     key: str | None = None  # Of its checkpoints; None if it has none.
     saved: dict[Intake, Checkpoint] = field(default_factory=dict)  # Streams that have yet to go on.
     stopped_at: float = 0.0
-    ahead: int = AHEAD
+    log: bool = True
+    shared_as: str | None = None  # The same in every monitor that watches this source.
     in_home: HomeSource = field(default_factory=HomeSource)
 
 
@@ -56,7 +74,7 @@ class _Stream:
     def __init__(self, checkpoint: Checkpoint, executor: Executor, inlet: Inlet) -> None:
         self.checkpoint, self.executor, self.inlet = checkpoint, executor, inlet
         self.pacing: LivePacing | None = None
-        self.inbox: asyncio.Queue[Input] = asyncio.Queue(inlet.ahead)  # For one that has no live pacing.
+        self.inbox: asyncio.Queue[Input] = asyncio.Queue(LOG_AHEAD if inlet.log else AHEAD)  # If not live.
         self.stepped = asyncio.Event()
 
     async def play(self, happened: Input) -> None:
@@ -86,6 +104,7 @@ class Session:
         self._streams: dict[str, _Stream] = {}
         self._tasks = asyncio.TaskGroup()
         self._stopping = False
+        hub.clock_listeners.append(self._take_the_time)
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -99,7 +118,7 @@ class Session:
                 if stream.pacing is not None:
                     stream.pacing.close()
                 if not state.ended or state.waiting:
-                    stream.executor.feed(End(time=0, stopped=True, kept=stream.inlet.key is not None))
+                    stream.executor.feed(End(stopped=True, kept=stream.inlet.key is not None))
 
     def watch(self, sources: Sequence[Source]) -> list["asyncio.Task[None]"]:
         """Start on each source. Its task is done once all of it has been read and assessed."""
@@ -107,10 +126,12 @@ class Session:
         for source in sources:
             feed = feed_of(source, self.config.video, self._names, self._risk, self.zoning)
             inlet = Inlet(feed, source.epoch, source.live, source.open_ended, isinstance(source, Resumable))
-            inlet.ahead = LOG_AHEAD if is_log(source) else AHEAD
+            inlet.log, inlet.shared_as = is_log(source), checkpoint_key(source)
             inlet.in_home = self._home.attach(source, camera=not is_log(source))
-            if (position := self._claim(inlet, checkpoint_key(source))) and isinstance(source, Resumable):
+            if (position := self._claim(inlet, inlet.shared_as)) and isinstance(source, Resumable):
                 source.resume(position)
+            if isinstance(source, Topic) and inlet.key is not None and self.hub.writer is not None:
+                source.keep_session(str(self.hub.writer.journal.path.resolve()))
             for intake in list(inlet.saved):
                 self._start(inlet, intake)
             tasks.append(self._tasks.create_task(self._read(source, inlet)))
@@ -119,7 +140,7 @@ class Session:
     def pushed(self, name: str, *, patience: float | None = None) -> Inlet:
         """An inlet for readings that are pushed, not read. With `patience`, it resumes only when used."""
         feed = Feed(name, video=self.config.video, names=self._names, risk=self._risk, zoning=self.zoning)
-        inlet = Inlet(feed, str(time.time_ns()), patience=patience)
+        inlet = Inlet(feed, str(time.time_ns()), patience=patience, log=patience is None)
         self._claim(inlet, f"pushed {name}")
         for intake, checkpoint in list(inlet.saved.items()):
             if (
@@ -127,7 +148,7 @@ class Session:
                 and not checkpoint.state.ended
                 and (pacing := self._start(inlet, intake).pacing)
             ):
-                pacing.play(Regained(time=0))
+                pacing.play(Regained())
         return inlet
 
     async def deliver(self, inlet: Inlet, arrival: Arrival) -> None:
@@ -139,12 +160,11 @@ class Session:
                 if arrival.cursor.leapt:
                     self.hub.report(Problem(intake.stream, LEAPT))
             await self._play(self._home.route(intake.stream, happened))
-        if (
-            (position := arrival.position) is not None
-            and inlet.key is not None
-            and self.hub.writer is not None
-        ):
-            self.hub.writer.save(inlet.key, OWN, lambda: position)
+        if inlet.key is not None and (writer := self.hub.writer) is not None:
+            if (position := arrival.position) is not None:  # A step that must be stored soon has said so.
+                writer.save(inlet.key, OWN, lambda: position, soon=False)
+            if arrival.confirm is not None:
+                writer.when_safe(arrival.confirm)
 
     def state(self, stream: str) -> State | None:
         return self._streams[stream].executor.state if stream in self._streams else None
@@ -175,6 +195,7 @@ class Session:
                 )
                 position = None
             else:
+                checkpoint.clock.correct(checkpoint.correction)
                 inlet.saved[inlet.feed.intake(wanted, checkpoint.clock.cursor)] = checkpoint
         return position
 
@@ -192,15 +213,13 @@ class Session:
 
         def sink(step: Step) -> None:
             stream.stepped.set()
-            frame = isinstance(step.happened, Observed) and step.happened.observation.frame is not None
             if inlet.key is not None and self.hub.writer is not None and not self._stopping:
-                before, now, checkpoint.state = checkpoint.state.signals, step.state.signals, step.state
-                # A restart has no use for a frame that waits, unless it has changed a zone's signal.
-                if step.effects or not frame or (before and before.own) is not (now and now.own):
-                    self.hub.writer.save(inlet.key, intake.wanted, checkpoint.model_dump_json)
+                soon = self._matters(checkpoint.state, step)
+                checkpoint.state, checkpoint.correction = step.state, clock_correction()
+                self.hub.writer.save(inlet.key, intake.wanted, checkpoint.model_dump_json, soon=soon)
             elif inlet.key is None and self.hub.writer is not None and isinstance(step.happened, End):
                 note_entities(self.hub.writer, step.state)
-            self.hub.publish(step)
+            self.hub.publish(step, source=inlet.shared_as)
             if inlet.patience and isinstance(step.happened, Tick) and "source" in step.state.blind:
                 self._tasks.create_task(self._play(self._home.lose(intake.stream)))
 
@@ -214,24 +233,122 @@ class Session:
             if saved is not None:
                 stream.pacing.restart(intake.stream, inlet.stopped_at, backlog=inlet.backlog)
         if self.watch_for is not None:
-            (stream.pacing.play if stream.pacing else executor.feed)(WatchFor(time=0, text=self.watch_for))
+            (stream.pacing.play if stream.pacing else executor.feed)(WatchFor(text=self.watch_for))
         return stream
 
+    def _matters(self, before: State, step: Step) -> bool:
+        """Whether an alert could be lost if a crash took this step back. Mere frames and readings can go."""
+        state, happened = step.state, step.happened
+        if len(state.alerting.episodes) != len(before.alerting.episodes) or state.silenced != before.silenced:
+            return True
+        if (was := before.signals) is not (now := state.signals):
+            if was is None or now is None or was.timers is not now.timers or len(was.own) != len(now.own):
+                return True
+            if was.own is not now.own and isinstance(happened, Observed):
+                seen = happened.observation
+                if seen.entity is None or self._watcher.watchlist.tests(seen.stream, seen.entity):
+                    return True
+        if isinstance(happened, Replied):
+            return any(seen.frame is None for seen in before.waiting)
+        return _is_prose(happened) or not isinstance(happened, Observed | Tick | Shared)
+
+    def _take_the_time(self) -> None:
+        """Timers don't run while the machine sleeps, and a clock that was set gives another time of day."""
+        for name, stream in self._streams.items():
+            inlet, undated = stream.inlet, stream.checkpoint.clock.cursor.origin is None
+            if (inlet.live or inlet.open_ended) and not stream.executor.state.ended:
+                tick = Tick(date=time.time() if undated or not inlet.log else None)
+                self._tasks.create_task(self._play([(name, tick)]))
+
     async def _read(self, source: Source, inlet: Inlet) -> None:
-        most = min(BACKLOG, self.config.queue.events)
-
-        def has_room(state: State) -> bool:
-            return not (state.in_flight or state.failures) or len(state.waiting) < most
-
         read = partial(inlet.feed.read, source)
-        arriving = in_thread(read, LOG_AHEAD) if is_log(source) else in_thread(read)
+        arriving = in_thread(read, LOG_AHEAD) if inlet.log else in_thread(read)
+        # A mistyped topic looks just like a quiet home. One that an earlier run has heard from is right.
+        unheard = isinstance(source, Topic) and not any(
+            stream.inlet is inlet and stream.checkpoint.clock.cursor.count
+            for stream in self._streams.values()
+        )
+        deferred: deque[Arrival] = deque()
+        working_off: asyncio.Task[None] | None = None
         async with contextlib.aclosing(arriving) as arrivals:
             async for arrival in self._home.in_order(inlet.in_home, arrivals):
                 if self.hub.writer is not None:
                     await self.hub.writer.room()
-                for intake in arrival.inputs if inlet.backlog and inlet.live and arrival.cursor else ():
-                    if intake.stream in self._streams:
-                        await self._streams[intake.stream].until(has_room)
-                await self.deliver(inlet, arrival)
+                if unheard:
+                    unheard = self._report_no_input(source, arrival)
+                # For a short wait all stays in order, so a pipe with a quick model gives a file's alerts.
+                if not deferred and await self._room_soon(inlet, arrival):
+                    await self.deliver(inlet, arrival)
+                    continue
+                deferred.append(await self._overtake(inlet, arrival))
+                if working_off is None or working_off.done():
+                    working_off = self._tasks.create_task(self._work_off(inlet, deferred))
+                if len(deferred) >= MAX_DEFERRED:
+                    await asyncio.wait([working_off])
+        if working_off is not None:
+            await working_off
         for stream in [stream for stream in self._streams.values() if stream.inlet is inlet]:
             await stream.until(lambda state: state.ended and not state.waiting)
+
+    def _report_no_input(self, source: Source, arrival: Arrival) -> bool:
+        """Returns whether the source is still to be heard from."""
+        key = f"input {source.name}"
+        if arrival.cursor is not None:
+            self.hub.mend(key)
+        elif all(isinstance(happened, Regained) for happened in arrival.inputs.values()):
+            cause = f"nothing has come from {source.name} yet: if that stays so, check the topic"
+            self.hub.fail(key, cause, wait=NO_INPUT_SECONDS)
+        return arrival.cursor is None
+
+    def _busy(self, inlet: Inlet, arrival: Arrival) -> _Stream | None:
+        """The stream of a followed log or a pipe that has no room for this prose."""
+        for intake, happened in arrival.inputs.items():
+            if (stream := self._streams.get(intake.stream)) is None or not _is_prose(happened):
+                continue
+            state = stream.executor.state
+            if inlet.open_ended and (state.in_flight or not stream.inbox.empty()):
+                return stream
+            full = len(state.waiting) >= min(BACKLOG, self.config.queue.events)
+            if inlet.backlog and inlet.live and full and (state.in_flight or state.failures):
+                return stream
+        return None
+
+    async def _room_soon(self, inlet: Inlet, arrival: Arrival) -> bool:
+        """The wait counts from when it was read, so that many short ones before it add up."""
+        while (stream := self._busy(inlet, arrival)) is not None:
+            if (left := arrival.read_at + SLOW_CALL - steady()) <= 0:
+                return False
+            stream.stepped.clear()
+            await wait_for_event(stream.stepped, left)
+        return True
+
+    async def _overtake(self, inlet: Inlet, arrival: Arrival) -> Arrival:
+        """Play an arrival's signal now. Returns the rest, with its position, which keeps its place in line.
+
+        After a crash the signal is read again, and the journal knows an alert that it has raised.
+        """
+        for intake, happened in arrival.inputs.items():
+            if not isinstance(happened, Observed) or (seen := happened.observation).entity is None:
+                continue
+            signal = seen.model_copy(update={"text": signal_text(seen.entity, seen.state or "")})
+            if signal.bare:
+                await self.deliver(inlet, Arrival({intake: Observed(observation=signal)}))
+                prose = Observed(observation=seen.model_copy(update={"entity": None, "state": None}))
+                return replace(arrival, inputs={intake: Tick() if seen.bare else prose})
+        return arrival
+
+    async def _work_off(self, inlet: Inlet, deferred: deque[Arrival]) -> None:
+        while deferred:
+            while (stream := self._busy(inlet, deferred[0])) is not None:
+                stream.stepped.clear()
+                await stream.stepped.wait()
+            await self.deliver(inlet, deferred[0])
+            deferred.popleft()
+
+
+def _is_prose(happened: Input) -> bool:
+    return (
+        isinstance(happened, Observed)
+        and happened.observation.frame is None
+        and not happened.observation.bare
+    )

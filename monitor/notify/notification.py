@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from monitor.core.effects import MONITOR
 from monitor.core.text import clock, plain
+from monitor.core.types import SIGNAL_RULE
 
 LATE_SECONDS = 60.0
 MAX_BODY = 1020  # Pushover takes no more than 1024.
@@ -72,7 +73,8 @@ class Notification:
             [*late, _inert(details["hazard"], 280)],
             [*where, *([] if late else [f"At: {when}"]), *link],
         )
-        seen = details.get("seen", [""])[-1]
+        # A sensor's hazard names it already, in better words than its raw state.
+        seen = "" if (details.get("rule") or "").startswith(SIGNAL_RULE) else details.get("seen", [""])[-1]
         parts = (("Do", details["advice"]), ("Seen", seen), ("Why", details["reason"]))
         for label, words in parts:
             room = MAX_BODY - len("\n".join([*lines, f"{label}: ", *last]))

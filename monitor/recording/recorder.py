@@ -166,7 +166,18 @@ def _line(step: Step, assessed: Assessed | None, first_query: int) -> Line:
             seconds = round(min(assessed.time - assessed.query.time, assessment.latency), 6)
             number, failed = happened.number - first_query, assessment.cause is not None
             return Latency(query=number, seconds=seconds, time=happened.time, failed=failed)
-        case Lost() | Regained() | Shared() | Dismiss() | Silence() | Tune() | WatchFor() | LookNow() | End():
+        case (
+            Tick()
+            | Lost()
+            | Regained()
+            | Shared()
+            | Dismiss()
+            | Silence()
+            | Tune()
+            | WatchFor()
+            | LookNow()
+            | End()
+        ):
             return happened
         case _:
             return Tick(time=happened.time)

@@ -241,6 +241,26 @@ def test_a_busy_worker_hands_work_to_an_idle_one_and_a_slow_call_is_made_once(si
     assert (len(slow.requests), len(quick.requests)) == (1, 5)
 
 
+def test_a_signal_waits_for_no_model_and_the_notes_before_it_are_not_lost(site):
+    site.broker()
+    site.start("collect")
+    answer = threading.Event()
+    notes = [json.dumps({"text": f"Note {n}."}) for n in range(30)]
+    alarm = json.dumps({"entity": "binary_sensor.hall_smoke", "state": "on"})
+    with ModelServer(lambda _: answer.wait(120) and CLEAR) as model:
+        site.start("worker", *model.options(), *DIRECT, "--set", "queue.events=10")
+        site.wait_for(site.ready_workers)
+        site.send(
+            "monitor.v1.in.hall", *notes[:3], alarm, b"junk", *notes[3:], alarm.replace("hall", "attic")
+        )
+        site.wait_for(lambda: len(site.bodies("alert")) == 2 and site.bodies("unread"))
+        assert site.bodies("assessed") == []
+        answer.set()
+        site.wait_for(lambda: "Note 29." in model.requests[-1].text and site.drained())
+    assert all(any(f"Note {n}." in request.text for request in model.requests) for n in range(30))
+    assert (len(site.bodies("alert")), site.bodies("missed")) == (2, [])
+
+
 def test_heartbeats_go_on_and_each_death_shows_as_blind(site, tmp_path):
     def causes():
         return [(body["stream"], body.get("cause")) for body in site.bodies("blind", "recovered")]

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 from monitor.broker.lane_handler import MAX_EPOCHS, LaneHandler
 from monitor.broker.lane_state import LaneState
 from monitor.broker.messages import Control, Gone, Sent, Wake
-from monitor.core.inputs import End, Observed, Teach
+from monitor.core.inputs import End, Observed, Replied, Teach
 from monitor.core.policies.lessons import Lesson
 from monitor.core.policies.triggers import EveryTrigger
 from monitor.core.types import Assessment, Hazard, Observation, Usage
-from monitor.core.watcher import Watcher
+from monitor.core.watcher import QueueSettings, Watcher
 from monitor.engine.checkpoint_driver import CheckpointDriver
 from tests.support.scenes import STAIRS, observe, walk, zoning_of
 
@@ -19,7 +19,7 @@ class Lane:
     def __init__(self, assessment=None, hold=120.0):
         self.assessment = assessment or Assessment()
         self.queries, self.effects, self.record = [], [], LaneState()
-        self._hold = hold
+        self._watcher = Watcher(trigger=EveryTrigger(), queue=QueueSettings(hold=hold))
 
     async def assess(self, query, pictures):
         self.queries.append(query)
@@ -28,11 +28,13 @@ class Lane:
     async def fetch(self, key):
         return b"jpeg"
 
-    async def take(self, message, stored_at=0.0):
-        driver = CheckpointDriver(Watcher(trigger=EveryTrigger()), self, self.fetch)
-        turn = LaneHandler(driver, self.record, "hall", stored_at, self._hold)
-        await turn.take(message)
-        outcome = turn.outcome()
+    async def take(self, message, stored_at=0.0, *, ask=True):
+        driver = CheckpointDriver(self._watcher, self, self.fetch)
+        turn = LaneHandler(driver, self.record, "hall")
+        turn.done = await turn.take(message, stored_at)
+        while ask and (epoch := self.record.asking()):
+            driver.feed(epoch, await driver.ask(epoch, epoch.state.in_flight))
+        outcome, _ = turn.finish({})
         self.effects += [effect for step in (outcome.steps if outcome else ()) for effect in step.effects]
         self.record = LaneState.model_validate_json(self.record.model_dump_json())
         return turn
@@ -80,15 +82,16 @@ async def test_a_slow_model_is_always_shown_a_recent_frame(monkeypatch):
     monkeypatch.setattr("monitor.broker.lane_handler.time", clock)
     monkeypatch.setattr("monitor.engine.checkpoint_driver.time", clock)
 
-    async def assess(query, pictures):
-        ages.append(clock.now - query.window[-1].time)
-        clock.now += 5.5
-        return Assessment()
-
-    lane.assess = assess
+    due = None  # When the call in flight is answered.
     for number in range(30):
-        clock.now = max(clock.now, number)
-        await lane.take(sent(number, live=True, frame=True), number)
+        clock.now = number
+        await lane.take(sent(number, live=True, frame=True), number, ask=False)
+        if (epoch := lane.record.asking()) and due is not None and due <= number:
+            reply = Replied(number=epoch.state.in_flight.number, assessment=Assessment())
+            epoch.state, due = Watcher(trigger=EveryTrigger()).step(epoch.state, reply).state, None
+        if epoch and due is None:
+            ages.append(number - epoch.state.in_flight.window[-1].time)
+            due = number + 5.5
     assert len(ages) >= 4
     assert max(ages) <= 1
 

@@ -175,7 +175,7 @@ def test_a_hang_up_is_told_to_the_targets(model, target, options, tmp_path):
     eventually(lambda: model.requests)
     process.send_signal(signal.SIGHUP)
     process.communicate(timeout=60)
-    assert (process.returncode, target.got("type")) == (3, ["blind", "missed"])
+    assert (process.returncode, target.got("type")) == (3, ["blind"])
 
 
 @pytest.mark.parametrize(("output", "status"), [("unread", 0), ("closed", 141), ("full", 2)])

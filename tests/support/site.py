@@ -110,8 +110,8 @@ class Site:
         return {q["name"]: q["state"] for account in accounts for q in account.get("stream_detail", [])}
 
     def ready_workers(self) -> int:
-        connections = self.status("connz?subs=true")["connections"]
-        return sum(layout.IDLE in c.get("subscriptions_list", ()) for c in connections)
+        connections = self.status("connz")["connections"]
+        return sum(c.get("name") == "monitor worker" for c in connections)
 
     def drained(self) -> bool:
         """Whether every input has been played, and every outcome collected."""

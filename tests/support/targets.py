@@ -60,7 +60,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         owner = self.server.owner
         headers = {name.lower(): value for name, value in self.headers.items()}
-        post = Post(self.path, headers, self.rfile.read(int(headers["content-length"])))
+        post = Post(self.path, headers, self.rfile.read(int(headers.get("content-length", 0))))
         status = owner.status(post) if callable(owner.status) else owner.status
         owner.posts.append(post)
         if status is HANG:
@@ -74,6 +74,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Length", "2")
             self.end_headers()
             self.wfile.write(b"{}")
+
+    do_GET = do_POST
 
     def log_message(self, *_):
         pass

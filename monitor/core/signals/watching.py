@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from monitor.core.effects import Ongoing, Unread
-from monitor.core.inputs import Input, Lost, Observed, Restarted, Shared
+from monitor.core.inputs import Input, Lost, Observed, Restarted, Shared, Tick
 from monitor.core.policies.alerting import Alerting
 from monitor.core.signals import alarms, appliances, asking, conditions
 from monitor.core.signals.kinds import ALARMS, APPLIANCES, AVAILABILITY, ROOM_MARK
@@ -73,6 +73,9 @@ class SignalWatch(SignalStep):
             self._observe(happened.observation)
         elif isinstance(happened, Shared):
             self._share(happened)
+        elif isinstance(happened, Tick) and happened.date is not None and known.day is not None:
+            known.day = known.day._replace(origin=happened.date - state.now)
+            conditions.review_all(self, state.now)
         elif isinstance(happened, Restarted):
             self._was_raised, self._recheck = False, True
             known.waits_until = 0.0 if happened.backlog else state.now + happened.down + _CATCHING_UP

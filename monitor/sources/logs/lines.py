@@ -46,9 +46,14 @@ def _rest(text: str, start: int) -> str:
     return rest
 
 
+def is_sentence(text: str) -> bool:
+    """It ends as one does, or else has too many words in lower case to be a heading."""
+    return text.strip().rstrip('"').endswith(STOPS) or sum(word[0].islower() for word in text.split()) >= 5
+
+
 def is_event(text: str) -> bool:
     """Whether a line can't be a mere title: it has a time, is a sentence, or is a signal."""
-    return bool(split_stamp(text) or split_signal(text)) or text.rstrip('"').endswith(STOPS)
+    return bool(split_stamp(text) or split_signal(text)) or is_sentence(text)
 
 
 def read_title(line: Line, calendar: Calendar) -> Iterator[Found]:

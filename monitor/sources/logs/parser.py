@@ -15,7 +15,7 @@ from monitor.sources.logs.detection import detect
 from monitor.sources.logs.diary import Diary
 from monitor.sources.logs.form import PATIENCE, Found, Line, Parsed, Title, bad_line
 from monitor.sources.logs.json_events import Json
-from monitor.sources.logs.lines import Lines
+from monitor.sources.logs.lines import Lines, is_sentence
 from monitor.sources.logs.rotation import Seen
 from monitor.sources.logs.settings import HEAD_LINES, HEAD_WIDTH, LogSettings
 from monitor.sources.logs.splitting import Cursor, Splitter
@@ -124,6 +124,8 @@ class Parser:
         for found in step:
             if not isinstance(found, Title):
                 items.append(self._timed(found))
+            elif is_sentence(found.text):
+                items.append(self._timed(Reading(text=found.text.strip())))
             elif self.name:
                 log.warning("%s, line %d is taken as a title and not assessed: %r", self.name, *found)
         skip, self._skip = self._skip, 0 if items else self._skip
