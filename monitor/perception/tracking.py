@@ -76,21 +76,25 @@ class Tracker:
         for state in self.states:
             if state not in waiting and state.missed_at is None:
                 state.movement.add(time, state.box)
-        pairs = [(self._cost(t, d, time), t, d) for t in waiting for d in left if d.label == t.label]
+        posts = [detection for detection in left if _may_be_a_post(detection, stirred)]
+        pairs = [
+            (self._cost(t, d, time), t, d)
+            for t in waiting
+            for d in left
+            # Whoever has moved to a place has changed the picture there.
+            if d.label == t.label and (d not in posts or share_in(d.box, t.box) > 0.2)
+        ]
         for cost, state, detection in sorted(pairs, key=lambda pair: pair[0]):
             if cost < math.inf and state in waiting and detection in left:
                 waiting.remove(state)
                 left.remove(detection)
                 self._place(state, detection, time)
-                state.believed |= detection.score >= self._threshold and not _may_be_a_post(
-                    detection, stirred
-                )
+                state.believed |= detection.score >= self._threshold and detection not in posts
         for state in waiting:
             self._miss(state, time)
         for detection in left:
             came = stirred(detection.box)
-            believed = detection.label == "person" or detection.score >= _SURE
-            believed &= not _may_be_a_post(detection, stirred)
+            believed = (detection.label == "person" or detection.score >= _SURE) and detection not in posts
             # A close look finds doubtful things in the furniture, which the next whole one would lose again.
             if (
                 detection.score >= self._threshold

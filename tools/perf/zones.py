@@ -10,6 +10,7 @@ import itertools
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
@@ -103,21 +104,25 @@ def report_pets(video: Path, labels: Path) -> None:
         tracker.found([Detection("person", 1.0, (b[1], b[2], b[3], b[4])) for b in boxes], time)
         true.append((time, tuple(tracker.tracks(time))))
     middle = len(everyone) // 2
-    for title, half in (("First half, tuned on", slice(middle)), ("Second half", slice(middle, None))):
-        zones, start = draw_zones(everyone[half], 2 * ZONES, 100, feet=True), everyone[half][0][0]
-        # Whoever is there when a half begins has no approach to be seen in it.
+    for title, half in (("First half, tuned on", everyone[:middle]), ("Second half", everyone[middle:])):
+        zones, start, end = draw_zones(half, 2 * ZONES, 100, feet=True), half[0][0], half[-1][0]
         found = [
-            [v for v in each if v.start >= start]
-            for each in visits_in_a_crowd([p[half] for p in people], zones, aspect)
+            # Someone who is still passing when the video ends may have been about to arrive.
+            [v for v in each if start <= v.start and v.end <= end]
+            for each in visits_in_a_crowd(people, zones, aspect)
         ]
         for name, frames in (("the detector", detected), ("the true boxes", true)):
-            during = [frame for frame in frames if start <= frame[0] <= everyone[half][-1][0]]
+            during = [frame for frame in frames if start <= frame[0] <= end]
             told = [
                 first_alerts(during, zone, aspect, each)
                 for zone, each in zip(zones, found, strict=True)
                 if each
             ]
-            report(f"{title}, with {name}", list(itertools.chain(*told)))
+            # Every arrival counts as an approach here, however slowly it closes in.
+            report(
+                f"{title}, with {name}",
+                [(replace(v, under_way=v.arrival is not None), at) for v, at in itertools.chain(*told)],
+            )
 
 
 def report_stays(data: Path) -> None:
