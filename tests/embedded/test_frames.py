@@ -20,6 +20,7 @@ from monitor.sources.frames.video import VideoFile
 from tests.support.clips import encode, noisy, room, solid
 from tests.support.commands import objects, run
 from tests.support.data import shared_data
+from tests.support.light import LIGHTS
 
 pytestmark = pytest.mark.embedded
 
@@ -41,9 +42,9 @@ def fall():
     return frames("s1_fall_15")
 
 
-def check(checker, *images, risk=None, open_hazards=()):
+def check(checker, *images, risk=None, motion=0.1, open_hazards=()):
     window = tuple(
-        Observation(stream="s", index=index, time=index / 2, frame=f"f{index}", motion=0.1, risk=risk)
+        Observation(stream="s", index=index, time=index / 2, frame=f"f{index}", motion=motion, risk=risk)
         for index in range(len(images))
     )
     fresh = tuple(range(len(images)))
@@ -92,15 +93,36 @@ def test_being_near_the_floor_is_no_fall(checker, name):
 
 def test_a_half_hidden_body_is_found_after_a_drop(checker):
     hidden = frames("s3_fall_16")[-2][:306, 64:-64]
-    assert alerts(check(checker, hidden)) == []
-    assert alerts(check(checker, hidden, risk=1.0)) == [("camera-fall", (0,))]
+    assert alerts(check(checker, hidden, hidden, risk=1.0)) == [("camera-fall", (1,))]
+
+
+def test_someone_beside_a_bed_is_found_with_no_drop_seen(checker):
+    lying, other_room = frames("s3_fall_15")[7], frames("s1_adl_10")[0]
+    assert alerts(check(checker, lying)) == [("camera-fall", (0,))]
+    assert alerts(check(checker, lying, lying, motion=0.0)) == [("camera-fall", (1,))]
+    assert alerts(check(checker, other_room, lying)) == [("camera-fall", (1,))]  # As in a folder.
+
+
+def test_a_camera_that_turns_to_infrared_raises_no_fall():
+    done = run("watch", shared_data("../cases/video") / "infrared-sitting.mp4", "--json")
+    assert (done.returncode, objects(done.stdout, "alert")) == (0, [])
+
+
+@pytest.mark.parametrize("light", LIGHTS)
+def test_a_change_of_light_is_no_fall_and_hides_none(checker, light):
+    """The change also looks like a drop."""
+    sitting, lying = frames("s3_adl_15")[3], frames("s3_fall_16")[-1]
+    during = [LIGHTS[light](sitting, since) for since in (-0.5, 0, 0.5, 1.0)]
+    assert [alerts(check(checker, *during[n : n + 2], risk=1.0, motion=0.9)) for n in range(3)] == [[]] * 3
+    found = check(checker, LIGHTS[light](lying, 1.0), LIGHTS[light](lying, 2.0), motion=0.9)
+    assert [rule for rule, _ in alerts(found)] == ["camera-fall"]
 
 
 def test_a_trace_is_reported_below_the_threshold_and_keeps_an_open_hazard_open(checker):
-    sinking = frames("s3_fall_16")[5]
+    sinking = frames("s3_fall_19")[5]
     (trace,) = check(checker, sinking)
     assert 0.1 <= trace.confidence < 0.5
-    assert alerts(check(checker, sinking, open_hazards=(trace.hazard,))) == [("camera-fall", (0,))]
+    assert alerts(check(checker, sinking, motion=0, open_hazards=(trace.hazard,))) == [("camera-fall", (0,))]
 
 
 def test_the_result_does_not_depend_on_earlier_queries(checker, fall):
@@ -112,8 +134,18 @@ def test_the_result_does_not_depend_on_earlier_queries(checker, fall):
 def test_a_backlog_costs_a_bounded_number_of_passes(checker, monkeypatch):
     passes, real = [], ImageEncoder.encode
     monkeypatch.setattr(ImageEncoder, "encode", lambda *given: passes.append(1) or real(*given))
-    assert check(checker, *(noisy(room(), seed) for seed in range(12)), risk=1.0) == []
-    assert 1 <= len(passes) <= 5
+    assert check(checker, *(np.roll(room(), 9 * n, axis=1) for n in range(12)), risk=1.0) == []
+    assert 1 <= len(passes) <= 6
+
+
+def test_a_still_scene_is_scored_once_and_a_small_change_in_it_anew(checker, fall, monkeypatch):
+    check(checker, noisy(fall[0], 0, flicker=0))
+    passes, real = [], ImageEncoder.encode
+    monkeypatch.setattr(ImageEncoder, "encode", lambda *given: passes.append(1) or real(*given))
+    check(checker, noisy(fall[0], 1, flicker=0))
+    assert not passes
+    check(checker, cv2.circle(noisy(fall[0], 2, flicker=0), (400, 200), 3, (0, 160, 255), -1))
+    assert passes
 
 
 @pytest.mark.parametrize(("name", "fallen"), [("s3_fall_19", True), ("s3_adl_15", False)])

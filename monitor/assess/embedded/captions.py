@@ -4,12 +4,12 @@ Numbers are SigLIP logits. After changing a caption, run `python -m tools.traini
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from monitor.core.types import Hazard
 from monitor.rules import Rule
 
-Look = tuple[str, ...]  # Wordings of one thing. A picture's match with it is the mean over them.
+Wordings = tuple[str, ...]  # Of one thing. A picture's match with it is the mean over them.
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,10 @@ class Sight:
     """A hazard, and the tests that a picture must all pass to show it."""
 
     hazard: Hazard
-    looks: tuple[Look, ...]  # The best one counts.
+    looks: tuple[Wordings, ...]  # The best one counts.
     lead: float  # Over the best everyday caption.
     least: float = -math.inf  # Beating every other caption means little when none of them fits.
-    rivals: tuple[tuple[Look, float], ...] = ()  # Look-alikes, and the lead needed over each.
+    rivals: tuple[tuple[Wordings, float], ...] = ()  # Look-alikes, and the lead needed over each.
 
     @property
     def captions(self) -> list[str]:
@@ -31,13 +31,13 @@ def _lines(text: str) -> tuple[str, ...]:
     return tuple(line.strip() for line in text.strip().splitlines())
 
 
-def _person(*doings: str) -> Look:
+def _person(*doings: str) -> Wordings:
     """A hazard and its rivals share these settings, so that the room cancels out and the posture is left."""
     settings = ("a person {}", "a man {} in a room", "a woman {} in a bedroom", "cctv footage of someone {}")
     return tuple(setting.format(doing) for doing in doings for setting in settings)
 
 
-def _indoors(*states: str) -> Look:
+def _indoors(*states: str) -> Wordings:
     places = ("a bedroom", "a kitchen", "a living room", "a corridor")
     return tuple(f"{place} {state}" for state in states for place in places)
 
@@ -47,6 +47,27 @@ _LOW = _person("sitting on the floor", "kneeling", "squatting", "bending down to
 _IN_BED = _person("sitting on a bed", "lying on a bed", "sleeping on a bed")
 _ON_SOFA = _person("lying on a sofa")
 _PUSH_UPS = _person("doing push-ups")
+_NOBODY = _lines("""
+    an empty floor
+    the floor of an empty room
+    a rug on the floor of a bedroom
+    cctv footage of an empty room
+    an empty bed and a mat on the floor
+    furniture standing on the floor
+    a room with nobody in it
+    a carpet on the floor
+""")
+_THINGS = (
+    *(f"{thing} lying on the floor" for thing in ("clothes", "a blanket", "a bag")),
+    "shadows on the floor",
+)
+_LEGS = (
+    *(
+        f"the legs of a person {doing}"
+        for doing in ("standing on the floor", "sitting on a bed", "sitting on a chair")
+    ),
+    "the feet of a person walking",
+)
 
 FALL = Sight(
     Hazard(
@@ -70,11 +91,14 @@ FALL = Sight(
     rivals=(
         ((*_UP, *_LOW, *_IN_BED, *_ON_SOFA, *_PUSH_UPS), 2.6),
         (_LOW, 0.0),
-        (_IN_BED, 0.4),
+        (_IN_BED, 0.6),
         (_ON_SOFA, 0.4),
         (_PUSH_UPS, 0.5),
     ),
 )
+# For the lower part of a picture. Any floor matches "on the floor", so there the body must be plain.
+# The whole picture is spared these tests, which a small, far figure would fail.
+FALL_ON_THE_FLOOR = replace(FALL, rivals=(*FALL.rivals, (_NOBODY, 3.4), (_THINGS, 3.6), (_LEGS, 7.0)))
 
 FIRE = Sight(
     Hazard(

@@ -1,15 +1,17 @@
 """Scores a picture's vector for each hazard."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
-from monitor.assess.embedded.caption_vectors import caption_vectors
-from monitor.assess.embedded.captions import EVERYDAY, SIGHTS, Look, Sight, sight_of
+from monitor.assess.embedded.captions import EVERYDAY, FALL_ON_THE_FLOOR, SIGHTS, Sight, Wordings, sight_of
 from monitor.core.types import Hazard
-from monitor.models.encoders import Vectors
-from monitor.models.image_encoder import logits
+from monitor.models.encoders import Vectors, known_vectors
+from monitor.models.image_encoder import MODEL, encode_captions, logits
 from monitor.rules import Rule
+
+SHIPPED = Path(__file__).with_name("caption_vectors.npz")  # Written by `python -m tools.training.frames`.
 
 Margins = dict[Hazard, float]  # By how many logits a hazard passes its hardest test. Below 0 it fails.
 
@@ -17,15 +19,15 @@ Margins = dict[Hazard, float]  # By how many logits a hazard passes its hardest 
 class FrameScorer:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rule_sights = [sight_of(rule, rule.caption) for rule in rules if rule.caption]
-        of_sights = (caption for sight in (*SIGHTS, *self._rule_sights) for caption in sight.captions)
-        self.captions = sorted({*EVERYDAY, *of_sights})
-        self._vectors = caption_vectors(self.captions)
+        sights = (*SIGHTS, FALL_ON_THE_FLOOR, *self._rule_sights)
+        self.captions = sorted({*EVERYDAY, *(caption for sight in sights for caption in sight.captions)})
+        self.vectors = known_vectors(SHIPPED, MODEL, self.captions, encode_captions)
 
-    def margins(self, picture: Vectors) -> Margins:
-        """Of the core hazards, and of the one rule that fits best."""
-        match = dict(zip(self.captions, logits(self._vectors, picture).tolist(), strict=True))
+    def margins(self, picture: Vectors, only: Sight | None = None) -> Margins:
+        """Of one sight, or else of the core hazards and of the one rule that fits best."""
+        match = dict(zip(self.captions, logits(self.vectors, picture).tolist(), strict=True))
 
-        def mean(look: Look) -> float:
+        def mean(look: Wordings) -> float:
             return sum(match[caption] for caption in look) / len(look)
 
         def margin(sight: Sight, background: float) -> float:
@@ -34,6 +36,8 @@ class FrameScorer:
             return best - max(sight.least, background + sight.lead, *bars)
 
         everyday = max(match[caption] for caption in EVERYDAY)
+        if only is not None:
+            return {only.hazard: margin(only, everyday)}
         found: Margins = {}
         for sight in SIGHTS:
             found[sight.hazard] = max(margin(sight, everyday), found.get(sight.hazard, -np.inf))

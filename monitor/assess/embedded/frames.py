@@ -2,14 +2,16 @@
 
 import io
 import math
+from collections import deque
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
-from monitor.assess.embedded.captions import FALL, HAZE
+from monitor.assess.embedded.captions import FALL, FALL_ON_THE_FLOOR, HAZE
 from monitor.assess.embedded.frame_scores import FrameScorer, Margins
-from monitor.assess.embedded.night import brightened, is_dim
+from monitor.assess.embedded.light import brightened, changed_throughout, is_dim, is_flat, thumbnail
 from monitor.core.errors import InputError
 from monitor.core.policies.contexts import interest
 from monitor.core.scene import BLACK
@@ -20,28 +22,34 @@ from monitor.rules import Rule
 _SLOPE = 2.0  # Turns a margin into a confidence, with 0.5 at 0. It orders hazards, and is no probability.
 _FAINT = -math.log(9) / _SLOPE  # The margin of confidence 0.1.
 _MOST_FAINT = 2  # Hazards under the threshold are reported, so that it can be swept, but only so many.
+_TRACE = -0.6  # The margin that keeps an open hazard open while things move.
 _MOMENT = 1.5  # Seconds within which an earlier frame shows the same action.
 _DOUBT = 0.75  # The most margin that a hazard loses for being absent a moment before.
-_DROP = 0.6  # The collapse cue from which the floor gets a closer look.
-_AFTER_DROP = 4.0  # For so many seconds.
+_DAZZLED = 1.0  # Margin taken off while the exposure has not caught up with a change of light.
+_FLASH = 3.0  # More margin taken off smoke then, since an infrared lamp's flash is a grey veil.
+_UPHEAVAL = 0.4  # The motion that stands for such a change if the frame before is not in the window.
 _FLOOR = 0.45  # Where the lower part of a picture begins, from the top.
-_FLOOR_DOUBT = 0.6  # Margin taken off there, since with less in view everything looks more like a fall.
-_NIGHT = 0.3  # Margin added to a fall in the dark, where the model sees every posture less clearly.
-_GRAIN = 1.5  # Margin taken off smoke there, which grain resembles.
+_DROP = 0.6  # The collapse cue from which the floor is checked by itself,
+_AFTER_DROP = 4.0  # for so many seconds.
+_MAYBE_FALLEN = -2.5  # The margin of the whole picture from which it is also checked with no drop:
+_STILL = 0.002  # in a frame with less motion than this,
+_FLOOR_EVERY = 6  # and else in one frame of so many.
+_GRAIN = 1.5  # Margin taken off smoke in the dark, which grain resembles.
 _REMEMBERED = 64  # Frames.
+_SAME = 0.08  # Of the mean brightness. Two thumbnails with no cell further apart differ only by noise.
 
 
 class FrameChecker:
     """Judges the newest frame and the most eventful other new one, each with the frame before it.
 
-    So a query costs at most five passes of the model however far behind it is, and usually one. In the dark
-    it costs twice that.
+    So a query costs at most six passes of the model however far behind it is, and usually one or two. In
+    the dark it costs up to ten.
     """
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._scorer = FrameScorer(rules)
         self._encoder = shared_encoder()
-        self._margins = lru_cache(_REMEMBERED)(self._look_at)
+        self._scored: deque[tuple[NDArray[np.float32], bool, Margins]] = deque(maxlen=_REMEMBERED)
 
     def check(self, query: Query, pictures: Mapping[str, bytes]) -> list[Hazard]:
         """The likeliest first. Raises InputError if the new frames are missing, damaged or black."""
@@ -54,15 +62,18 @@ class FrameChecker:
 
         newest = fresh[-1]
         judged = [(o, self._steadied(o, jpegs)) for o in (newest, *sorted(fresh[:-1], key=interest)[-1:])]
-        dropped = any((o.risk or 0) >= _DROP and newest.time - o.time <= _AFTER_DROP for o in jpegs)
-        if dropped and all(margin < 0 for _, margins in judged for margin in margins.values()):
-            judged.append((newest, self._on_the_floor(jpegs[newest])))
+        if all(margins.get(FALL.hazard, -1) < 0 for _, margins in judged) and self._floor_is_due(
+            query, newest, jpegs
+        ):
+            judged.append((newest, self._steadied(newest, jpegs, floor=True)))
 
         best: dict[Hazard, tuple[float, int]] = {}
         for frame, margins in judged:
             for hazard, margin in margins.items():
                 # An open hazard stays open while a trace is left, or a wavering score would alert again.
-                scored = max(margin, 0.0) if hazard.hazard in query.open_hazards else margin, frame.index
+                # But once people move it must be able to end, or it would hide the next one.
+                stays = hazard.hazard in query.open_hazards and (margin >= _TRACE or _is_still(frame))
+                scored = max(margin, 0.0) if stays else margin, frame.index
                 best[hazard] = max(scored, best.get(hazard, scored))
         ranked = sorted(best.items(), key=lambda item: item[1], reverse=True)
         return [
@@ -71,35 +82,73 @@ class FrameChecker:
             if margin >= 0 or place < _MOST_FAINT
         ]
 
-    def _steadied(self, frame: Observation, jpegs: Mapping[Observation, bytes]) -> Margins:
+    def _floor_is_due(self, query: Query, newest: Observation, jpegs: Mapping[Observation, bytes]) -> bool:
+        """In the whole picture, a body that is half out of view or beside a bed is easily lost."""
+        dropped = any((o.risk or 0) >= _DROP and newest.time - o.time <= _AFTER_DROP for o in jpegs)
+        if dropped or FALL.hazard.hazard in query.open_hazards:
+            return True
+        if self._margins(jpegs[newest], False)[FALL.hazard] < _MAYBE_FALLEN:
+            return False
+        before = _moment_before(newest, jpegs)
+        alone = before is None or changed_throughout(_decode(before), _decode(jpegs[newest]))
+        return alone or _is_still(newest) or newest.index % _FLOOR_EVERY == 0
+
+    def _steadied(
+        self, frame: Observation, jpegs: Mapping[Observation, bytes], floor: bool = False
+    ) -> Margins:
         """Someone who bends or gets up passes through odd poses, so a weak match must last two frames."""
-        now = {hazard: margin for hazard, margin in self._margins(jpegs[frame]).items() if margin >= _FAINT}
-        earlier = [o for o in jpegs if o.index < frame.index and frame.time - o.time <= _MOMENT]
-        if not now or not earlier:
+        now = {h: margin for h, margin in self._margins(jpegs[frame], floor).items() if margin >= _FAINT}
+        earlier, picture = _moment_before(frame, jpegs), _decode(jpegs[frame])
+        upheaval = (frame.motion or 0) >= _UPHEAVAL
+        if upheaval if earlier is None else changed_throughout(_decode(earlier), picture):
+            # The frame before says nothing of this one. And where the model can make out little, any bed
+            # looks like a fall. That lasts a moment, whereas someone who has fallen is still there after it.
+            steadied = {hazard: margin - _DAZZLED * is_flat(picture) for hazard, margin in now.items()}
+            if HAZE.hazard in now and is_dim(picture):
+                steadied[HAZE.hazard] -= _FLASH
+        elif earlier is None or not now:
             return now
-        before = self._margins(jpegs[earlier[-1]])
-        steadied = {
-            hazard: min(margin, max((margin + before.get(hazard, -math.inf)) / 2, margin - _DOUBT))
-            for hazard, margin in now.items()
-        }
+        else:
+            before = self._margins(earlier, floor)
+            steadied = {
+                hazard: min(margin, max((margin + before.get(hazard, -math.inf)) / 2, margin - _DOUBT))
+                for hazard, margin in now.items()
+            }
         return {hazard: max(margin, _FAINT) for hazard, margin in steadied.items()}
 
-    def _on_the_floor(self, jpeg: bytes) -> Margins:
-        """A body that is half out of view is lost among the furniture of the whole picture."""
-        margin = self._margins(jpeg, _FLOOR)[FALL.hazard] - _FLOOR_DOUBT
-        return {FALL.hazard: margin} if margin >= _FAINT else {}
-
-    def _look_at(self, jpeg: bytes, top: float = 0.0) -> Margins:
+    def _margins(self, jpeg: bytes, floor: bool) -> Margins:
+        """A picture that was lately scored is not scored again, so a still camera costs almost nothing."""
         picture = _decode(jpeg)
-        part = picture.crop((0, int(top * picture.height), picture.width, picture.height))
+        small = thumbnail(picture)
+        for known, of_floor, margins in list(self._scored):
+            if of_floor == floor and np.abs(known - small).max() <= _SAME * small.mean():
+                return margins
+        margins = self._score(picture, floor)
+        self._scored.appendleft((small, floor, margins))
+        return margins
+
+    def _score(self, picture: Image.Image, floor: bool) -> Margins:
         dim = is_dim(picture)
-        margins = {} if dim and top else self._scorer.margins(self._encoder.encode(part))
-        if dim:  # Only for a fall, since denoising makes any room look smoky.
-            fall = self._scorer.margins(self._encoder.encode(brightened(part)))[FALL.hazard] + _NIGHT
-            margins[FALL.hazard] = max(fall, margins.get(FALL.hazard, fall))
-        if dim and not top:
+        if floor:
+            part = picture.crop((0, int(_FLOOR * picture.height), picture.width, picture.height))
+            return self._scorer.margins(
+                self._encoder.encode(brightened(part) if dim else part), FALL_ON_THE_FLOOR
+            )
+        margins = self._scorer.margins(self._encoder.encode(picture))
+        if dim:  # Brightened only for a fall, since denoising makes any room look smoky.
+            fall = self._scorer.margins(self._encoder.encode(brightened(picture)), FALL)[FALL.hazard]
+            margins[FALL.hazard] = max(fall, margins[FALL.hazard])
             margins[HAZE.hazard] -= _GRAIN
         return margins
+
+
+def _moment_before(frame: Observation, jpegs: Mapping[Observation, bytes]) -> bytes | None:
+    earlier = [jpeg for o, jpeg in jpegs.items() if o.index < frame.index and frame.time - o.time <= _MOMENT]
+    return earlier[-1] if earlier else None
+
+
+def _is_still(frame: Observation) -> bool:
+    return (frame.motion or 0.0) < _STILL
 
 
 def _confidence(margin: float) -> float:
