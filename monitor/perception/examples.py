@@ -41,7 +41,7 @@ class Examples:
     def __init__(self, zone: Zone, encode: Encode) -> None:
         self._box, self._encode = around(zone.corners), encode
         files = [example_files(paths) for paths in (zone.safe, zone.dangerous)]
-        kinds = [np.array([_example(f, f.stat().st_mtime, self._box, encode) for f in own]) for own in files]
+        kinds = [features_of(own, zone, encode) for own in files]
         slips = _slips(kinds)
         self.conflicts = {files[kind][place] for kind, place in slips}
         self._kinds = _without(kinds, slips)
@@ -109,6 +109,11 @@ def _slips(kinds: Sequence[Features]) -> list[Place]:
     while suspects := [place for place in suspects if place not in slips and doubt(*place) > 1]:
         slips.append(max(suspects, key=lambda place: doubt(*place)))
     return slips
+
+
+def features_of(files: Sequence[Path], zone: Zone, encode: Encode) -> Features:
+    """They are remembered, so a call ahead of time spares the camera's frames the wait."""
+    return np.array([_example(file, file.stat().st_mtime, around(zone.corners), encode) for file in files])
 
 
 def preview(file: Path, zone: Zone) -> bytes:

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Request, Response
 
 from monitor.core.errors import InputError
 from monitor.core.types import Settings
-from monitor.perception.examples import Examples, preview
+from monitor.perception.examples import Examples, features_of, preview
 from monitor.perception.settings import Mask, Zone
 from monitor.perception.zone_models import Loading
 from monitor.perception.zone_store import LESSONS, Lesson, example_files
@@ -88,7 +88,11 @@ def zone_routes(dashboard: Dashboard, zoning: Zoning) -> APIRouter:
         elif (jpeg := dashboard.live_picture(form.stream)) is None:
             raise InputError("this stream shows no live picture to learn from")
         else:
-            await asyncio.to_thread(store.teach, form.stream, form.name, form.lesson, jpeg)
+            zone = await asyncio.to_thread(store.teach, form.stream, form.name, form.lesson, jpeg)
+            dashboard.refresh(form.stream)
+            with contextlib.suppress(InputError, Loading):  # The stream is blind over either, and says why.
+                encode = zoning.models.encoder.get(wait=False).encode
+                await asyncio.to_thread(features_of, getattr(zone, form.lesson)[-1:], zone, encode)
         return changed(form.stream)
 
     @routes.get("/zones/examples")
@@ -123,7 +127,7 @@ def zone_routes(dashboard: Dashboard, zoning: Zoning) -> APIRouter:
 def _describe_examples(zone: Zone, zoning: Zoning) -> list[dict[str, Any]]:
     conflicts: set[Path] = set()
     if zone.safe and zone.dangerous:
-        with contextlib.suppress(InputError, Loading):  # The stream is blind over either, and says why.
+        with contextlib.suppress(InputError, Loading):
             conflicts = Examples(zone, zoning.models.encoder.get(wait=False).encode).conflicts
     return [
         {"id": _id_of(file), "lesson": lesson, "conflict": file in conflicts}

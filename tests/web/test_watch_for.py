@@ -73,6 +73,34 @@ def test_the_demo_asks_continuously_and_its_stage_view_warns_in_large_type_and_a
         expect(page.locator("#open-alerts .alert")).to_be_visible()
 
 
+def test_the_guide_keeps_its_steps_and_its_buttons_in_view_and_counts_only_a_new_warning(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("BROWSER", "true")
+    camera = fake_camera(write_clip(tmp_path / "still.mp4", [room()] * 10), tmp_path)
+    options = ("--set", f"detector.name='{tmp_path}'", "--set", "video.frozen_after=0")
+    with (
+        ModelServer([CLEAR]) as model,
+        dashboard(*model.options(), *options, command=("demo", "camera")) as web,
+        opened(web.url, camera=camera, viewport={"width": 1280, "height": 800}) as page,
+    ):
+        page.get_by_role("button", name="Use this camera").click()
+        page.get_by_role("button", name="Teach it a stair gate").click()
+        expect(page.locator(".headline")).to_have_text("A zone needs its examples")
+        expect(page.get_by_role("button", name="This is dangerous")).to_be_in_viewport(ratio=1)
+        guide = """async (age) => {
+            const { now, state } = await import("/static/js/state.js");
+            state.alerts.set("old", { rule: "zone:gate", at: now() - age });
+            (await import("/static/js/guide.js")).showGuide();
+            state.alerts.delete("old");
+            return document.querySelector("#guide").innerText;
+        }"""
+        assert "That was the warning" not in page.evaluate(guide, 600)
+        assert all(
+            words in page.evaluate(guide, 0) for words in ("That was the warning", "A book is the gate")
+        )
+
+
 def test_look_now_asks_whatever_the_trigger_says(tmp_path):
     camera = fake_camera(write_clip(tmp_path / "still.mp4", [room()] * 10), tmp_path)
     rarely = ("--set", "trigger.kind=interval", "--set", "trigger.seconds=600")

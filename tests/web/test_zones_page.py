@@ -117,14 +117,18 @@ async def test_an_untaught_zone_is_neither_blind_nor_green_and_a_camera_that_is_
         for zone in (GATE | {"objects": []}, GATE | {"name": "steps"}):
             web.post("/api/zones", {"stream": "browser", "zone": zone})
         with opened(web.url) as page:
+            button = page.get_by_role("button", name="This is safe").first
             with filming(web, [scene()]):
                 expect(page.locator(".headline")).to_have_text("A zone needs its examples")
                 expect(page.locator(".guesses")).to_contain_text("Steps: clear")
+                place = button.bounding_box()
             web.request("DELETE", "/api/cameras/one")
             taught = web.post("/api/zones/teach", {"stream": "browser", "name": "gate", "lesson": "safe"})
             assert "no live picture" in taught.json["error"]
             expect(page.locator(".guesses")).to_contain_text("Steps: not watched")
-            expect(page.get_by_role("button", name="This is safe").first).to_be_disabled()
+            expect(page.locator(".scene .calm")).to_have_count(0)
+            expect(button).to_be_disabled()
+            assert button.bounding_box() == place
 
     await visit(look, tmp_path / "j.db")
 

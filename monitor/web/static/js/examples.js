@@ -24,8 +24,9 @@ async function load(item, zone) {
   }
   find(".examples", item).replaceChildren(...examples.map((example) => thumbnail(item, zone, example)));
   const conflicts = examples.filter(({ conflict }) => conflict).length;
-  const advice = "Remove it if it was a slip. If it is right, add more like it.";
-  write(find(".conflict", item), conflicts ? `Conflict: ${plural(conflicts, "example")}, marked “?”, not used. Each looks like the other kind. ${advice}` : "");
+  const words = `Conflict: ${plural(conflicts, "example")} ${conflicts > 1 ? "look" : "looks"} like the other kind.`;
+  const advice = "An example marked “?” is not used. Remove it if it was a slip, or add more like it if it is right.";
+  write(find(".conflict", item), conflicts ? `${words} ${advice}` : "");
   if (conflicts) find("details", item).open = true;
 }
 

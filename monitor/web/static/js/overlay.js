@@ -28,11 +28,11 @@ function describeFact(fact, live) {
 /** `stream` is as it was when this frame was its newest, so that boxes and picture belong together. */
 export function drawScene(card, stream) {
   const { tracks = [], zones: facts = [] } = stream.scene ?? {};
-  const zones = state.streams.get(stream.name)?.zones ?? [];
+  const { zones = [], live } = state.streams.get(stream.name) ?? {};
   const [shapes, tags] = [[], []];
   for (const { name, corners } of zones) {
     const fact = facts.find((one) => one.name === name);
-    const tone = stream.live && !fact?.cause ? heat(fact?.confidence ?? 0, stream) : "unwatched";
+    const tone = live && !fact?.cause ? heat(fact?.confidence ?? 0, stream) : "unwatched";
     const [xs, ys] = [0, 1].map((axis) => corners.map((corner) => corner[axis]));
     shapes.push(outline(corners, `zone ${tone}`));
     tags.push(tag(name, [Math.min(...xs), Math.min(...ys)], tone));

@@ -150,7 +150,7 @@ function update(stream) {
   write(find(".from", card), stream.timeline.length ? `From ${timeOf(stream.timeline[0])}` : "");
   if (stream.threshold !== before?.threshold) showThreshold(card, stream);
   showPicture(card);
-  if (find(".picture img", card).dataset.key === before?.frame && stream.frame === before?.frame) drawScene(card, stream);
+  if (stream.frame === before?.frame || !stream.live) drawScene(card, stream);
   find(".to-stage", card).hidden = !stream.frame || stream.ended;
   showWatchFor(find(".watch-for", card), stream, before);
   showZones(card, stream);
