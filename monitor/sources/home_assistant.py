@@ -193,6 +193,7 @@ class HomeAssistant:
         areas, devices, entities = (hub.ask(f"config/{registry}_registry/list") for registry in _REGISTRIES)
         names = {area["area_id"]: area["name"] for area in areas}
         placed = {device["id"]: device.get("area_id") for device in devices}
+        placed = {one["id"]: one.get("area_id") or placed.get(one.get("parent_device_id")) for one in devices}
         self._registry = {
             one["entity_id"]: (
                 names.get(one.get("area_id") or placed.get(one.get("device_id"))),

@@ -71,6 +71,10 @@ class Messages:
         # A retained state still holds, where a retained event is merely old.
         return [replace(one, time=None, clock=None, recalled=True) for one in readings if one.entity]
 
+    @property
+    def holding(self) -> bool:
+        return bool(self._held)
+
     def due(self, now: float) -> list[Reading]:
         """The states that have waited long enough for their attributes."""
         readings = []
@@ -127,11 +131,14 @@ class Messages:
             self._hubs.setdefault(_HOME_ASSISTANT, _hub(_HOME_ASSISTANT, "online"))
         if leaf == "state":
             state = text_of(payload).strip().strip('"')
+            entity = ".".join(topic.split("/")[-2:])
             # What happened to an event entity comes after its state, each time.
-            if topic not in self._states or topic in self._held or topic.split("/")[-2] == "event":
-                self._held.setdefault(topic, (now, []))[1].append((state, retained))
+            is_guess = topic not in self._states and guess(entity, None, None) in ALARMS
             self._states[topic] = state
-            return [] if topic in self._held else [self._entity(topic, state, retained)]
+            if is_guess or topic in self._held or entity.startswith("event."):
+                self._held.setdefault(topic, (now, []))[1].append((state, retained))
+                return []
+            return [self._entity(topic, state, retained)]
         if leaf not in ATTRIBUTES:
             return []
         try:
@@ -140,9 +147,9 @@ class Messages:
             value = text.strip()
         check_text(str(value))
         known, self._attributes[topic][leaf] = self._attributes[topic].get(leaf), value
-        if known == value or topic in self._held or topic not in self._states:
-            return []
-        return [self._entity(topic, self._states[topic], True)]  # Told again, with what is now known.
+        if known != value and topic in self._states:  # It will be told again, with what is known by then.
+            self._held.setdefault(topic, (now, [(self._states[topic], True)]))
+        return []
 
     def _entity(self, topic: str, state: str, retained: bool) -> Reading:
         *parts, domain, name = topic.split("/")

@@ -49,7 +49,7 @@ class Topic:
         subscription = Subscription(self._address, messages.also_needed(), self._tls, self._session)
         with closing(subscription):
             while not stop.is_set():
-                match heard := subscription.next(0 if acks else _POLL):
+                match heard := subscription.next(0 if acks and not messages.holding else _POLL):
                     case Received():
                         yield from self._items(heard, messages)
                         acks.append(heard.ack)
@@ -60,7 +60,7 @@ class Topic:
                     case Trouble(cause):
                         yield Outage(cause)
                 yield from messages.due(time.monotonic())
-                if acks and (heard is None or len(acks) >= _BATCH):
+                if acks and not messages.holding and (heard is None or len(acks) >= _BATCH):
                     confirm, acks = partial(_call_each, acks), []
                     if self._session:
                         yield Receipt(confirm)

@@ -150,10 +150,9 @@ def test_a_pattern_that_cannot_work_is_refused(pattern):
 
 def test_statestream_tells_a_state_again_if_its_class_comes_late():
     messages, base = Messages("#"), "ha/binary_sensor/x1/"
-    messages.read(f"{base}state", b"on")
-    readings = messages.due(5)
+    readings = messages.read(f"{base}state", b"on")[:1]
     for leaf, payload in [*[("device_class", b'"smoke"')] * 2, ("state", b"off")]:
-        readings += messages.read(base + leaf, payload)
+        readings += messages.read(base + leaf, payload) + messages.due(5)
     assert [(one.text, one.device_class) for one in readings] == [
         ("binary_sensor.x1 on", None),
         ("binary_sensor.x1 on", "smoke"),
