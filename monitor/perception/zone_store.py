@@ -91,7 +91,7 @@ class ZoneStore:
         """Drop one of a zone's examples, or all of them."""
         with self._lock:
             zone = self.named(stream, name)
-            kept = {
+            kept: dict[str, tuple[Path, ...]] = {
                 lesson: tuple(f for f in example_files(getattr(zone, lesson)) if f != example)
                 if example
                 else ()

@@ -13,6 +13,7 @@ from monitor.journal.entries import Entry, Look, Mark
 from monitor.status.timeline import Timeline, window_id
 
 GRACE = 2.0  # Seconds for which input may wait before the last "clear" stops speaking for the stream.
+_USUAL_DELAY = 5.0  # Seconds. A slower model keeps a camera waiting, even if it is always that slow.
 DEAF = 0.9  # A person's threshold from which hardly any alert gets through.
 
 # The worst first. Only "clear" is green.
@@ -94,8 +95,9 @@ class StreamStatus:
             return "hazard"
         if self.is_silenced:
             return "silenced"
-        since = min(self.asked_at or now, next(iter(self._unlooked.values()), now))
-        if self._stale or now - since > GRACE:
+        # While anything moves, a camera always has a query in flight. It is late only if slower than usual.
+        answer_due = (self.asked_at or now) + min(self.delay or 0.0, _USUAL_DELAY)
+        if self._stale or now - min(answer_due, next(iter(self._unlooked.values()), now)) > GRACE:
             return "waiting"
         looked = found in ("clear", "doubtful", "ongoing") or (self._signalled and not found)
         return "clear" if looked and not self.untaught else "idle"

@@ -27,7 +27,6 @@ from monitor.web.answering import answering_routes
 from monitor.web.bodies import MAX_FORM, in_words, read_body, refusal
 from monitor.web.controls import ABILITIES, Controls, RefusedError
 from monitor.web.dashboard import Dashboard
-from monitor.web.entities import entity_routes
 from monitor.web.guard import COOKIE, Guard
 from monitor.web.reads import read_routes
 from monitor.web.uploads import Uploads
@@ -96,9 +95,8 @@ def build_app(
     }
     app = FastAPI(openapi_url=None)
     app.include_router(_page_routes(access))
-    app.include_router(read_routes(dashboard, setup))
+    app.include_router(read_routes(dashboard, build_watchlist(config), setup))
     app.include_router(write_routes(dashboard, controls, uploads, config if model else None))
-    app.include_router(entity_routes(dashboard.hub.status, build_watchlist(config)))
     app.include_router(answering_routes(dashboard.hub))
     if controls is not None and controls.zoning is not None:
         app.include_router(zone_routes(dashboard, controls.zoning))

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -21,12 +22,28 @@ from monitor.status.stream import Standing
 from monitor.status.timeline import window_id
 from monitor.steady import steady
 from monitor.web.pages import Pages
-from monitor.web.ring import Ring
 from monitor.web.streams import StreamView, describe_alert, describe_zone
 
 MAX_SHOWN = 100  # Streams. Those heard from longest ago give way, and are only counted.
 PICTURE_BYTES = 64_000_000
 WINDOW_BYTES = 16_000_000
+
+
+class Ring:
+    """Holds the values that were put last, up to a number of bytes. It never writes to disk."""
+
+    def __init__(self, limit: int) -> None:
+        self._room = limit
+        self._values: OrderedDict[str, bytes] = OrderedDict()
+
+    def get(self, key: str) -> bytes | None:
+        return self._values.get(key)
+
+    def put(self, key: str, value: bytes) -> None:
+        self._room += len(self._values.pop(key, b"")) - len(value)
+        self._values[key] = value
+        while self._room < 0:
+            self._room += len(self._values.popitem(last=False)[1])
 
 
 class Dashboard:

@@ -10,6 +10,10 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from monitor.core.signals.appliances import allowance
+from monitor.core.signals.kinds import APPLIANCES
+from monitor.core.signals.tracked import SignalState
+from monitor.core.signals.watchlist import Watchlist
 from monitor.web.bodies import reply
 from monitor.web.controls import RefusedError
 from monitor.web.dashboard import Dashboard
@@ -19,7 +23,7 @@ from monitor.web.streams import describe_alert
 MAX_ALERTS = 10_000  # In one answer.
 
 
-def read_routes(dashboard: Dashboard, setup: Mapping[str, object]) -> APIRouter:
+def read_routes(dashboard: Dashboard, watchlist: Watchlist, setup: Mapping[str, object]) -> APIRouter:
     """`setup` is what a page needs to know of the config."""
     routes, status = APIRouter(), dashboard.hub.status
 
@@ -38,6 +42,13 @@ def read_routes(dashboard: Dashboard, setup: Mapping[str, object]) -> APIRouter:
     ) -> Response:
         found = await dashboard.hub.alerts(last, stream)
         return await asyncio.to_thread(lambda: reply([alert.brief() for alert in found]))
+
+    @routes.get("/api/entities")
+    async def entities(stream: str) -> Response:
+        if stream not in status.streams:
+            raise RefusedError(404, "there is no such stream")
+        known = status.streams[stream].signals or SignalState()
+        return reply([_describe_entity(watchlist, stream, known, entity) for entity in sorted(known.own)])
 
     @routes.get("/api/windows/{window}")
     async def window(window: str) -> Response:
@@ -75,6 +86,16 @@ def read_routes(dashboard: Dashboard, setup: Mapping[str, object]) -> APIRouter:
         )
 
     return routes
+
+
+def _describe_entity(watchlist: Watchlist, stream: str, known: SignalState, entity: str) -> dict[str, object]:
+    signal = known.own[entity]
+    row = {"entity": entity, "name": signal.name, "state": signal.state} | watchlist.about(
+        stream, entity, signal
+    )
+    if signal.kind in APPLIANCES:
+        row |= allowance(known, entity)._asdict()
+    return row
 
 
 def _event(kind: str, body: object) -> str:

@@ -1,5 +1,6 @@
-"""Serves a hub on a port."""
+"""Serves a hub on the port that the command line names."""
 
+import argparse
 import asyncio
 import os
 import socket
@@ -15,6 +16,22 @@ from monitor.engine.hub import Hub
 from monitor.models.settings import ModelSettings
 from monitor.web.access import Access
 from monitor.web.controls import Controls
+
+
+def add_web_options(parser: argparse.ArgumentParser) -> None:
+    """Adds `args.web`: a port, or None. All else is in the config's [web] section."""
+    parser.add_argument(
+        "--web",
+        type=_port,
+        metavar="PORT",
+        help="serve the dashboard and the HTTP API until stopped; 0 takes any free port",
+    )
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and len(text) <= 5 and int(text) <= 65535):
+        raise argparse.ArgumentTypeError("a port is a number from 0 to 65535")
+    return int(text)
 
 
 def check_port(settings: WebSettings, port: int) -> None:

@@ -8,8 +8,9 @@ from fastapi import APIRouter, Path, Request, Response
 from pydantic import Field
 
 from monitor.config.settings import Config
+from monitor.core.effects import Alert
 from monitor.core.errors import InputError
-from monitor.core.inputs import Dismiss, LookNow, Silence, Tune, WatchFor
+from monitor.core.inputs import Control, Dismiss, LookNow, Silence, Tune, WatchFor
 from monitor.core.types import Settings
 from monitor.engine.assembly import words_to_watch_for
 from monitor.journal.entries import Mark
@@ -95,41 +96,38 @@ def write_routes(
     async def file(name: str, request: Request) -> Response:
         return reply({"source": await uploads.take(request, name, _offered(watch_file))}, 202)
 
+    async def pass_on(stream: str, control: Control) -> Response:
+        await _offered(tell)(stream, control)
+        return reply({"stream": stream}, 202)
+
     @routes.post("/silence")
     async def silence(request: Request) -> Response:
         form = await read_form(request, _Silencing)
-        await _offered(tell)(form.stream, Silence(time=0, **form.model_dump(exclude={"stream"})))
-        return reply({"stream": form.stream}, 202)
+        return await pass_on(form.stream, Silence(time=0, **form.model_dump(exclude={"stream"})))
 
     @routes.post("/dismiss")
     async def dismiss(request: Request) -> Response:
-        form = await read_form(request, _Naming)
-        await _offered(tell)(form.stream, Dismiss(time=0))
-        return reply({"stream": form.stream}, 202)
+        return await pass_on((await read_form(request, _Naming)).stream, Dismiss(time=0))
 
     @routes.post("/threshold")
     async def tune(request: Request) -> Response:
         form = await read_form(request, _Tuning)
-        await _offered(tell)(form.stream, Tune(time=0, threshold=form.threshold))
-        return reply({"stream": form.stream}, 202)
+        return await pass_on(form.stream, Tune(time=0, threshold=form.threshold))
 
     @routes.post("/watch-for")
     async def watch_for(request: Request) -> Response:
         form = await read_form(request, _Asking)
-        await _offered(tell)(form.stream, WatchFor(time=0, text=words_to_watch_for(form.text, config)))
-        return reply({"stream": form.stream}, 202)
+        return await pass_on(form.stream, WatchFor(time=0, text=words_to_watch_for(form.text, config)))
 
     @routes.post("/look")
     async def look(request: Request) -> Response:
-        form = await read_form(request, _Naming)
-        await _offered(tell)(form.stream, LookNow(time=0))
-        return reply({"stream": form.stream}, 202)
+        return await pass_on((await read_form(request, _Naming)).stream, LookNow(time=0))
 
     async def mark_all(ids: Sequence[str], mark: Mark | None) -> list[str]:
         """Gives the ids that are known. Each stream whose lessons change is told."""
         hub = dashboard.hub
         before = {name: list(stream.lessons) for name, stream in hub.status.streams.items()}
-        marked = []
+        marked: list[Alert] = []
         for id_ in ids:
             marked += filter(None, [hub.mark(id_, mark)])
             await asyncio.sleep(0)  # There may be thousands, and each old one is read from the journal.

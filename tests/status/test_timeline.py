@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from monitor.core.effects import Assessed, Blind, Ended, Ongoing, Recovered, Suppressed
 from monitor.core.inputs import Observed, Regained, Restarted, Silence
 from monitor.core.scene import ZoneFact
@@ -110,6 +112,17 @@ def test_a_sensor_stream_stands_after_a_restart_as_it_stood_before():
         saved = play(Hub(), State(stream="hall", outwaits=True), smoke(state))
         play(hub := Hub(), saved, Restarted(down=5, **AT), Regained(time=5))
         assert hub.status.standings() == {"hall": standing}
+
+
+@pytest.mark.parametrize(
+    ("usual", "waited", "standing"), [(3, 4, "clear"), (3, 6, "waiting"), (20, 8, "waiting")]
+)
+def test_a_camera_is_not_waiting_while_its_model_takes_the_usual_time(usual, waited, standing):
+    answered = look(0).model_copy(update={"assessment": CLEAR.model_copy(update={"latency": usual})})
+    (hub := Hub()).publish(step(answered))
+    hub.publish(step(look(1).query))
+    stream = hub.status.streams["hall"]
+    assert stream.standing(stream.asked_at + waited) == standing
 
 
 async def test_open_alerts_that_no_longer_fit_on_the_page_are_still_counted(tmp_path):

@@ -13,9 +13,8 @@ from monitor.core.watcher import Watcher
 from monitor.engine.hub import Hub
 from monitor.status.banner import banner
 from monitor.web import serving
-from monitor.web.dashboard import MAX_SHOWN, Dashboard
+from monitor.web.dashboard import MAX_SHOWN, Dashboard, Ring
 from monitor.web.pages import MAX_BEHIND, Pages
-from monitor.web.ring import Ring
 from tests.support.browser import Client, expect, opened
 from tests.support.targets import alert, step
 

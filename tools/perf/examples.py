@@ -99,9 +99,13 @@ def judge(data: Path, task: Task, folder: Path) -> str:
             added[folder / f"{number}.jpg"] = state
     for way, slips in {"relabelled": taught, "added": added}.items():
         tries = [verdicts(task, taught | {file: OTHER[state]}, later) for file, state in slips.items()]
-        changes = [sum(a != b for a, b in zip(right, tried, strict=True)) for tried in tries]
-        report += f"\n  {way}: {sum(map(bool, changes))} of {len(tries)} slips changed a verdict,"
-        report += f" {sum(changes)} of {len(tries) * len(later)} in all"
+        changes = Counter(
+            f"{state} from {before} to {after}"
+            for tried in tries
+            for (state, _), before, after in zip(later, right, tried, strict=True)
+            if before != after
+        )
+        report += f"\n  {len(tries)} {way}, changes in {len(tries) * len(later)} verdicts: {dict(changes)}"
     return report
 
 
