@@ -206,3 +206,23 @@ def test_a_warning_of_a_strange_state_does_not_hold_the_alarm(between):
     states = ["idle", "odd", *between, "detected"]
     first, second = alerts("", *(f"12:0{n} sensor.smoke_status {word}" for n, word in enumerate(states)))
     assert (first.severity, second.severity) == ("warning", "critical") and '"odd"' in first.reason
+
+
+@pytest.mark.parametrize(
+    ("entity", "states", "expected"),
+    [
+        ("sensor.gas_alarm_kitchen", "0 1", ["alert"]),
+        ("binary_sensor.smoke_alarm_upper_level", "off on", ["alert"]),
+        ("binary_sensor.leak_washing_machine", "unavailable", ["blind"]),
+        ("sensor.smoke_status", "odd", ["blind"]),
+        ("sensor.smoke_alarm_node_status", "alive asleep", []),
+        ("sensor.smoke_alarm_lqi", "255 200", []),
+        ("sensor.smoke_level", "0 1 2", []),
+        ("sensor.gas_today", "0 1 2", []),
+        ("sensor.oven_operation_state", "ready run finished", []),
+    ],
+)
+def test_a_name_counts_with_the_states_that_it_has(entity, states, expected):
+    lines = [f"12:0{n} {entity} {word}" for n, word in enumerate(states.split())]
+    found = play(watcher_of(), observed(*lines, "16:00 x.t 3"))
+    assert [effect.type for effect in found if effect.type in ("alert", "blind")] == expected

@@ -106,7 +106,8 @@ def test_a_recording_replays_to_the_same_alerts(tmp_path, capsys):
 
 
 def say(broker, messages, *, retain=False):
-    multiple([(topic, payload, 1, retain) for topic, payload in messages.items()], "127.0.0.1", broker.port)
+    """At QoS 0, so that no message comes again after a kill, except as a retained state."""
+    multiple([(topic, payload, 0, retain) for topic, payload in messages.items()], "127.0.0.1", broker.port)
 
 
 def next_of(process, kind):

@@ -106,7 +106,7 @@ _ALARM_NAMES: dict[Kind, re.Pattern[str]] = {
     "leak": _any_of(
         "(?:water)?leak(?:age|sensor)?|flood(?:ing)?|moisture|water (?:condition )?(?:alarm|detect..|sensor)"
     ),
-    "fall": _any_of("fall(?:en|ing|detector|sensor| down)?"),
+    "fall": _any_of("(?<!rain )fall(?:en|ing|detector|sensor| down)?"),
     "sos": _any_of("sos|panic|(?:emergency|help|alarm) (?:button|call|pendant|cord)"),
 }
 _APPLIANCE_NAMES: dict[Kind, re.Pattern[str]] = {
@@ -125,7 +125,7 @@ _ACT = _any_of("test|selftest|mute|muted|silence|silenced|hush|identify|reset|re
 _PART = _any_of(
     "battery|batt|tampered|fault|linkquality|rssi|temperature|temp|humidity|update|firmware|connectivity"
     "|connected|connection|online|reachable|light|lights|lamp|led|armed|sensitivity|threshold|mode|expired"
-    "|seen|count|blind|density|concentration|level|value|voltage|volume"
+    "|seen|count|blind|voltage|volume|failure|required|mains|ac power|motion|occupancy|notifications?"
 )
 _METER = _any_of("meter|price|usage|consumption|energy|supply|valve|current")
 _SENSING = _any_of("alarm|detector|detected|sensor|leak|sos|panic")
@@ -133,11 +133,12 @@ _BURNER = _any_of("boiler|heater|heating|fire|fireplace|furnace|grill|dryer")
 _MEANT_TO_BE_WET = _any_of("rain|raining|soil|plant|(?:de)?humidifier|irrigation|sprinkler")
 # Something beside an appliance, or one that is meant to stay on.
 _NOT_THE_APPLIANCE = _any_of(
-    "door|window|motion|occupancy|presence|person|fan|hood|vent|extractor|lock|timer|clock|gate|remote|control"
+    "door|window|presence|person|fan|hood|vent|extractor|lock|timer|clock|gate|remote|control|problem|button"
     "|slow|rice|wood|pellet"
 )
 _WATTS = re.compile(r"(?:power|watts?|flow)$|\d ?w$")
 _CODES = _any_of("alarm|status|state")
+_MEASURE = _any_of("density|concentration|level|value")
 _AMOUNT = _any_of("gas|co|monoxide|methane|moisture|leakage")
 
 
@@ -150,17 +151,22 @@ def taken_for(
     if state.unknown and was != "new":
         return was
     kind = guess(entity, device_class, name)
-    if kind is None or (state.number is None and not state.unknown):
+    is_word = state.number is None and not state.unknown
+    if kind is None or (is_word and (state.on is not None or kind not in ALARMS or kind == "sos")):
         return kind
-    words = _words(f"{entity.partition(ROOM_MARK)[0]} {device_class or ''}")
-    if kind in APPLIANCES:
+    words = _words(f"{_parts(entity)[1]} {device_class or ''}")
+    if kind not in ALARMS:
         in_watts = device_class == "power" or _WATTS.search(words) or _WATTS.search(state.word)
         return kind if in_watts or not (state.measured or was is None) else None
+    # A name that goes on past the alarm's word may be that of a part which we don't know.
+    is_plain = _STILL_THE_ALARM.fullmatch(_alarm_in(words)[1]) or not _alarm_in(words)[0]
+    if is_word or entity.startswith("binary_sensor."):
+        return kind if is_plain or was == kind or not is_word else None
     # A number may be an alarm's code, or a measurement: a gas meter is no gas alarm, whatever it reads.
-    amount = _AMOUNT.search(words)
-    if amount and device_class and entity.startswith("sensor."):
+    amount, senses = _AMOUNT.search(words), not device_class and (is_plain or _SENSING.search(words))
+    if _MEASURE.search(words) or (amount and entity.startswith("sensor.") and not senses):
         return None
-    if state.unknown or (state.word.removesuffix(".0").isdecimal() and _CODES.search(words)):
+    if state.unknown or (is_plain and state.word.removesuffix(".0").isdecimal() and _CODES.search(words)):
         return kind
     if state.measured:
         return kind if was == kind and state.word.isdecimal() and not amount else None
@@ -196,7 +202,7 @@ def guess(entity: str, device_class: str | None, name: str | None) -> Kind | Non
     kind = next(filter(None, (_by_name(one, domain, senses=senses) for one in names)), None)
     if kind in APPLIANCES and declared != "power" and _METER.search(names[0].replace("valve", "")):
         return kind if _WATTS.search(names[0]) else None
-    is_button = declared == "button" or domain in ("button", "input_button", "event")
+    is_button = declared == "button" or domain in ("button", "input_button")
     return None if is_button and kind != "sos" else kind
 
 

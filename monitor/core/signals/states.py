@@ -17,7 +17,7 @@ _MEANINGS = dict.fromkeys(f"{_ON} {_ACTS}".split(), True) | dict.fromkeys(_OFF.s
 _MOMENTARY = frozenset(_ACTS.split())
 _UNKNOWN = frozenset(("unavailable", "unknown", "offline", "null", "undef", "fault", "error"))
 # A device's own code, such as "maybe_fall" or "water_leakage_no", or "Smoke detected".
-_OF_AN_ALARM = re.compile(r"(?:\w+_)?(?:smoke|fire|gas|leak(?:age)?|flood|fall)(?:_\w+| detected)?")
+_OF_AN_ALARM = re.compile(r"(?:\w+_)?(?:smoke|fire|gas|leak(?:age)?|flood|fall|idle)(?:_\w+| detected)?")
 _DENIED = re.compile(r"\b(?:no|not|none|normal|clear|cleared|off|idle|ok)\b")
 _AFFIRMED = re.compile(r"(?:smoke|fire|gas|leak|leakage|flood|fall|alarm|warning|detected|yes|active)$")
 _NUMBER = re.compile(r"([-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s?(?:[^\d\s:.,+-]\S{0,7})?")

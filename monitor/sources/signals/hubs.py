@@ -60,5 +60,5 @@ def entity_signal(
     if entity.startswith("event."):  # Its state is only a time.
         is_dead = state == "unavailable" and isinstance(possible, list)
         calls = [word in CALLS for word in (possible or () if is_dead else [happened])]
-        kind = "sos" if any(calls) else kind or "button"
+        kind = "sos" if any(calls) else kind or "action"
     return signal(at, entity, state, str(kind) if kind else None, str(name) if name else None)
