@@ -13,11 +13,12 @@ from monitor.broker.progress import Progress, load_progress, save_progress
 from monitor.broker.sending import send_input
 from monitor.config.settings import Config
 from monitor.core.errors import InputError, Problem
-from monitor.core.inputs import Input, Lost, Observed, Regained
+from monitor.core.inputs import Input, Lost, Observed, Regained, Unreadable
 from monitor.engine.assembly import build_risk_scorer, build_zoning
 from monitor.engine.feeds import Arrival, StreamNames, checkpoint_key, feed_of, trouble_in
 from monitor.engine.threads import in_thread
 from monitor.sources.base import Resumable, Source
+from monitor.sources.logs.following import GAP
 from monitor.sources.subscribed import Topic
 
 _SAVE_SECONDS = 1.0
@@ -76,6 +77,10 @@ class Publisher:
             saving.cancel()
 
     async def _send(self, source: Source, key: str | None, progress: Progress, arrival: Arrival) -> None:
+        # After a crash, workers may have seen more than `progress` knows, and would pass over new lines.
+        gap = any(isinstance(h, Unreadable) and h.cause.endswith(GAP) for h in arrival.inputs.values())
+        if gap:
+            progress.epoch, progress.sent = uuid.uuid4().hex, {}
         messages = [
             self._numbered(source, progress, arrival, intake.stream, intake.wanted, happened)
             for intake, happened in arrival.inputs.items()
@@ -83,7 +88,7 @@ class Publisher:
         progress.position = arrival.position or progress.position
         # What is read again after a crash gets the same numbers, and workers pass over it. News of the
         # source itself would not come again in the same place, so its numbers are saved first.
-        if key and (not messages or any(isinstance(m.happened, Lost | Regained) for m in messages)):
+        if key and (gap or not messages or any(isinstance(m.happened, Lost | Regained) for m in messages)):
             await save_progress(self._link, key, progress)
         for message in messages:
             await send_input(self._link, message)
@@ -110,7 +115,7 @@ class Publisher:
             epoch=progress.epoch,
             number=number,
             publisher=self._id,
-            live=source.live,
+            live=source.live or source.open_ended,
             happened=happened,
             jpeg=jpeg,
         )

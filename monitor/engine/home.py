@@ -197,7 +197,7 @@ class Home:
             yield member.stream, self._shared(speaker, member, entities, recalled=True, time=0.0)
         if gone := member.shared - self._speakers.keys():  # Their streams are not in this run.
             dead = Signal(UNAVAILABLE, 0.0, None, True, 0, None, None, None, None)
-            yield member.stream, Shared(time=0, signals=dict.fromkeys(sorted(gone), dead))
+            yield member.stream, Shared(signals=dict.fromkeys(sorted(gone), dead))
         yield from self._tell(member, sorted(member.own.keys() - set(but)), recalled=True)
 
     def _lose(self, member: _Member, standing: Literal["lost", "ended"]) -> Routed:

@@ -53,7 +53,7 @@ OVERDUE = 15.0  # Seconds without an answer after which a stream is blind.
 
 
 @dataclass(eq=False)
-class Inlet:
+class AttachedSource:
     """One source's way in. Hand what its feed gives to `Session.deliver`."""
 
     feed: Feed
@@ -71,10 +71,10 @@ class Inlet:
 
 
 class _Stream:
-    def __init__(self, checkpoint: Checkpoint, executor: Executor, inlet: Inlet) -> None:
-        self.checkpoint, self.executor, self.inlet = checkpoint, executor, inlet
+    def __init__(self, checkpoint: Checkpoint, executor: Executor, attached: AttachedSource) -> None:
+        self.checkpoint, self.executor, self.attached = checkpoint, executor, attached
         self.pacing: LivePacing | None = None
-        self.inbox: asyncio.Queue[Input] = asyncio.Queue(LOG_AHEAD if inlet.log else AHEAD)  # If not live.
+        self.inbox: asyncio.Queue[Input] = asyncio.Queue(LOG_AHEAD if attached.log else AHEAD)  # If not live.
         self.stepped = asyncio.Event()
 
     async def play(self, happened: Input) -> None:
@@ -118,51 +118,53 @@ class Session:
                 if stream.pacing is not None:
                     stream.pacing.close()
                 if not state.ended or state.waiting:
-                    stream.executor.feed(End(stopped=True, kept=stream.inlet.key is not None))
+                    stream.executor.feed(End(stopped=True, kept=stream.attached.key is not None))
 
     def watch(self, sources: Sequence[Source]) -> list["asyncio.Task[None]"]:
         """Start on each source. Its task is done once all of it has been read and assessed."""
         tasks = []
         for source in sources:
             feed = feed_of(source, self.config.video, self._names, self._risk, self.zoning)
-            inlet = Inlet(feed, source.epoch, source.live, source.open_ended, isinstance(source, Resumable))
-            inlet.log, inlet.shared_as = is_log(source), checkpoint_key(source)
-            inlet.in_home = self._home.attach(source, camera=not is_log(source))
-            if (position := self._claim(inlet, inlet.shared_as)) and isinstance(source, Resumable):
+            attached = AttachedSource(
+                feed, source.epoch, source.live, source.open_ended, isinstance(source, Resumable)
+            )
+            attached.log, attached.shared_as = is_log(source), checkpoint_key(source)
+            attached.in_home = self._home.attach(source, camera=not is_log(source))
+            if (position := self._claim(attached, attached.shared_as)) and isinstance(source, Resumable):
                 source.resume(position)
-            if isinstance(source, Topic) and inlet.key is not None and self.hub.writer is not None:
+            if isinstance(source, Topic) and attached.key is not None and self.hub.writer is not None:
                 source.keep_session(str(self.hub.writer.journal.path.resolve()))
-            for intake in list(inlet.saved):
-                self._start(inlet, intake)
-            tasks.append(self._tasks.create_task(self._read(source, inlet)))
+            for intake in list(attached.saved):
+                self._start(attached, intake)
+            tasks.append(self._tasks.create_task(self._read(source, attached)))
         return tasks
 
-    def pushed(self, name: str, *, patience: float | None = None) -> Inlet:
-        """An inlet for readings that are pushed, not read. With `patience`, it resumes only when used."""
+    def pushed(self, name: str, *, patience: float | None = None) -> AttachedSource:
+        """For readings that are pushed, not read. With `patience`, it resumes only when it is used."""
         feed = Feed(name, video=self.config.video, names=self._names, risk=self._risk, zoning=self.zoning)
-        inlet = Inlet(feed, str(time.time_ns()), patience=patience, log=patience is None)
-        self._claim(inlet, f"pushed {name}")
-        for intake, checkpoint in list(inlet.saved.items()):
+        attached = AttachedSource(feed, str(time.time_ns()), patience=patience, log=patience is None)
+        self._claim(attached, f"pushed {name}")
+        for intake, checkpoint in list(attached.saved.items()):
             if (
                 patience is None
                 and not checkpoint.state.ended
-                and (pacing := self._start(inlet, intake).pacing)
+                and (pacing := self._start(attached, intake).pacing)
             ):
                 pacing.play(Regained())
-        return inlet
+        return attached
 
-    async def deliver(self, inlet: Inlet, arrival: Arrival) -> None:
-        """For a live inlet this never yields, so a commit holds the position and the steps together."""
+    async def deliver(self, attached: AttachedSource, arrival: Arrival) -> None:
+        """For a live source this never yields, so a commit holds the position and the steps together."""
         for intake, happened in arrival.inputs.items():
-            stream = self._streams.get(intake.stream) or self._start(inlet, intake)
+            stream = self._streams.get(intake.stream) or self._start(attached, intake)
             if arrival.cursor is not None:
                 stream.checkpoint.clock.cursor = arrival.cursor
                 if arrival.cursor.leapt:
                     self.hub.report(Problem(intake.stream, LEAPT))
             await self._play(self._home.route(intake.stream, happened))
-        if inlet.key is not None and (writer := self.hub.writer) is not None:
+        if attached.key is not None and (writer := self.hub.writer) is not None:
             if (position := arrival.position) is not None:  # A step that must be stored soon has said so.
-                writer.save(inlet.key, OWN, lambda: position, soon=False)
+                writer.save(attached.key, OWN, lambda: position, soon=False)
             if arrival.confirm is not None:
                 writer.when_safe(arrival.confirm)
 
@@ -180,11 +182,11 @@ class Session:
         for stream, happened in inputs:
             await self._streams[stream].play(happened)
 
-    def _claim(self, inlet: Inlet, key: str | None) -> str | None:
+    def _claim(self, attached: AttachedSource, key: str | None) -> str | None:
         """Take over what an earlier run saved of a source. Returns its position."""
         if key is None or self.hub.writer is None or (saved := self.hub.writer.lease.claim(key)) is None:
             return None
-        inlet.key, inlet.stopped_at = key, saved.alive_at
+        attached.key, attached.stopped_at = key, saved.alive_at
         position = saved.bodies.pop(OWN, None)
         for wanted, body in saved.bodies.items():
             try:
@@ -196,14 +198,16 @@ class Session:
                 position = None
             else:
                 checkpoint.clock.correct(checkpoint.correction)
-                inlet.saved[inlet.feed.intake(wanted, checkpoint.clock.cursor)] = checkpoint
+                attached.saved[attached.feed.intake(wanted, checkpoint.clock.cursor)] = checkpoint
         return position
 
-    def _start(self, inlet: Inlet, intake: Intake) -> _Stream:
-        saved = inlet.saved.pop(intake, None)
-        outwaits = inlet.live or inlet.open_ended
+    def _start(self, attached: AttachedSource, intake: Intake) -> _Stream:
+        saved = attached.saved.pop(intake, None)
+        outwaits = attached.live or attached.open_ended
         checkpoint = saved or Checkpoint(
-            state=State(stream=intake.stream, epoch=inlet.epoch, patience=inlet.patience, outwaits=outwaits)
+            state=State(
+                stream=intake.stream, epoch=attached.epoch, patience=attached.patience, outwaits=outwaits
+            )
         )
 
         # The marks are in the journal, so they also hold for a stream that starts anew.
@@ -213,25 +217,27 @@ class Session:
 
         def sink(step: Step) -> None:
             stream.stepped.set()
-            if inlet.key is not None and self.hub.writer is not None and not self._stopping:
+            if attached.key is not None and self.hub.writer is not None and not self._stopping:
                 soon = self._matters(checkpoint.state, step)
                 checkpoint.state, checkpoint.correction = step.state, clock_correction()
-                self.hub.writer.save(inlet.key, intake.wanted, checkpoint.model_dump_json, soon=soon)
-            elif inlet.key is None and self.hub.writer is not None and isinstance(step.happened, End):
+                self.hub.writer.save(attached.key, intake.wanted, checkpoint.model_dump_json, soon=soon)
+            elif attached.key is None and self.hub.writer is not None and isinstance(step.happened, End):
                 note_entities(self.hub.writer, step.state)
-            self.hub.publish(step, source=inlet.shared_as)
-            if inlet.patience and isinstance(step.happened, Tick) and "source" in step.state.blind:
+            self.hub.publish(step, source=attached.shared_as)
+            if attached.patience and isinstance(step.happened, Tick) and "source" in step.state.blind:
                 self._tasks.create_task(self._play(self._home.lose(intake.stream)))
 
         executor = Executor(self._watcher, self._assessor, checkpoint.state, sink, overdue=OVERDUE)
-        stream = self._streams[intake.stream] = _Stream(checkpoint, executor, inlet)
-        self._home.add(intake.stream, inlet.in_home, checkpoint.clock, checkpoint.state.signals)
-        if not inlet.live:
-            self._tasks.create_task(SimulatedPacing(executor).run(stream.inbox, open_ended=inlet.open_ended))
+        stream = self._streams[intake.stream] = _Stream(checkpoint, executor, attached)
+        self._home.add(intake.stream, attached.in_home, checkpoint.clock, checkpoint.state.signals)
+        if not attached.live:
+            self._tasks.create_task(
+                SimulatedPacing(executor).run(stream.inbox, open_ended=attached.open_ended)
+            )
         else:
             stream.pacing = LivePacing(executor, checkpoint.clock, self._tasks)
             if saved is not None:
-                stream.pacing.restart(intake.stream, inlet.stopped_at, backlog=inlet.backlog)
+                stream.pacing.restart(intake.stream, attached.stopped_at, backlog=attached.backlog)
         if self.watch_for is not None:
             (stream.pacing.play if stream.pacing else executor.feed)(WatchFor(text=self.watch_for))
         return stream
@@ -255,39 +261,39 @@ class Session:
     def _take_the_time(self) -> None:
         """Timers don't run while the machine sleeps, and a clock that was set gives another time of day."""
         for name, stream in self._streams.items():
-            inlet, undated = stream.inlet, stream.checkpoint.clock.cursor.origin is None
-            if (inlet.live or inlet.open_ended) and not stream.executor.state.ended:
-                tick = Tick(date=time.time() if undated or not inlet.log else None)
+            attached, undated = stream.attached, stream.checkpoint.clock.cursor.origin is None
+            if (attached.live or attached.open_ended) and not stream.executor.state.ended:
+                tick = Tick(date=time.time() if undated or not attached.log else None)
                 self._tasks.create_task(self._play([(name, tick)]))
 
-    async def _read(self, source: Source, inlet: Inlet) -> None:
-        read = partial(inlet.feed.read, source)
-        arriving = in_thread(read, LOG_AHEAD) if inlet.log else in_thread(read)
+    async def _read(self, source: Source, attached: AttachedSource) -> None:
+        read = partial(attached.feed.read, source)
+        arriving = in_thread(read, LOG_AHEAD) if attached.log else in_thread(read)
         # A mistyped topic looks just like a quiet home. One that an earlier run has heard from is right.
         unheard = isinstance(source, Topic) and not any(
-            stream.inlet is inlet and stream.checkpoint.clock.cursor.count
+            stream.attached is attached and stream.checkpoint.clock.cursor.count
             for stream in self._streams.values()
         )
         deferred: deque[Arrival] = deque()
         working_off: asyncio.Task[None] | None = None
         async with contextlib.aclosing(arriving) as arrivals:
-            async for arrival in self._home.in_order(inlet.in_home, arrivals):
+            async for arrival in self._home.in_order(attached.in_home, arrivals):
                 if self.hub.writer is not None:
                     await self.hub.writer.room()
                 if unheard:
                     unheard = self._report_no_input(source, arrival)
                 # For a short wait all stays in order, so a pipe with a quick model gives a file's alerts.
-                if not deferred and await self._room_soon(inlet, arrival):
-                    await self.deliver(inlet, arrival)
+                if not deferred and await self._room_soon(attached, arrival):
+                    await self.deliver(attached, arrival)
                     continue
-                deferred.append(await self._overtake(inlet, arrival))
+                deferred.append(await self._overtake(attached, arrival))
                 if working_off is None or working_off.done():
-                    working_off = self._tasks.create_task(self._work_off(inlet, deferred))
+                    working_off = self._tasks.create_task(self._work_off(attached, deferred))
                 if len(deferred) >= MAX_DEFERRED:
                     await asyncio.wait([working_off])
         if working_off is not None:
             await working_off
-        for stream in [stream for stream in self._streams.values() if stream.inlet is inlet]:
+        for stream in [stream for stream in self._streams.values() if stream.attached is attached]:
             await stream.until(lambda state: state.ended and not state.waiting)
 
     def _report_no_input(self, source: Source, arrival: Arrival) -> bool:
@@ -300,29 +306,29 @@ class Session:
             self.hub.fail(key, cause, wait=NO_INPUT_SECONDS)
         return arrival.cursor is None
 
-    def _busy(self, inlet: Inlet, arrival: Arrival) -> _Stream | None:
+    def _busy(self, attached: AttachedSource, arrival: Arrival) -> _Stream | None:
         """The stream of a followed log or a pipe that has no room for this prose."""
         for intake, happened in arrival.inputs.items():
             if (stream := self._streams.get(intake.stream)) is None or not _is_prose(happened):
                 continue
             state = stream.executor.state
-            if inlet.open_ended and (state.in_flight or not stream.inbox.empty()):
+            if attached.open_ended and (state.in_flight or not stream.inbox.empty()):
                 return stream
             full = len(state.waiting) >= min(BACKLOG, self.config.queue.events)
-            if inlet.backlog and inlet.live and full and (state.in_flight or state.failures):
+            if attached.backlog and attached.live and full and (state.in_flight or state.failures):
                 return stream
         return None
 
-    async def _room_soon(self, inlet: Inlet, arrival: Arrival) -> bool:
+    async def _room_soon(self, attached: AttachedSource, arrival: Arrival) -> bool:
         """The wait counts from when it was read, so that many short ones before it add up."""
-        while (stream := self._busy(inlet, arrival)) is not None:
+        while (stream := self._busy(attached, arrival)) is not None:
             if (left := arrival.read_at + SLOW_CALL - steady()) <= 0:
                 return False
             stream.stepped.clear()
             await wait_for_event(stream.stepped, left)
         return True
 
-    async def _overtake(self, inlet: Inlet, arrival: Arrival) -> Arrival:
+    async def _overtake(self, attached: AttachedSource, arrival: Arrival) -> Arrival:
         """Play an arrival's signal now. Returns the rest, with its position, which keeps its place in line.
 
         After a crash the signal is read again, and the journal knows an alert that it has raised.
@@ -332,17 +338,17 @@ class Session:
                 continue
             signal = seen.model_copy(update={"text": signal_text(seen.entity, seen.state or "")})
             if signal.bare:
-                await self.deliver(inlet, Arrival({intake: Observed(observation=signal)}))
+                await self.deliver(attached, Arrival({intake: Observed(observation=signal)}))
                 prose = Observed(observation=seen.model_copy(update={"entity": None, "state": None}))
                 return replace(arrival, inputs={intake: Tick() if seen.bare else prose})
         return arrival
 
-    async def _work_off(self, inlet: Inlet, deferred: deque[Arrival]) -> None:
+    async def _work_off(self, attached: AttachedSource, deferred: deque[Arrival]) -> None:
         while deferred:
-            while (stream := self._busy(inlet, deferred[0])) is not None:
+            while (stream := self._busy(attached, deferred[0])) is not None:
                 stream.stepped.clear()
                 await stream.stepped.wait()
-            await self.deliver(inlet, deferred[0])
+            await self.deliver(attached, deferred[0])
             deferred.popleft()
 
 

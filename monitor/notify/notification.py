@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from monitor.core.effects import MONITOR
-from monitor.core.text import clock, plain
+from monitor.core.text import clock, plain, without_quote
 from monitor.core.types import SIGNAL_RULE
 
 LATE_SECONDS = 60.0
@@ -75,7 +75,8 @@ class Notification:
         )
         # A sensor's hazard names it already, in better words than its raw state.
         seen = "" if (details.get("rule") or "").startswith(SIGNAL_RULE) else details.get("seen", [""])[-1]
-        parts = (("Do", details["advice"]), ("Seen", seen), ("Why", details["reason"]))
+        why = without_quote(details["reason"]) if seen else details["reason"]
+        parts = (("Do", details["advice"]), ("Seen", seen), ("Why", why))
         for label, words in parts:
             room = MAX_BODY - len("\n".join([*lines, f"{label}: ", *last]))
             if words and room > 20:

@@ -80,7 +80,7 @@ class StreamStatus:
 
     def teaching(self) -> inputs.Teach:
         """The newest lessons, which are those in force."""
-        return inputs.Teach(time=0, lessons=tuple(self.lessons.values())[-MAX_LESSONS:])
+        return inputs.Teach(lessons=tuple(self.lessons.values())[-MAX_LESSONS:])
 
     def standing(self, now: float) -> Standing:
         """Clear means: all that arrived was looked at, nothing was found, and alerts are on."""

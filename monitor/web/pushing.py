@@ -12,7 +12,7 @@ from monitor.core.inputs import Control, Dismiss, Lost, Teach, Unreadable
 from monitor.core.readings import Image, Reading
 from monitor.engine.assembly import build_sources
 from monitor.engine.feeds import Arrival
-from monitor.engine.session import Inlet, Session
+from monitor.engine.session import AttachedSource, Session
 from monitor.steady import steady
 from monitor.web.controls import RefusedError
 
@@ -94,10 +94,10 @@ class SessionControls:
         if len(self._event_streams) + len(self._cameras) + self._files >= limit:
             raise RefusedError(429, f"the limit of {limit} pushed streams is reached (web.max_streams)")
 
-    async def _push(self, inlet: Inlet, reading: Reading, *, turn: str | None) -> str:
+    async def _push(self, attached: AttachedSource, reading: Reading, *, turn: str | None) -> str:
         async with self._turns[turn]:
-            arrival = await asyncio.to_thread(inlet.feed.take, reading, steady())
-            await self._session.deliver(inlet, arrival)
+            arrival = await asyncio.to_thread(attached.feed.take, reading, steady())
+            await self._session.deliver(attached, arrival)
         ((intake, happened),) = arrival.inputs.items()
         if isinstance(happened, Unreadable):
             raise RefusedError(429, happened.cause)
@@ -106,6 +106,6 @@ class SessionControls:
     async def _turn_off(self, name: str) -> str:
         self._cameras[name], intake = -math.inf, self._frames.feed.intake(name)
         async with self._turns[name]:
-            lost = Lost(time=0, cause="the browser's camera was turned off")
+            lost = Lost(cause="the browser's camera was turned off")
             await self._session.deliver(self._frames, Arrival({intake: lost}))
         return intake.stream

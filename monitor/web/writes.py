@@ -103,25 +103,25 @@ def write_routes(
     @routes.post("/silence")
     async def silence(request: Request) -> Response:
         form = await read_form(request, _Silencing)
-        return await pass_on(form.stream, Silence(time=0, **form.model_dump(exclude={"stream"})))
+        return await pass_on(form.stream, Silence(**form.model_dump(exclude={"stream"})))
 
     @routes.post("/dismiss")
     async def dismiss(request: Request) -> Response:
-        return await pass_on((await read_form(request, _Naming)).stream, Dismiss(time=0))
+        return await pass_on((await read_form(request, _Naming)).stream, Dismiss())
 
     @routes.post("/threshold")
     async def tune(request: Request) -> Response:
         form = await read_form(request, _Tuning)
-        return await pass_on(form.stream, Tune(time=0, threshold=form.threshold))
+        return await pass_on(form.stream, Tune(threshold=form.threshold))
 
     @routes.post("/watch-for")
     async def watch_for(request: Request) -> Response:
         form = await read_form(request, _Asking)
-        return await pass_on(form.stream, WatchFor(time=0, text=words_to_watch_for(form.text, config)))
+        return await pass_on(form.stream, WatchFor(text=words_to_watch_for(form.text, config)))
 
     @routes.post("/look")
     async def look(request: Request) -> Response:
-        return await pass_on((await read_form(request, _Naming)).stream, LookNow(time=0))
+        return await pass_on((await read_form(request, _Naming)).stream, LookNow())
 
     async def mark_all(ids: Sequence[str], mark: Mark | None) -> list[str]:
         """Gives the ids that are known. Each stream whose lessons change is told."""

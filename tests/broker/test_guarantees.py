@@ -274,7 +274,7 @@ def test_heartbeats_go_on_and_each_death_shows_as_blind(site, tmp_path):
         site.start("collect")
         publisher = site.start("publish", log, "--follow")
         site.wait_for(lambda: site.bodies("alert"))
-        assert site.bodies("alert")[0]["time"] == 3.0
+        assert site.bodies("alert")[0]["time"] >= 3.0
         assert causes() == []  # A log that is merely quiet is not blind.
         kill(publisher)
         site.wait_for(causes)

@@ -43,15 +43,19 @@ def test_a_journal_gives_its_alerts_and_their_evidence():
 def test_a_journal_keeps_its_marks_and_blind_stretches_and_delivers_what_it_owed(model, receiver):
     kept = "SELECT * FROM marks", "SELECT type, stream FROM entries WHERE stream IN ('kitchen', 'hall')"
     marks, entries = rows(*kept)
+    ([(false_alarm,)],) = rows("SELECT id FROM entries JOIN marks ON seq = entry WHERE mark = 'false_alarm'")
     quiet = write_log(Path("quiet.jsonl"), "Ana reads.")
     done = run("watch", quiet, "--config", "config.toml", "--journal", "journal.db", *model.options())
     assert done.returncode == 0
     hooked = [post.json for post in receiver.taken if post.path == "/hook"]
     sent = {message["id"]: message for message in hooked if message["type"] == "alert"}
-    assert among(released_alerts(), [sent[alert["id"]] for alert in released_alerts()])
+    real = [alert for alert in released_alerts() if alert["id"] != false_alarm]
+    assert among(real, [sent[alert["id"]] for alert in real]) and false_alarm not in sent
     assert [base64.b64decode(m["picture"])[:2] for m in sent.values() if m.get("picture")] == [b"\xff\xd8"]
     assert [message["stream"] for message in hooked if message["type"] == "blind"] == ["kitchen"]
-    assert ["Gas leak" in post.json["message"] for post in receiver.taken if post.path != "/hook"] == [True]
+    assert [
+        post for post in receiver.taken if post.path != "/hook"
+    ] == []  # It was owed only the false alarm.
     marks_now, entries_now = rows(*kept)
     assert len(marks) == 2 and [mark[:2] for mark in marks_now] == marks
     assert ("blind", "kitchen") in entries and entries_now[: len(entries)] == entries

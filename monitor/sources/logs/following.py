@@ -15,6 +15,7 @@ from monitor.sources.logs.rotation import UNREADABLE, Folder, Seen, holds, open_
 from monitor.sources.logs.settings import CHUNK, POLL
 
 GRACE = 2.0  # Seconds for which a rotation may leave the path empty before that is an outage.
+GAP = "lines may have been lost: the log was rotated or rewritten, and a part can't be found"
 _REMEMBERED = 1024  # The last bytes read. If they change, the file was truncated, whatever its size.
 
 
@@ -100,8 +101,7 @@ class Follower:
         parser.at.file, offset = self._seen(), parser.at.cursor.offset
         self._opened, self._copied, self._offset, self._last = True, False, offset, b""
         if lost:
-            cause = "lines may have been lost: the log was rotated or rewritten, and a part can't be found"
-            yield BadInput(f"after line {line}", cause, parser.position())
+            yield BadInput(f"after line {line}", GAP, parser.position())
         start = file.read(min(offset, CHUNK)) if offset else b""
         if offset:
             file.seek(max(0, offset - _REMEMBERED))
