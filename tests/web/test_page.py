@@ -12,6 +12,7 @@ from tests.support.browser import TAP_SOUND, dashboard, eventually, expect, fake
 from tests.support.clips import encode, room, with_box, write_clip
 from tests.support.data import shared_data
 from tests.support.model_server import CLEAR, Answer, ModelServer, hazard
+from tests.support.mosquitto import Mosquitto
 from tests.support.site import free_port
 
 EVERY = ("--set", "trigger.kind=every", "--set", "model.tries=1", "--set", "queue.max_pause=1")
@@ -180,6 +181,33 @@ def test_a_half_filled_form_and_the_cameras_stream_outlast_a_restart(camera):
             page.get_by_role("button", name="Use this camera").click()
             expect(page.locator("#streams .badge")).to_have_text("Clear")
             assert [(s["name"], len(s["masks"])) for s in web.snapshot()["streams"]] == [("browser", 1)]
+
+
+def test_dismiss_gives_up_on_a_dead_alarm_and_on_unreadable_replies():
+    smoke = {"stream": "hall", "entity": "binary_sensor.smoke", "device_class": "smoke"}
+    with (
+        ModelServer([Answer(text="Hm.")]) as model,
+        dashboard(*model.options(), *EVERY, "--set", "signals.ask_after=0") as web,
+        opened(web.url) as page,
+    ):
+        for event in (smoke | {"state": "off"}, smoke | {"state": "unavailable"}, {"text": "Tea is made."}):
+            web.post("/api/events", event)
+        expect(page.locator('[data-name="events"] .cause')).to_contain_text("1 input never assessed")
+        for name in ("hall", "events"):
+            card = page.locator(f'[data-name="{name}"]')
+            expect(card.locator(".badge")).to_have_text("Blind")
+            card.get_by_role("button", name="Dismiss").click()
+            expect(card.locator(".cause")).to_be_hidden()
+        assert web.get("/healthz").json["blind"] == 0
+
+
+def test_a_topic_that_is_connected_and_quiet_is_said_to_be_so(tmp_path):
+    with (
+        Mosquitto(tmp_path) as broker,
+        ModelServer() as model,
+        dashboard(f"{broker.url}/home/%23", *model.options()) as web,
+    ):
+        eventually(lambda: web.snapshot()["banner"]["headline"] == "Connected, and waiting for input")
 
 
 def test_the_token_opens_the_page(monkeypatch):

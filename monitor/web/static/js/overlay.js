@@ -17,8 +17,8 @@ function heat(confidence, stream) {
   return confidence >= threshold ? "hot" : confidence >= threshold / 2 ? "warm" : "calm";
 }
 
-function describeFact(fact, live) {
-  if (!live && !fact?.cause) return "not watched: there is no live picture";
+function describeFact(fact, live, blind) {
+  if (!live && !fact?.cause) return blind ? "not watched" : "no live picture";
   if (!fact) return "starting";
   if (fact.cause) return `not watched: ${fact.cause}`;
   if (fact.arrives_in > 0) return `in ${fact.arrives_in.toFixed(1)} s`;
@@ -59,7 +59,7 @@ export function showGuesses(list, stream) {
   const live = stream.live && !state.lostAt;
   const guesses = (stream.ended ? [] : stream.zones).map(({ name }) => {
     const fact = stream.scene?.zones?.find((one) => one.name === name);
-    return { words: `${capital(name)}: ${describeFact(fact, live)}`, confidence: (live && fact?.confidence) || 0 };
+    return { words: `${capital(name)}: ${describeFact(fact, live, stream.blind)}`, confidence: (live && fact?.confidence) || 0 };
   });
   const { guess } = stream;
   if (guess && live && !stream.blind) guesses.push({ words: `Best guess: ${guess.hazard}`, ...guess });

@@ -72,7 +72,7 @@ function showSaid(card, stream) {
   write(find(".said span", card), when + (waited(stream) > 0 ? " · looking…" : ""));
   write(find(".said p", card), said?.text);
   find(".said ul", card).replaceChildren(...(said?.notes ?? []).map((note) => element("li", "", note)));
-  Object.assign(find(".look-now", card), { hidden: !can("tell"), disabled: !stream.live || Boolean(state.lostAt) });
+  Object.assign(find(".look-now", card), { hidden: !can("tell"), disabled: stream.ended || Boolean(state.lostAt) });
 }
 
 export function showStage() {
