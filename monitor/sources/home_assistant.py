@@ -1,6 +1,7 @@
 """Home Assistant as a live source, over its WebSocket API. All of its entities are one stream."""
 
 import json
+import logging
 import math
 import os
 import ssl
@@ -34,6 +35,8 @@ _PING = 5.0  # A connection that has died in silence shows within twice this.
 _ANSWER = 30.0
 _LONGEST_GAP = 86_400.0
 _RECORDER_LAG = 7.0  # Its history is written every 5 s, so the end of a gap is asked for again.
+# The library would log a traceback for each lost connection, and the token among its debugging lines.
+_SILENT = logging.Logger("websockets", logging.CRITICAL)
 
 
 class _Refused(Exception):
@@ -110,6 +113,7 @@ class HomeAssistant:
                     self._url,
                     ssl=self._tls,
                     proxy=None,
+                    logger=_SILENT,
                     max_size=None,
                     open_timeout=_PING,
                     ping_interval=_PING,

@@ -217,6 +217,7 @@ def test_a_warning_of_a_strange_state_does_not_hold_the_alarm(between):
         ("sensor.smoke_status", "odd", ["blind"]),
         ("sensor.smoke_alarm_node_status", "alive asleep", []),
         ("sensor.smoke_alarm_lqi", "255 200", []),
+        ("sensor.smoke", "0.00 1e0", ["alert"]),
         ("sensor.smoke_level", "0 1 2", []),
         ("sensor.gas_today", "0 1 2", []),
         ("sensor.oven_operation_state", "ready run finished", []),

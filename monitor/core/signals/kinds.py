@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from typing import Literal
+from unicodedata import normalize
 
 from monitor.core.signals.states import CALLS, Meaning
 from monitor.core.types import Severity
@@ -166,10 +167,10 @@ def taken_for(
     amount, senses = _AMOUNT.search(words), not device_class and (is_plain or _SENSING.search(words))
     if _MEASURE.search(words) or (amount and entity.startswith("sensor.") and not senses):
         return None
-    if state.unknown or (is_plain and state.word.removesuffix(".0").isdecimal() and _CODES.search(words)):
+    if state.unknown or (is_plain and state.whole and _CODES.search(words)):
         return kind
     if state.measured:
-        return kind if was == kind and state.word.isdecimal() and not amount else None
+        return kind if was == kind and state.whole and not amount else None
     return was and kind
 
 
@@ -213,7 +214,7 @@ def called(entity: str, name: str | None, room: str | None) -> str:
     ('Hall smoke', 'Stove (Flat 1)')
     """
     if name is None:
-        words = re.split(r"[\s_./]+", _parts(entity)[1].strip())
+        words = re.findall(r"[^\s_./]+", _parts(entity)[1]) or [entity]
         name = " ".join(next(same) for _, same in groupby(words, str.casefold))
         name = name[:1].upper() + name[1:]
     return name if room is None or f" {_words(room)} " in f" {_words(name)} " else f"{name} ({room})"
@@ -229,7 +230,7 @@ def _parts(entity: str) -> tuple[str, str]:
 
 def _words(name: str) -> str:
     apart = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\D)(?=\d)", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", apart)).casefold()
+    return " ".join(re.findall(r"[^\W_]+", normalize("NFKC", apart))).casefold()
 
 
 def _alarm_in(words: str) -> tuple[Kind | None, str]:

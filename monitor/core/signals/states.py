@@ -20,7 +20,7 @@ _UNKNOWN = frozenset(("unavailable", "unknown", "offline", "null", "undef", "fau
 _OF_AN_ALARM = re.compile(r"(?:\w+_)?(?:smoke|fire|gas|leak(?:age)?|flood|fall|idle)(?:_\w+| detected)?")
 _DENIED = re.compile(r"\b(?:no|not|none|normal|clear|cleared|off|idle|ok)\b")
 _AFFIRMED = re.compile(r"(?:smoke|fire|gas|leak|leakage|flood|fall|alarm|warning|detected|yes|active)$")
-_NUMBER = re.compile(r"([-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s?(?:[^\d\s:.,+-]\S{0,7})?")
+_NUMBER = re.compile(r"([-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s?([^\d\s:.,+-]\S{0,7})?")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d\S*")
 _PROSE = re.compile(r"\S+ \S+ \S|fire|smok|gas|leak|flood|f[ae]ll|help|burn|alarm")  # Unlike "not charging".
 
@@ -29,6 +29,7 @@ class Meaning(NamedTuple):
     word: str
     on: bool | None  # None if it is neither on nor off.
     number: float | None
+    whole: bool  # A whole number with no unit, which may be a device's code.
     momentary: bool
     stamp: bool  # A Home Assistant button's state is the time of its last press.
     unknown: bool
@@ -43,20 +44,23 @@ class Meaning(NamedTuple):
 def meaning(state: str) -> Meaning:
     word = state.strip().casefold()
     found = _NUMBER.fullmatch(word)
-    on, stamp = _on_or_off(word), not found and bool(_STAMP.fullmatch(word))
+    number = float(found[1].replace(",", ".")) if found else None
+    whole = bool(found and not found[2] and number is not None and number.is_integer())
+    on = _on_or_off(f"{number:g}" if whole else word)
     return Meaning(
         word=word,
         on=on,
-        number=float(found[1].replace(",", ".")) if found else None,
+        number=number,
+        whole=whole,
         momentary=word in _MOMENTARY,
-        stamp=stamp,
+        stamp=not found and bool(_STAMP.fullmatch(word)),
         unknown=word in _UNKNOWN,
         prose=not found and on is None and " " in word and bool(_PROSE.search(word)),
     )
 
 
 def _on_or_off(word: str) -> bool | None:
-    known = _MEANINGS.get(word.replace(" ", "_").removesuffix(".0"))
+    known = _MEANINGS.get(word.replace(" ", "_"))
     if known is not None or not _OF_AN_ALARM.fullmatch(word):
         return known
     return False if _DENIED.search(word.replace("_", " ")) else True if _AFFIRMED.search(word) else None
