@@ -163,12 +163,11 @@ class Messages:
             if topic != _HOME_ASSISTANT and topic_matches_sub(self._subscription, topic):
                 self._heard_from.add(topic)
             return []
-        if whose == self._root and "/" not in whose:
+        # On a whole broker, a retained "offline" may be that of a gadget which was thrown away long ago.
+        if "/" not in whose and (whose == self._root or (health == "offline" and not retained)):
             return [_hub(topic, health)]
         readings = self._availability(self._name(_SAME_DEVICE.sub("", whose)), health)
-        # On a whole broker, a retained "offline" may be that of a gadget which was thrown away long ago.
-        is_hub = "/" not in whose and (health == "online" or not retained)
-        return [*readings, _hub(topic, health)] if is_hub else readings
+        return [*readings, _hub(topic, health)] if "/" not in whose and health == "online" else readings
 
     def _device(self, device: str, values: dict[str, object]) -> list[Reading]:
         if not values:

@@ -156,6 +156,11 @@ def test_a_dead_hub_stays_dead_while_others_speak():
     assert health(effects("#", dead, other, dead.replace("offline", "online"))) == ["blind", "recovered"]
 
 
+def test_a_hub_on_a_whole_broker_is_one_cause():
+    up, down = "frigate/available\tonline", "frigate/available\toffline"
+    assert health(effects("#", up, "frigate/hall/audio/fire_alarm\tOFF", down, up)) == ["blind", "recovered"]
+
+
 def test_home_assistants_will_counts_only_for_its_own_entities():
     will, state = "homeassistant/status\toffline", "ha/binary_sensor/smoke/state\toff"
     assert health(effects("ha/#", state, will)) == ["blind"]

@@ -219,7 +219,7 @@ def _of_device(device: str, health: str | None, known: Mapping[str, Signal]) -> 
     }
     own = [e for e in below if e != device + AVAILABILITY and others.isdisjoint((e, e.rpartition(".")[0]))]
     if health == "offline":
-        return dict.fromkeys(own, UNAVAILABLE)
+        return {entity: UNAVAILABLE for entity in own if known[entity].kind != "hub"}
     return {e: "online" for e in own if known[e].kind in ALARMS and known[e].state == UNAVAILABLE}
 
 
