@@ -1,14 +1,14 @@
 """Two runs on the same samples: how much they differ, and where."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from benchmark.rates import RATES
 from benchmark.records import Record
-from benchmark.scoring import count, error_of, false_alarms, outcomes, total, twin_result
+from benchmark.scoring import by_sample, error_of, false_alarms, outcomes, pooled, total, twin_result
 from benchmark.uncertainty import Interval, difference_interval, paired_p
 
-Pair = tuple[Record, Record]
+Pair = tuple[list[Record], list[Record]]  # One sample's runs, on each side.
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,17 @@ class Difference:
 
 
 def paired(first: Sequence[Record], second: Sequence[Record]) -> list[Pair]:
-    by_key = {record.key: record for record in second}
-    return [(record, by_key[record.key]) for record in first if record.key in by_key]
+    others = by_sample(second)
+    return [(runs, others[key]) for key, runs in by_sample(first).items() if key in others]
 
 
-def differences(pairs: Sequence[Pair], judged: tuple[bool, bool], seed: int) -> dict[str, Difference]:
-    first, second = ([count(pair[side]) for pair in pairs] for side in (0, 1))
+def differences(
+    pairs: Sequence[Pair], judged: tuple[bool, bool], seed: int, names: Iterable[str] = RATES
+) -> dict[str, Difference]:
+    first, second = ([pooled(pair[side]) for pair in pairs] for side in (0, 1))
     found = {}
-    for name, rate in RATES.items():
+    for name in names:
+        rate = RATES[name]
         a, b = rate.value(total(first), judged=judged[0]), rate.value(total(second), judged=judged[1])
         if a is None or b is None:
             found[name] = Difference(a, b)
@@ -38,7 +41,11 @@ def differences(pairs: Sequence[Pair], judged: tuple[bool, bool], seed: int) -> 
     return found
 
 
-def in_brief(record: Record) -> str:
+def in_brief(runs: Sequence[Record]) -> str:
+    return "; ".join(sorted(map(_in_brief, runs)))
+
+
+def _in_brief(record: Record) -> str:
     parts = [outcome.name for outcome in outcomes(record)] or [
         "error" if error_of(record.trace) else "harmless"
     ]

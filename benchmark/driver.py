@@ -4,54 +4,67 @@ import asyncio
 import base64
 import io
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Literal
 
 from PIL import Image
 
+from benchmark.decoded import Decoded, remembering
 from benchmark.records import Asked, Record, Trace
-from benchmark.samples import LAST, Play, Sample, Target
+from benchmark.samples import LAST, Ask, Play, Sample, Target
 from monitor.assess.base import Assessor
+from monitor.config.settings import Config
 from monitor.core.effects import Alert, Assessed, Missed, Suppressed
 from monitor.core.errors import InputError
 from monitor.core.inputs import End, Input, Observed
-from monitor.core.policies.triggers import HeartbeatTrigger, OwnTrigger, Trigger
+from monitor.core.policies.triggers import HeartbeatTrigger, Trigger
 from monitor.core.state import State
 from monitor.core.step import Step
-from monitor.core.types import Assessment, Observation, Query
-from monitor.core.watcher import Watcher
+from monitor.core.types import Assessment, Observation, Query, SmallPicture
+from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning
 from monitor.engine.executor import Executor
-from monitor.engine.intake import Intake, RiskScorer
+from monitor.engine.intake import Intake
 from monitor.engine.pacing import SimulatedPacing
 from monitor.engine.retracing import RetracingPacing, cutting_of
-from monitor.perception.settings import VideoSettings
-from monitor.perception.zoning import Zoning
 
 STREAM = "replay"  # The same for every sample: a file's name often gives its label away.
 _BATCH = 16  # Observations decoded at once, off the event loop.
-_MAX_THUMBNAILS = 16
+_FIRST_WINDOWS = 8  # Of a stream, whose frames the report shows.
+_MAX_THUMBNAILS = 200
 _THUMBNAIL = (160, 160)
 
 Latency = float | Literal["measured"]
 AssessorFor = Callable[[Sample], Assessor]
 
 
-@dataclass(frozen=True)
 class Driver:
-    watcher: Watcher
-    assessor_for: AssessorFor
-    video: VideoSettings
-    latency: Latency
-    risk: RiskScorer | None = None
-    onsets_only: bool = False  # Spare the model the windows in which no hazard begins.
-    zoning: Zoning | None = None
+    def __init__(
+        self,
+        config: Config,
+        assessor_for: AssessorFor,
+        latency: Latency,
+        ask: Ask = "all",
+        decoded: Decoded | None = None,
+    ) -> None:
+        self._watcher = build_watcher(config)
+        self._config = config
+        self._assessor_for = assessor_for
+        self._latency = latency
+        self._ask = ask
+        self._decoded = decoded
+        self._zoning = build_zoning(config)
+        risk = build_risk_scorer(config)
+        self._risk = risk and remembering(risk)
 
     async def replay(self, sample: Sample) -> Record:
         """The twin comes second, so that the prefix it shares is answered from the cache."""
         trace = await self._play(sample, sample.play)
-        twin = None if sample.twin is None or self.onsets_only else await self._play(sample, sample.twin)
+        twin = None if sample.twin is None or self._ask != "all" else await self._play(sample, sample.twin)
         return Record(
             key=sample.key,
             modality=sample.modality,
@@ -63,26 +76,28 @@ class Driver:
             origins=tuple(dict.fromkeys(sample.origins)),
             trace=trace,
             twin=twin,
+            assessed=self._ask != "none",
         )
 
     async def _play(self, sample: Sample, play: Play) -> Trace:
-        watcher, onsets = self._watcher_for(sample), _onsets(sample) if self.onsets_only else None
-        assessor = _Timed(self.assessor_for(sample), onsets)
-        recorder = _Recorder(assessor)
+        watcher = self._watcher
+        assessor = _Timed(self._assessor_for(sample), _asked_about(sample, self._ask))
+        recorder = _Recorder(assessor, sample.targets, pixels=self._decoded is not None)
         state = State(stream=STREAM, patience=sample.patience, outwaits=sample.outwaits)
-        executor = Executor(watcher, assessor, state, recorder)
+        executor = Executor(
+            watcher, assessor, state, recorder, fetch=_no_picture if self._ask == "none" else None
+        )
 
         def latency(query: Query, _: Assessment) -> float:
-            stated = assessor.latency if self.latency == "measured" else self.latency
+            stated = assessor.latency if self._latency == "measured" else self._latency
             return sample.latencies.get(query.number, stated)
 
         same_cutting = sample.cutting is not None and sample.cutting == cutting_of(watcher)
         pacing = RetracingPacing(executor, SimulatedPacing(executor, latency), same_cutting=same_cutting)
         trace = recorder.trace
-        inputs = _guarded(
-            play(Intake(STREAM, self.video, risk=self.risk, zoning=self.zoning), self.video.fps), trace
-        )
-        while batch := await asyncio.to_thread(list, islice(inputs, _BATCH)):
+        inputs = _guarded(self._inputs(sample, play), trace)
+        at_hand = self._decoded is not None and self._decoded.holds(sample.key, self._config)
+        while batch := list(inputs) if at_hand else await asyncio.to_thread(list, islice(inputs, _BATCH)):
             for happened in batch:
                 await pacing.play(happened)
         if not executor.state.ended:
@@ -93,20 +108,35 @@ class Driver:
             end = max([executor.state.now, *deadlines])
             await pacing.play(End(time=end))
             trace.flushed = any(query.time >= end for query in trace.queries)
+        trace.problem = trace.problem or _unreached(sample, trace)
         trace.queries = list(_with_heartbeats(trace, watcher.trigger))
         return trace
 
-    def _watcher_for(self, sample: Sample) -> Watcher:
-        """A recording may have been made while a user's trigger had no heartbeat."""
-        if isinstance(trigger := self.watcher.trigger, OwnTrigger) and sample.cutting is not None:
-            beatless = replace(self.watcher, trigger=trigger.model_copy(update={"beats": False}))
-            if sample.cutting == cutting_of(beatless) != cutting_of(self.watcher):
-                return beatless
-        return self.watcher
+    def _inputs(self, sample: Sample, play: Play) -> Iterator[Input]:
+        video = self._config.video
+        decode = partial(play, Intake(STREAM, video, risk=self._risk, zoning=self._zoning), video.fps)
+        if self._decoded is None or sample.modality == "log":
+            return decode()
+        return self._decoded.play(sample.key, self._config, decode)
 
 
-def _onsets(sample: Sample) -> set[int] | None:
-    """None where they are not known before the stream is played."""
+async def _no_picture(key: str) -> bytes:
+    return b""
+
+
+def _unreached(sample: Sample, trace: Trace) -> str | None:
+    """An onset after the footage is a wrong label, which must not pass for a miss."""
+    if sample.modality != "video" or not trace.observations:
+        return None
+    end = trace.observations[-1].time
+    late = [t.onset_time for t in sample.targets if t.onset_time is not None and t.onset_time > end + 1]
+    return f"the onset at {late[0]:g} s is after the clip's end at {end:.1f} s" if late else None
+
+
+def _asked_about(sample: Sample, ask: Ask) -> set[int] | None:
+    """The observations whose windows reach the model. None is all, as where onsets are not yet known."""
+    if ask != "onsets":
+        return None if ask == "all" else set()
     onsets = {target.onset for target in sample.targets}
     return None if onsets & {None, LAST} else {onset or 0 for onset in onsets}
 
@@ -133,11 +163,14 @@ def locate(targets: Sequence[Target], observations: Sequence[Observation]) -> tu
     for target in targets:
         onset, time = target.onset, target.onset_time
         if onset is None:
-            onset = next((o.index for o in observations if o.time >= (time or 0.0)), len(observations))
+            onset = bisect_left(observations, time or 0.0, key=lambda o: o.time)
         else:
             onset = max(0, len(observations) - 1) if onset == LAST else onset
             time = observations[onset].time if onset < len(observations) else None
-        located.append(target.model_copy(update={"onset": onset, "onset_time": time}))
+        until = target.until
+        if target.until_time is not None:
+            until = bisect_right(observations, target.until_time, key=lambda o: o.time) - 1
+        located.append(target.model_copy(update={"onset": onset, "onset_time": time, "until": until}))
     return tuple(sorted(located, key=lambda target: target.onset or 0))
 
 
@@ -172,19 +205,24 @@ class _Timed:
 class _Recorder:
     """The executor's sink."""
 
-    def __init__(self, assessor: _Timed) -> None:
+    def __init__(self, assessor: _Timed, targets: Sequence[Target], *, pixels: bool) -> None:
+        """Small pictures are dropped, unless `pixels` says that they are in memory anyway."""
+        self._pixels = pixels
+        self._onsets = [target.onset_time for target in targets if target.onset_time is not None]
         self.trace = Trace()
         self._assessor = assessor
 
     def __call__(self, step: Step) -> None:
         trace = self.trace
         if isinstance(step.happened, Observed):
-            trace.observations.append(step.happened.observation)
+            seen = step.happened.observation
+            whole = self._pixels or seen.pixels is None
+            trace.observations.append(seen if whole else seen.model_copy(update={"small": SmallPicture()}))
         for effect in step.effects:
             match effect:
                 case Assessed():
                     trace.queries.append(self._asked(effect))
-                    self._keep_thumbnail(effect, step.pictures)
+                    self._keep_thumbnails(effect, step)
                 case Alert():
                     trace.alerts.append(effect.model_copy(update={"evidence": ()}))
                 case Suppressed():
@@ -201,7 +239,7 @@ class _Recorder:
             replied=assessed.time,
             window=tuple(o.index for o in query.window),
             fresh=query.fresh,
-            tokens=sum(o.tokens for o in query.window),
+            tokens=query.tokens,
             hazards=assessment.hazards,
             cause=assessment.cause,
             usage=assessment.usage,
@@ -210,17 +248,19 @@ class _Recorder:
             unasked=self._assessor.spares(query),
         )
 
-    def _keep_thumbnail(self, assessed: Assessed, pictures: Mapping[str, bytes]) -> None:
-        """The first few frames, and some more that show a hazard: the report must stay small."""
-        newest, kept = assessed.query.window[-1], self.trace.thumbnails
-        room = _MAX_THUMBNAILS * (2 if assessed.assessment.hazards else 1)
-        if newest.frame is None or newest.frame not in pictures or len(kept) >= room:
+    def _keep_thumbnails(self, assessed: Assessed, step: Step) -> None:
+        """Of the first windows, those at an onset and those that alert: the report must stay small."""
+        window, kept = assessed.query.window, self.trace.thumbnails
+        at_onset = any(time <= window[-1].time for time in self._onsets)
+        self._onsets = [time for time in self._onsets if time > window[-1].time]
+        alerts = any(isinstance(effect, Alert) for effect in step.effects)
+        wanted = at_onset or alerts or len(self.trace.queries) <= _FIRST_WINDOWS
+        if not wanted or self._assessor.spares(assessed.query) or len(kept) >= _MAX_THUMBNAILS:
             return
-        file = io.BytesIO()
-        try:
-            with Image.open(io.BytesIO(pictures[newest.frame])) as picture:
-                picture.thumbnail(_THUMBNAIL)
-                picture.convert("RGB").save(file, "JPEG", quality=60)
-        except OSError:
-            return  # A recorded frame may be damaged. The model's reply shows that.
-        kept[newest.index] = base64.b64encode(file.getvalue()).decode()
+        for o in window:
+            if o.index not in kept and (jpeg := step.pictures.get(o.frame or "")):
+                # A recorded frame may be damaged. The model's reply shows that.
+                with suppress(OSError), Image.open(io.BytesIO(jpeg)) as picture:
+                    picture.thumbnail(_THUMBNAIL)
+                    picture.convert("RGB").save(file := io.BytesIO(), "JPEG", quality=60)
+                    kept[o.index] = base64.b64encode(file.getvalue()).decode()

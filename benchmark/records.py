@@ -35,7 +35,7 @@ class Trace(BaseModel):
     missed: list[int] = []
     flushed: bool = False  # Only the stream's end got its last observations asked about.
     problem: str | None = None  # Why the stream could not be played whole, or some of it was never assessed.
-    thumbnails: dict[int, str] = {}  # Base64 JPEGs of a few frames, by index.
+    thumbnails: dict[int, str] = {}  # Base64 JPEGs of the frames of some windows, by index.
 
 
 class Verdict(BaseModel, frozen=True):
@@ -58,4 +58,7 @@ class Record(BaseModel):
     origins: tuple[str, ...] = ()  # Of a spliced stream: the ids of the logs in it.
     trace: Trace
     twin: Trace | None = None
+    run: int = 0  # Which draw of the model's replies it is.
+    assessed: bool = True  # False: no model was asked, so it shows only what would have been sent.
+    frames_in: int | None = None  # As stored by a sweep: the point whose record holds the same observations.
     verdicts: dict[int, Verdict] = {}  # On the first alert in time, by the target's place.

@@ -1,6 +1,7 @@
 """Runs many samples at once, and judges what came of them."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,18 +15,17 @@ from rich.progress import MofNCompleteColumn, Progress
 from benchmark.answers import showing
 from benchmark.batch import PendingError, about
 from benchmark.cache import IN_MEMORY, AssessmentCache, CachedAssessor
-from benchmark.datasets.unlabelled import Footage
+from benchmark.decoded import Decoded
 from benchmark.driver import AssessorFor, Driver, Latency
 from benchmark.judges import Judge
 from benchmark.records import Record
 from benchmark.replies import Replies
-from benchmark.samples import Sample
+from benchmark.samples import Ask, Sample, digest_of
 from benchmark.scoring import outcomes
 from monitor.assess.base import Assessor
 from monitor.assess.build import build_with_fallback
 from monitor.config.settings import Config
 from monitor.core.types import Assessment, Query
-from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning
 from monitor.models.ledger import MemoryLedger
 from monitor.perception.settings import VideoSettings
 
@@ -33,7 +33,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _JUDGED_AT_ONCE = 16
-DEFAULT_LATENCY = 0.25  # Seconds: less than the gap between two sampled frames, so each can be asked about.
+HOSTED_LATENCY = 2.0  # Seconds, as a hosted model that does not reason at length takes for a few pictures.
+EMBEDDED_LATENCY = 0.25
+
+
+def usual_latency(config: Config) -> float:
+    return EMBEDDED_LATENCY if config.traits.free else HOSTED_LATENCY
 
 
 async def each(items: Sequence[T], work: Callable[[T], Awaitable[R]], most: int, title: str) -> list[R]:
@@ -69,19 +74,39 @@ class _Asking:
 
     async def assess(self, query: Query, pictures: Mapping[str, bytes]) -> Assessment:
         if not self.open_hazards:
-            query = query.model_copy(update={"open_hazards": ()})
-        origins, play = self.sample.origins, self.sample.play
-        footage = play.digest if isinstance(play, Footage) else self.sample.key
+            query = query.model_copy(update={"open_hazards": (), "notes": ()})
+        origins, footage = self.sample.origins, digest_of(self.sample.play) or self.sample.key
+        query, skipped = _in_first_period(
+            query, None if self.open_hazards else self.sample.period, self.video
+        )
         with (
             suppress(PendingError),
             about(*([origins[o.index] for o in query.window] if origins else [self.sample.id])),
             showing(f"{footage} {self.video.model_dump_json(exclude_defaults=True)}"),
         ):
-            return await self.assessor.assess(query, pictures)
+            found = await self.assessor.assess(query, pictures)
+            moved = (
+                h.model_copy(update={"evidence": tuple(i + skipped for i in h.evidence)})
+                for h in found.hazards
+            )
+            return found.model_copy(update={"hazards": tuple(moved)})
         return Assessment()
 
     async def aclose(self) -> None:
         await self.assessor.aclose()
+
+
+def _in_first_period(query: Query, period: float | None, video: VideoSettings) -> tuple[Query, int]:
+    """A window of footage that repeats, as it was the first time round, and how many frames back that is."""
+    if period is None or not (period * video.fps).is_integer():
+        return query, 0
+    seconds = period * max(0, math.ceil(query.window[0].time / period) - 1)
+    frames = round(seconds * video.fps)
+    window = tuple(
+        o.model_copy(update={"index": o.index - frames, "time": o.time - seconds}) for o in query.window
+    )
+    fresh = tuple(index - frames for index in query.fresh)
+    return query.model_copy(update={"window": window, "fresh": fresh, "time": query.time - seconds}), frames
 
 
 class Assessors:
@@ -134,18 +159,14 @@ async def replay_all(
     latency: Latency,
     title: str = "Replaying",
     *,
-    onsets_only: bool = False,
+    ask: Ask = "all",
+    decoded: Decoded | None = None,
+    run: int = 0,
 ) -> list[Record]:
-    driver = Driver(
-        build_watcher(config),
-        assessor_for,
-        config.video,
-        latency,
-        build_risk_scorer(config),
-        onsets_only,
-        build_zoning(config),
+    records = await each(
+        samples, Driver(config, assessor_for, latency, ask, decoded).replay, at_once(config), title
     )
-    return await each(samples, driver.replay, at_once(config), title)
+    return [record.model_copy(update={"run": run}) for record in records]
 
 
 async def judge_all(records: Sequence[Record], judge: Judge | None) -> list[Record]:

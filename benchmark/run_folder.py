@@ -15,7 +15,6 @@ from typing import Any, Literal, TypeVar
 import tomli_w
 from pydantic import BaseModel, ValidationError
 
-from benchmark.datasets.files import hash_files
 from benchmark.judges.model import QUESTIONS
 from benchmark.private import write_private
 from benchmark.records import Record
@@ -27,10 +26,12 @@ from monitor.config.export import config_table
 from monitor.config.settings import Config
 from monitor.core.errors import InputError, explain
 from monitor.core.text import plain
+from monitor.core.types import Observation, Query
 
 R = TypeVar("R", bound=BaseModel)
 
 _RESULTS = ("run.json", "summary.json", "report.html", "records.jsonl", "samples.csv", "points.csv")
+_TABLES = ("table.csv", "table.md", "table.tex")
 
 
 class Manifest(BaseModel):
@@ -50,6 +51,7 @@ class Manifest(BaseModel):
     latency: float | str = 0.0
     seed: int = 0
     run: int = 0
+    runs: int = 1
     assessor_version: str
     config: dict[str, Any]
     prompts: dict[str, str] = {}
@@ -75,6 +77,7 @@ class Manifest(BaseModel):
             "latency",
             "deadline",
             "run",
+            "runs",
             "config",
             "study",
         }
@@ -87,13 +90,15 @@ def describe(command: str, dataset: Dataset, config: Config, **more: Any) -> Man
     if config.traits.prompted:
         own = own_rules(config.assessor)
         prompts["warn"] = prompt.hazards_system(prompt.WARN, config.assessor, own)
+        frame = Query.about(Observation(stream="", index=0, time=0, frame="any"))
+        prompts["warn, on a camera"] = prompt.hazards_system(prompt.WARN, config.assessor, own, frame)
         if config.assessor.kind == "verify":
             prompts["propose"] = prompt.hazards_system(prompt.PROPOSE, config.assessor, own)
             prompts["check"] = prompt.check_system(config.assessor, own)
     known = {
         "command": command,
         "dataset": dataset.name.encode(errors="replace").decode(),
-        "data_hash": hash_files(dataset.files, dataset.variant),
+        "data_hash": dataset.digest,
         "split": dataset.split,
         "limit": dataset.limit,
         "model": config.assessed_by,
@@ -130,11 +135,11 @@ class RunFolder:
                 f"{self.path} holds a finished run of {earlier.model}. Give {manifest.model} another --out."
             )
         # A replay may well be run with the config that a sweep chose here.
-        names = _RESULTS if manifest.command == "replay" else (*_RESULTS, "chosen.toml")
+        names = _RESULTS if manifest.command == "replay" else (*_RESULTS, *_TABLES, "chosen.toml")
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             old = [path for name in names if (path := self.path / name).exists()]
-            old += [*self.path.glob("plots/against_*.svg"), *(point.path for point in self._kept_points())]
+            old += [*self.path.glob("plots/*against_*"), *(point.path for point in self._kept_points())]
             if earlier and earlier.asked != manifest.asked:
                 self._set_aside(old)
             for path in old:
@@ -176,8 +181,11 @@ class RunFolder:
     def write_json(self, name: str, value: object) -> None:
         self.write(name, json.dumps(value, indent=2, allow_nan=False) + "\n")
 
-    def write_records(self, records: Iterable[BaseModel]) -> None:
-        self.write("records.jsonl", "".join(record.model_dump_json() + "\n" for record in records))
+    def write_records(self, records: Iterable[BaseModel], *, brief: bool = False) -> None:
+        self.write(
+            "records.jsonl",
+            "".join(record.model_dump_json(exclude_defaults=brief) + "\n" for record in records),
+        )
 
     def write_config(self, name: str, table: Mapping[str, Any], comment: str) -> None:
         """A file for --config."""
@@ -190,11 +198,18 @@ class RunFolder:
         with self._reading():
             return Manifest.model_validate_json((self.path / "run.json").read_bytes())
 
-    def read(self) -> tuple[Manifest, list[Record]]:
+    def read(self, shared: dict[int, list[Record]] | None = None) -> tuple[Manifest, list[Record]]:
+        """`shared` keeps the points that others refer to, so that a sweep's frames are read once."""
         if (manifest := self.manifest()).command != "replay":
             hint = f"; its points are replays, such as {self.point(1).path}" * (manifest.command == "sweep")
             raise InputError(f"{self.path} was written by {manifest.command}, not by replay{hint}")
-        return manifest, self.records(Record)
+        records, shared = self.records(Record), {} if shared is None else shared
+        for place, record in enumerate(records):
+            if (number := record.frames_in) is not None:
+                if number not in shared:
+                    shared[number] = RunFolder(self.path.resolve().parent / str(number)).records(Record)
+                record.trace.observations, record.frames_in = shared[number][place].trace.observations, None
+        return manifest, records
 
     def records(self, form: type[R]) -> list[R]:
         with self._reading():

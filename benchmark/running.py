@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from benchmark.answers import Answers
 from benchmark.batch import batch_round, stop_if_waiting
+from benchmark.decoded import Decoded
 from benchmark.judges import Judge, build_judge
 from benchmark.records import Record
-from benchmark.replaying import DEFAULT_LATENCY, Assessors, judge_all, replay_all
+from benchmark.replaying import Assessors, judge_all, replay_all, usual_latency
 from benchmark.replies import Replies
 from benchmark.run_folder import Manifest, RunFolder, describe
 from benchmark.samples import Dataset, Deadline, Sample, Target
 from monitor.config.settings import Config
 from monitor.core.errors import InputError
+
+StatedLatency = Annotated[float, Field(ge=0, allow_inf_nan=False)] | Literal["measured"]
 
 
 @dataclass(frozen=True)
@@ -30,16 +33,21 @@ class RunOptions:
     keep_answers: Path | None = None
     judge: str = "offline"
     judge_base_url: str | None = None
-    latency: Annotated[float, Field(ge=0, allow_inf_nan=False)] | Literal["measured"] = DEFAULT_LATENCY
+    latency: StatedLatency | None = None  # None: what is usual for the model.
     deadline: Deadline | None = None
     seed: NonNegativeInt = 0
     run: NonNegativeInt = 0
+    runs: PositiveInt = 1
     name: str | None = None
 
     @property
     def stated(self) -> dict[str, Any]:
         """Those that run.json records."""
-        return {name: getattr(self, name) for name in ("judge", "latency", "deadline", "seed", "run", "name")}
+        return {name: getattr(self, name) for name in ("judge", "deadline", "seed", "run", "runs", "name")}
+
+    @property
+    def draws(self) -> range:
+        return range(self.run, self.run + self.runs)
 
 
 @dataclass(frozen=True)
@@ -96,14 +104,16 @@ async def run_replay(
 ) -> tuple[Manifest, list[Record], int]:
     """What was run, the judged records, and how many calls were new."""
     async with models_for(options) as models:
-        assessor_for = models.assessors.of(config, options.run)
-        manifest = describe("replay", dataset, config, **options.stated)
+        assessors = {run: models.assessors.of(config, run) for run in options.draws}
+        latency = usual_latency(config) if options.latency is None else options.latency
+        manifest = describe("replay", dataset, config, latency=latency, **options.stated)
         models.note_in(manifest)
         RunFolder(options.out).begin(manifest)
-        samples = with_deadline(dataset.samples, options.deadline)
-        records = await judge_all(
-            await replay_all(samples, config, assessor_for, options.latency), models.judge
-        )
+        samples, played = with_deadline(dataset.samples, options.deadline), []
+        decoded = Decoded(pictures=True) if options.runs > 1 else None
+        for run, assessor_for in assessors.items():
+            played += await replay_all(samples, config, assessor_for, latency, decoded=decoded, run=run)
+        records = await judge_all(played, models.judge)
     return manifest, records, models.assessors.new_calls
 
 

@@ -27,5 +27,8 @@ class Run:
 def read_runs(path: Path) -> list[Run]:
     """A replay gives one, and a sweep one for each point."""
     folder = RunFolder(path)
-    read = (each.read() for each in (folder.points() if folder.manifest().command == "sweep" else [folder]))
+    shared: dict[int, list[Record]] = {}
+    read = (
+        each.read(shared) for each in (folder.points() if folder.manifest().command == "sweep" else [folder])
+    )
     return [Run(manifest.name or manifest.model, manifest, records) for manifest, records in read]

@@ -5,11 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from benchmark.version import hash_files
 from monitor.core.inputs import Input
 from monitor.core.readings import Reading
 from monitor.core.types import Severity
@@ -22,6 +25,7 @@ LAST = -1  # As an onset: the stream's last observation.
 Deadline = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Modality = Literal["log", "picture", "video"]
 Split = Literal["tune", "report", "all"]
+Ask = Literal["all", "onsets", "none"]  # Which windows reach the model.
 
 # Plays a stream through an intake, given the frames to sample a second. It may block, and raise InputError.
 Play = Callable[[Intake, float], Iterator[Input]]
@@ -45,6 +49,7 @@ class Target(BaseModel, frozen=True):
     within: float = LOG_DEADLINE
     foreseen: bool = False  # The deadline is an accident, so an alert in time came before it.
     until: int | None = None  # The last observation that shows it. None: up to the next onset, or the end.
+    until_time: float | None = None  # The same as a time, from which a replay fills it in.
     severity: Severity | None = None
     needs: tuple[int, ...] = ()
 
@@ -67,6 +72,7 @@ class Sample:
     patience: float | None = None
     outwaits: bool = False
     cutting: str | None = None  # Of a recording: see monitor.engine.retracing.
+    period: float | None = None  # Seconds after which its frames repeat.
     copy: int = 0  # Tells apart samples with one id.
     origins: Sequence[str] = ()  # Of a spliced stream: the id of the log that each observation is from.
 
@@ -86,6 +92,10 @@ class Dataset:
     limit: int | None = None
     variant: str = ""  # Tells apart streams that were made from the same files in different ways.
 
+    @cached_property
+    def digest(self) -> str:
+        return hash_files(self.files, self.variant)
+
 
 def in_split(sample_id: str, split: Split) -> bool:
     """A fixed split by id, so that a log and the picture with the same rule fall on one side."""
@@ -102,6 +112,26 @@ class Log:
 
     def __call__(self, intake: Intake, fps: float) -> Iterator[Input]:
         return (intake.admit(reading) for reading in self.readings)
+
+
+@dataclass(frozen=True)
+class Beginning:
+    """Plays the first so many seconds of a stream."""
+
+    whole: Play
+    seconds: float
+
+    def __call__(self, intake: Intake, fps: float) -> Iterator[Input]:
+        return takewhile(lambda happened: happened.time <= self.seconds, self.whole(intake, fps))
+
+    @property
+    def digest(self) -> str | None:
+        return digest_of(self.whole)
+
+
+def digest_of(play: Play) -> str | None:
+    """What tells this footage from any other, where it comes from files."""
+    return getattr(play, "digest", None)
 
 
 def with_unique_keys(samples: Iterable[Sample]) -> list[Sample]:

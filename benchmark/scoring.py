@@ -112,6 +112,7 @@ def count(record: Record) -> Counts:
     for place in range(len(record.targets)):
         _count_cutting(record, place, counts)
     _count_windows(record.trace, counts)
+    counts["unasked"] = not record.assessed
     counts["twins"] = twin in ("alerted", "quiet")
     counts["twin_alarms"] = twin == "alerted"
     counts["twin_errors"] = twin == "error"
@@ -121,13 +122,38 @@ def count(record: Record) -> Counts:
         counts["harmless_errors"] = error is not None
         counts["harmless_alerted"] = bool(false_alarms(record))
         counts["harmless_measured"] = error is None or counts["harmless_alerted"]
-    _count_exposure(record, counts)
+    _count_quiet(record, counts)
     for query in own_queries(record):
         counts["queries"] += 1
         counts["tokens_sent"] += query.tokens
         for name, used in query.usage:
             counts[name] += used
     return counts
+
+
+def by_sample(records: Sequence[Record]) -> dict[str, list[Record]]:
+    """The runs of each sample."""
+    runs = defaultdict(list)
+    for record in records:
+        runs[record.key].append(record)
+    return runs
+
+
+def pooled(runs: Sequence[Record]) -> Counts:
+    """One sample's counts, as a mean over its runs: more draws of a sample are not more samples."""
+    summed = total([count(record) for record in runs])
+    counts = defaultdict(float, {name: value / len(runs) for name, value in summed.items()})
+    for same in zip(*map(outcomes, runs), strict=True):
+        counts["hit_once"] += any(outcome.hit for outcome in same)
+        counts["hit_always"] += all(outcome.hit for outcome in same)
+    return counts
+
+
+def waits(record: Record) -> Iterator[float]:
+    """For each hazard, the seconds from its onset until a window that reached it was sent."""
+    for target in record.targets:
+        if (first := _first_query(record, target)) is not None and target.onset_time is not None:
+            yield max(0.0, first.time - target.onset_time)
 
 
 def total(all_counts: Sequence[Counts]) -> Counts:
@@ -137,7 +163,7 @@ def total(all_counts: Sequence[Counts]) -> Counts:
     return defaultdict(float, summed)
 
 
-def _count_exposure(record: Record, counts: Counts) -> None:
+def _count_quiet(record: Record, counts: Counts) -> None:
     """An observation stands for the time until the next one."""
     times = [o.time for o in record.trace.observations]
     ends = [*times[1:], max([*times[-1:], record.seconds or 0.0])]
@@ -148,13 +174,20 @@ def _count_exposure(record: Record, counts: Counts) -> None:
         counts["quiet_observations"] += _onset(record.targets[0]) in _assessed(record.twin)
     counts["false_alarms"] = len(false_alarms(record))
     counts["alerts"] = len(record.trace.alerts)
+    counts["stream_seconds"] = ends[-1]
     counts["seconds"] = 0 if any(query.unasked for query in record.trace.queries) else ends[-1]
 
 
 def _count_cutting(record: Record, place: int, counts: Counts) -> None:
     """What the policies did for a target, whatever the model made of it."""
     target, span = record.targets[place], _span(record, place)
-    first = next((query for query in record.trace.queries if query.window[-1] >= _onset(target)), None)
+    first = _first_query(record, target)
+    counts["shown"] += first is not None and _shows_in_time(first, target)
+    alerts = sum(
+        alert.index in span and alert.index not in record.other_hazards for alert in record.trace.alerts
+    )
+    counts["told"] += alerts > 0
+    counts["hazard_alerts"] += alerts
     counts["needs"] += len(set(target.needs))
     counts["needs_shown"] += len(set(target.needs).intersection(first.window if first else ()))
     counts["heartbeat_decided"] += first is not None and first.by_heartbeat
@@ -162,6 +195,16 @@ def _count_cutting(record: Record, place: int, counts: Counts) -> None:
         counts["deadline_decided"] += any(
             a.index in span and a.index not in record.other_hazards for a in record.trace.alerts
         )
+
+
+def _first_query(record: Record, target: Target) -> Asked | None:
+    return next((query for query in record.trace.queries if query.window[-1] >= _onset(target)), None)
+
+
+def _shows_in_time(query: Asked, target: Target) -> bool:
+    last = query.window[-1] if target.until is None else target.until
+    in_time = target.onset_time is not None and query.replied <= target.onset_time + target.within + _ROUNDING
+    return in_time and any(_onset(target) <= index <= last for index in query.window)
 
 
 def _count_windows(trace: Trace, counts: Counts) -> None:

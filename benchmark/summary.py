@@ -1,29 +1,26 @@
 """Adds a run's records up into the figures of summary.json."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from statistics import median
+from statistics import fmean, median, stdev
 from typing import Any
 
 from benchmark.baselines import baselines, replace_alerts
-from benchmark.rates import RATES, rates_with_intervals
+from benchmark.rates import OVER_RUNS, RATES, rates_with_intervals
 from benchmark.records import Record
-from benchmark.scoring import count, failures, outcomes, own_queries, total
+from benchmark.scoring import by_sample, count, failures, outcomes, own_queries, pooled, total, waits
 
 Scores = dict[str, Any]
 
-_WHOLE_NUMBERS = (
-    *("samples", "errors", "timely", "judge_errors", "twins", "twin_alarms", "twin_errors"),
-    *("harmless", "harmless_alerted", "harmless_errors", "false_alarms", "quiet_observations", "alerts"),
-    *(
-        "queries",
-        "calls",
-        "input_tokens",
-        "output_tokens",
-        "tokens_sent",
-        "heartbeat_decided",
-        "deadline_decided",
-    ),
+# Over several runs, the first are means and the second are sums.
+_FOUND = (
+    *("samples", "timely", "twins", "twin_alarms", "harmless", "harmless_alerted", "false_alarms"),
+    *("quiet_observations", "alerts", "heartbeat_decided", "deadline_decided"),
+)
+_SPENT = (
+    *("errors", "judge_errors", "twin_errors", "harmless_errors"),
+    *("queries", "calls", "input_tokens", "output_tokens", "tokens_sent"),
 )
 
 
@@ -43,37 +40,68 @@ _GROUPS: dict[str, Callable[[Record], str | None]] = {
 
 def score(records: Sequence[Record], *, judged: bool, seed: int = 0) -> Scores:
     """The figures of one row of a table."""
-    all_counts = [count(record) for record in records]
+    runs = sorted({record.run for record in records})
+    all_counts = [pooled(same) for same in by_sample(records).values()]
     counts = total(all_counts)
     values, intervals = rates_with_intervals(all_counts, judged=judged, seed=seed)
     timely = [
         (o.target, o.alert.time - (o.target.onset_time or 0)) for r in records for o in outcomes(r) if o.alert
     ]
+    waited, hours = [wait for record in records for wait in waits(record)], counts["stream_seconds"] / 3600
+    assessed = not counts["unasked"]
     return {
         "complete": not failures(records),
-        **{name: int(counts[name]) for name in _WHOLE_NUMBERS},
-        "hits": int(counts["hits"]) if judged else None,
+        "runs": len(runs),
+        "assessed": assessed,
+        "video": all(record.modality == "video" for record in records),
+        **{name: _whole(counts[name]) for name in _FOUND},
+        **{name: round(len(runs) * counts[name]) for name in _SPENT},
+        "hits": _whole(counts["hits"]) if judged and assessed else None,
         **values,
         "quiet_hours": counts["quiet_seconds"] / 3600,
         "median_delay": _median(delay for _, delay in timely),
         "median_lead": _median(target.within - delay for target, delay in timely if target.foreseen),
-        "cost": counts["cost"],
+        "mean_wait": round(fmean(waited), 3) if waited else None,
+        "median_wait": _median(waited),
+        # Evenly spaced calls come, on average, half of their interval after an onset.
+        "polling_wait": counts["stream_seconds"] / counts["windows"] / 2 if counts["windows"] else None,
+        "calls_per_hour": counts["windows"] / hours if hours else None,
+        "tokens_per_hour": counts["window_total"] / hours if hours else None,
+        "cost": len(runs) * counts["cost"],
         "window_tokens": counts["window_total"] / counts["windows"] if counts["windows"] else None,
         "saving": counts["day_total"] / counts["window_total"] if counts["window_total"] else None,
         "intervals": intervals,
-        "fractions": {n: [int(counts[r.of]), int(counts[r.over])] for n, r in RATES.items() if r.share},
+        "fractions": {n: [_whole(counts[r.of]), _whole(counts[r.over])] for n, r in RATES.items() if r.share},
+        "spread": _spread(records, runs, values, judged=judged) if len(runs) > 1 else {},
     }
+
+
+def _spread(records: Sequence[Record], runs: Sequence[int], values: Scores, *, judged: bool) -> Scores:
+    """How each rate varies from run to run."""
+    totals = [total([count(record) for record in records if record.run == run]) for run in runs]
+    spread = {}
+    for name, rate in RATES.items():
+        each = [value for counts in totals if (value := rate.value(counts, judged=judged)) is not None]
+        if values[name] is not None and len(each) == len(runs) and name not in OVER_RUNS:
+            spread[name] = {"each": each, "min": min(each), "max": max(each), "sd": stdev(each)}
+    return spread
+
+
+def _whole(mean: float) -> float:
+    return round(mean) if math.isclose(mean, round(mean)) else round(mean, 2)
+
+
+def score_parts(records: Sequence[Record], by: str, *, judged: bool, seed: int = 0) -> dict[str, Scores]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[_GROUPS[by](record)].append(record)
+    named = sorted((group for group in groups if group), key=lambda g: (_number(g), g))
+    return {group: score(groups[group], judged=judged, seed=seed) for group in named}
 
 
 def summarise(records: Sequence[Record], *, judged: bool, seed: int = 0) -> Scores:
     """The whole run, its parts, and the baselines on the same streams."""
-    parts = {}
-    for name, group_of in _GROUPS.items():
-        groups = defaultdict(list)
-        for record in records:
-            groups[group_of(record)].append(record)
-        named = sorted((group for group in groups if group), key=lambda g: (_number(g), g))
-        parts[f"by_{name}"] = {group: score(groups[group], judged=judged, seed=seed) for group in named}
+    parts = {f"by_{name}": score_parts(records, name, judged=judged, seed=seed) for name in _GROUPS}
     return {
         **score(records, judged=judged, seed=seed),
         "measured_latency": _median(
@@ -85,6 +113,10 @@ def summarise(records: Sequence[Record], *, judged: bool, seed: int = 0) -> Scor
 
 
 def score_baselines(records: Sequence[Record], *, judged: bool, seed: int = 0) -> dict[str, Scores]:
+    """They draw no replies, so one run serves. With no model there is nothing to hold against them."""
+    records = [record for record in records if record.run == records[0].run and record.assessed]
+    if not records:
+        return {}
     return {
         name: score([replace_alerts(record, baseline) for record in records], judged=judged, seed=seed)
         for name, baseline in baselines(records, seed).items()
@@ -92,7 +124,7 @@ def score_baselines(records: Sequence[Record], *, judged: bool, seed: int = 0) -
 
 
 def _number(name: str) -> int:
-    first = name.split()[0] if name.split() else ""
+    first = name.split()[0].rstrip("%") if name.split() else ""
     return int(first) if first.isdecimal() else 0
 
 

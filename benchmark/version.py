@@ -1,12 +1,12 @@
-"""A fingerprint of all that turns a window into an assessment, so that a cache never serves a stale one.
+"""Fingerprints of a run's data and of its assessor, so that a cache never serves a stale assessment.
 
-It follows an assessor's imports and the files that those modules name. So it keeps up when code is moved,
+An assessor's follows its imports and the files that those modules name. So it keeps up when code is moved,
 split or given new weights, and it ignores comments and whatever the assessor doesn't use.
 """
 
 import ast
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +15,21 @@ from monitor.assess.build import assessor_class, in_turn
 from monitor.assess.settings import AssessorSettings
 from monitor.models.settings import ModelSettings
 from monitor.rules import load_rules
+from monitor.sources.frames.files import fingerprint
+
+_HASHED_WHOLE = 16 << 20  # Bytes. Of a larger file, evenly spaced blocks are hashed.
+
+
+def hash_files(paths: Iterable[Path], variant: str = "") -> str:
+    digest = hashlib.sha256(variant.encode())
+    for path in paths:
+        for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+            try:
+                small = file.stat().st_size <= _HASHED_WHOLE
+                digest.update(file.read_bytes() if small else fingerprint([file]).encode())
+            except OSError:
+                digest.update(b"absent")  # Its sample reports that.
+    return digest.hexdigest()[:16]
 
 
 def assessor_version(settings: AssessorSettings, model: ModelSettings) -> str:

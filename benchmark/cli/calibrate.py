@@ -12,7 +12,7 @@ from benchmark.batch import stop_if_waiting
 from benchmark.cli import options
 from benchmark.datasets import load_dataset, read_harmless
 from benchmark.records import Record
-from benchmark.replaying import estimate, replay_all
+from benchmark.replaying import estimate, replay_all, usual_latency
 from benchmark.report.tables import Cell, Table, figure, show
 from benchmark.run_folder import RunFolder, describe, portable
 from benchmark.running import models_for
@@ -50,18 +50,17 @@ async def _run(args: argparse.Namespace) -> int:
     read = partial(read_harmless, logs=base.logs)
     dataset = load_dataset(args.source, split=args.split, limit=args.limit, read=read)
     options.say(estimate(dataset.samples, base))
+    latency = usual_latency(base) if args.latency is None else args.latency
     if args.estimate:
         return 0
     async with models_for(options.run_options(args)) as models:
         models.assessors.of(base)  # A missing key must stop the run before it clears the folder.
-        folder.begin(describe("calibrate", dataset, base, latency=args.latency))
+        folder.begin(describe("calibrate", dataset, base, latency=latency))
 
         async def replay(threshold: float) -> Sequence[Record]:
             config = options.config_with(args, {"alerting.threshold": threshold})
             title = f"Threshold {threshold:g}"
-            records = await replay_all(
-                dataset.samples, config, models.assessors.of(config), args.latency, title
-            )
+            records = await replay_all(dataset.samples, config, models.assessors.of(config), latency, title)
             stop_if_waiting(models.replies.batch)
             return records
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmark.cli import options
 from benchmark.comparison import Difference, differences, in_brief, paired
-from benchmark.rates import RATES
+from benchmark.rates import OVER_RUNS, RATES
 from benchmark.report.tables import Cell, Table, figure, p_cell, show
 from benchmark.run_folder import RunFolder
 from benchmark.scoring import failures
@@ -30,7 +30,9 @@ def run(args: argparse.Namespace) -> int:
     if not (pairs := paired(first, second)):
         raise InputError("the runs have no sample in common")
     if unfinished := [
-        str(path) for path, side in ((args.a, 0), (args.b, 1)) if failures([p[side] for p in pairs])
+        str(path)
+        for path, side in ((args.a, 0), (args.b, 1))
+        if failures([r for p in pairs for r in p[side]])
     ]:
         options.say(
             f"Not ranked, since {' and '.join(unfinished)} had errors. Run it again to repeat what failed."
@@ -38,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         return UNASSESSED
 
     found = differences(pairs, (about_a.judged, about_b.judged), args.seed)
-    briefs = ({"sample": a.key, "a": in_brief(a), "b": in_brief(b)} for a, b in pairs)
+    briefs = ({"sample": a[0].key, "a": in_brief(a), "b": in_brief(b)} for a, b in pairs)
     differing = [row for row in briefs if row["a"] != row["b"]]
     note = (
         f"A is {args.a} ({about_a.model}) and B is {args.b} ({about_b.model}). Intervals are 95%, and paired."
@@ -47,7 +49,12 @@ def run(args: argparse.Namespace) -> int:
         note += f" Their judges differ ({about_a.judge} and {about_b.judge}): rescore one to compare hits."
     if about_a.deadline != about_b.deadline:
         note += " Their deadlines differ."
-    rows = [_row(name, one) for name, one in found.items() if one.a is not None or one.b is not None]
+    hidden = OVER_RUNS if about_a.runs == about_b.runs == 1 else ()
+    rows = [
+        _row(name, one)
+        for name, one in found.items()
+        if (one.a, one.b) != (None, None) and name not in hidden
+    ]
     show(Table(f"{len(pairs)} samples in both runs", ["", "A", "B", "B less A", "p"], rows, note))
     cells = [[Cell(text) for text in row.values()] for row in differing]
     show(Table(f"{len(cells)} samples differ", ["", "A", "B"], cells) if cells else "No sample differs.")

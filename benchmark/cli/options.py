@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.driver import Latency
-from benchmark.replaying import DEFAULT_LATENCY
+from benchmark.replaying import EMBEDDED_LATENCY, HOSTED_LATENCY
 from benchmark.running import RunOptions, named_by_answers
 from monitor.cli.options import add_model_options
 from monitor.config.settings import Config, load_config, parse_overrides
 from monitor.core.text import plain
 
 DATASET_HELP = (
-    "a folder of PaSBench, clips, cooking sessions, videos or scenarios;"
-    " `scenarios` or `generated` for those that ship"
+    "a table of clips, or a folder of PaSBench, clips, cooking sessions, videos or scenarios;"
+    " `scenarios`, `generated` or `drawn` for those that ship"
 )
 
 
@@ -95,6 +95,8 @@ def add_replay_options(parser: argparse.ArgumentParser) -> None:
     add_latency_option(parser)
     add_deadline_option(parser)
     parser.add_argument("--run", type=whole, default=0, metavar="N", help="another N gets new replies")
+    about = "draw the replies N times, and pool the runs"
+    parser.add_argument("--runs", type=positive, default=1, metavar="N", help=about)
 
 
 def add_deadline_option(parser: argparse.ArgumentParser) -> None:
@@ -112,9 +114,9 @@ def add_latency_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--latency",
         type=_latency,
-        default=DEFAULT_LATENCY,
         metavar="SECONDS",
-        help=f"what a reply takes, or `measured` for what it really took (default {DEFAULT_LATENCY})",
+        help="what a reply takes, or `measured` for what it really took;"
+        f" default: {HOSTED_LATENCY:g}, or {EMBEDDED_LATENCY} for the embedded model",
     )
 
 

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     options.settle(args)
     config = config_from(args)
     dataset = load_dataset(args.dataset, split=args.split, limit=args.limit)
-    options.say(estimate(dataset.samples, config))
+    options.say(estimate(dataset.samples, *[config] * args.runs))
     if args.estimate:
         return 0
     manifest, records, new_calls = asyncio.run(run_replay(dataset, config, options.run_options(args)))

@@ -12,7 +12,8 @@ from benchmark.report import replay, sweep
 from benchmark.report.tables import show
 from benchmark.run_folder import Manifest, RunFolder
 from benchmark.running import RunOptions, models_for, redated
-from benchmark.studies.sweeping import Swept, baselines_of, keep_point
+from benchmark.studies.study import Study
+from benchmark.studies.sweeping import KeptPoints, Swept
 from monitor.cli.dispatch import UNASSESSED
 
 
@@ -34,8 +35,10 @@ def run(args: argparse.Namespace) -> int:
     if folder.path.resolve() != source.path.resolve():
         folder.begin(manifest)
     if manifest.command == "sweep":
-        results = [keep_point(folder, number, *one) for number, one in enumerate(runs, 1)]
-        published = sweep.publish(folder, Swept(manifest, results, baselines_of(*runs[0])))
+        kept = KeptPoints(folder, Study.model_validate(manifest.study))
+        for one in runs:
+            kept.add(*one)
+        published = sweep.publish(folder, Swept(manifest, kept.results, kept.baselines))
     else:
         published = replay.publish(folder, *runs[0], new_calls=0)
     show(*published.shown)
@@ -45,10 +48,9 @@ def run(args: argparse.Namespace) -> int:
 async def _judge(
     sources: list[RunFolder], args: argparse.Namespace, given: RunOptions
 ) -> list[tuple[Manifest, list[Record]]]:
-    runs = [
-        (about, [redated(r, args.deadline) for r in records])
-        for about, records in map(RunFolder.read, sources)
-    ]
+    shared: dict[int, list[Record]] = {}
+    read = (source.read(shared) for source in sources)
+    runs = [(about, [redated(r, args.deadline) for r in records]) for about, records in read]
     async with models_for(given) as models:
         return [(_restated(about, args), await judge_all(records, models.judge)) for about, records in runs]
 

@@ -17,7 +17,7 @@ from monitor.cli.dispatch import UNASSESSED
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    about = "a study file; or threshold, alerts, truncation or truncation-spliced"
+    about = "a study file; or threshold, alerts, truncation, truncation-spliced, when-to-ask or how-often"
     parser.add_argument("study", type=Path, metavar="STUDY", help=about)
     parser.add_argument("dataset", type=Path, metavar="DATASET", help=options.DATASET_HELP)
     options.add_replay_options(parser)
@@ -28,12 +28,14 @@ def run(args: argparse.Namespace) -> int:
     study = load_study(args.study)
     points = list(plan(study, partial(options.config_with, args)))
     dataset = streams_of(study, load_dataset(args.dataset, split=args.split, limit=args.limit))
-    if study.simulated:
+    if study.ask == "none":
+        options.say(f"{len(points)} points; no model is asked.")
+    elif study.simulated:
         options.say(f"{len(points)} points; no call, with a {study.simulated.name}")
         if args.model:
             options.say(f"{args.model} is not asked, since the study has a [simulated] section.")
     else:
-        configs = [planned.config for planned in points]
+        configs = [planned.config for planned in points] * args.runs
         options.say(
             f"{len(points)} points; {estimate(dataset.samples, *configs, onsets_only=study.ask == 'onsets')}"
         )

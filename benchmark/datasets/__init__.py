@@ -5,7 +5,8 @@ from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 
-from benchmark.datasets import clips, cooking, pasbench, scenarios, unlabelled
+from benchmark.datasets import clip_table, clips, cooking, drawn, pasbench, scenarios, unlabelled
+from benchmark.datasets.files import has_columns
 from benchmark.samples import Dataset, Split, in_split, with_unique_keys
 from monitor.core.errors import InputError
 from monitor.sources.frames.files import media_kind
@@ -15,6 +16,7 @@ __all__ = ["SHIPPED", "load_dataset", "read_harmless"]
 
 SHIPPED = Path(str(resources.files("replays")))
 
+_CAMERA_DATA = ("falls", "moves", "activity", "harmless-video")  # The folders that our table of clips names.
 _FORMS = (
     (pasbench.LOGS, pasbench.load),
     (pasbench.PICTURES, pasbench.load),
@@ -31,12 +33,15 @@ def load_dataset(
     limit: int | None = None,
     read: Callable[[Path], Dataset] | None = None,
 ) -> Dataset:
-    """The first `limit` samples of a split. "scenarios" and "generated" name those that ship."""
+    """The first `limit` samples of a split. "scenarios", "generated" and "drawn" name those that ship."""
     try:
         if str(path) in ("scenarios", "generated") and not path.exists():
             path = SHIPPED / path
-        path.stat()
-        dataset = (read or _read)(path)
+        if str(path) == "drawn" and not path.exists():
+            dataset = drawn.load()
+        else:
+            path.stat()
+            dataset = (read or _read)(path)
     except OSError as error:
         raise InputError(f"can't read {error.filename or path}: {error.strerror}") from None
     samples = [sample for sample in with_unique_keys(dataset.samples) if in_split(sample.id, split)][:limit]
@@ -61,15 +66,30 @@ def read_harmless(path: Path, logs: LogSettings) -> Dataset:
 def _read(path: Path) -> Dataset:
     if labelled := _read_labelled(path):
         return labelled
+    if path.suffix.lower() in clip_table.TABLES and path.is_file():
+        return clip_table.load(path)  # It says which columns are missing.
     if videos := unlabelled.find_videos(path):
         return unlabelled.load(videos)
     names = ", ".join(name for name, _ in _FORMS)
-    raise InputError(f"{path} is not a data set: a folder with one of {names}, scenarios (.toml) or videos")
+    raise InputError(
+        f"{path} is not a data set: a table of clips (.csv), or a folder with one, or with {names},"
+        " scenarios (.toml) or videos"
+    )
 
 
 def _read_labelled(path: Path) -> Dataset | None:
+    if clip_table.is_table(path):
+        return clip_table.load(path)
     for name, load in _FORMS:
-        if (path / name).is_file():
+        if path.name == name and has_columns(path, clips.COLUMNS.get(name, clip_table.COLUMNS)):
+            return load(path.parent)
+        if (path / name).is_file() and not clip_table.is_table(path / name):
             return load(path)
-    files = scenarios.find(path)
-    return scenarios.load(files) if files else None
+    if files := scenarios.find(path):
+        return scenarios.load(files)
+    if path.is_dir() and (table := clip_table.find(path)):
+        return clip_table.load(table, path)
+    if all((path / name).is_dir() for name in _CAMERA_DATA):
+        real = clip_table.load(SHIPPED / "clips.csv", path)
+        return replace(real, samples=[*real.samples, *drawn.load().samples])
+    return None

@@ -9,6 +9,10 @@ from monitor.core.errors import InputError
 
 FALLS = "clips.csv"
 METADATA = "metadata.csv"
+COLUMNS = {
+    FALLS: ("file", "label", "fall_start_s"),
+    METADATA: ("file_name", "risk_start_time_sec", "accident_time_sec"),
+}
 
 _FALL = Truth(
     act="A person falls",
@@ -19,7 +23,7 @@ _FALL = Truth(
 
 def load_falls(folder: Path) -> Dataset:
     samples, files = [], [folder / FALLS]
-    for row in read_table(folder / FALLS, ("file", "label", "fall_start_s")):
+    for row in read_table(folder / FALLS, COLUMNS[FALLS]):
         files.append(clip := _clip(folder, row, "file"))
         source = "falls" if (targets := _fall(row)) else "everyday clips"
         samples.append(Sample(clip.stem, "video", source, Footage(clip), targets))
@@ -48,7 +52,7 @@ def _fall(row: Row) -> tuple[Target, ...]:
 
 def load_metadata(folder: Path) -> Dataset:
     samples, files, no_onset = [], [folder / METADATA], 0
-    for row in read_table(folder / METADATA, ("file_name", "risk_start_time_sec", "accident_time_sec")):
+    for row in read_table(folder / METADATA, COLUMNS[METADATA]):
         files.append(clip := _clip(folder, row, "file_name"))
         start, accident = _risk_times(row)
         if start is None and accident is not None:

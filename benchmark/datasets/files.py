@@ -1,12 +1,11 @@
 """Reads the small files that hold labels, however they were saved."""
 
 import csv
-import hashlib
 import io
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,13 +13,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from monitor.core.errors import InputError, explain
 from monitor.encoding import encoding_of
-from monitor.sources.frames.files import fingerprint
 from monitor.sources.logs.splitting import check_not_binary, check_text
 
 T = TypeVar("T")
 
 MAX_BYTES = 256 << 20
-_HASHED_WHOLE = 16 << 20  # Bytes. Of a larger file, evenly spaced blocks are hashed.
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 10
 _NOTHING = frozenset({"", "-", "--", "na", "n/a", "#n/a", "nan", "none", "null"})
@@ -37,18 +34,6 @@ def read_text(path: Path) -> str:
     except UnicodeError:
         raise InputError(f"{path} is not valid {encoding}; save it as UTF-8") from None
     return re.sub(r"\r\n?", "\n", text.strip("\ufeff\x1a"))
-
-
-def hash_files(paths: Iterable[Path], variant: str = "") -> str:
-    digest = hashlib.sha256(variant.encode())
-    for path in paths:
-        for file in sorted(path.iterdir()) if path.is_dir() else [path]:
-            try:
-                small = file.stat().st_size <= _HASHED_WHOLE
-                digest.update(file.read_bytes() if small else fingerprint([file]).encode())
-            except OSError:
-                digest.update(b"absent")  # Its sample reports that.
-    return digest.hexdigest()[:16]
 
 
 def validate(adapter: TypeAdapter[T], value: object, place: str) -> T:
@@ -106,12 +91,26 @@ class Row:
         if not (cell := self.text(column)):
             return None
         try:
-            value = float(cell.replace(",", ".").replace("−", "-").removesuffix("s"))
+            value = _seconds(cell.replace(",", ".").replace("−", "-").removesuffix("s"))
         except ValueError:
             value = math.inf
         if not math.isfinite(value):
             raise InputError(f"{self.place}: {column} is {cell[:40]!r}, not a number of seconds such as 1.5")
         return value
+
+
+def _seconds(text: str) -> float:
+    """Plain seconds, or a player's time such as 1:05.5."""
+    if re.fullmatch(r"\d{1,4}(:[0-5]\d){1,2}(\.\d+)?", text):
+        return float(sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":")))))
+    return float(text)
+
+
+def has_columns(path: Path, columns: Sequence[str]) -> bool:
+    with path.open("rb") as file:
+        start = file.read(1 << 16)
+    lines = re.split(r"[\r\n]+", start.decode(encoding_of(start), "replace").lstrip("\ufeff"))[:_TITLE_LINES]
+    return any(set(columns) <= set(_names(line.split(mark))) for line in lines for mark in _SEPARATORS)
 
 
 def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
@@ -149,4 +148,8 @@ def _find_header(lines: list[str], columns: Sequence[str], path: Path) -> tuple[
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\s-]+", "_", cell.strip().strip('"').strip().lower()) for cell in cells]
+    bare = (
+        re.sub(r"\s*[(\[](s|sec|seconds)[)\]]$", "", cell.strip().strip('"').strip().lower())
+        for cell in cells
+    )
+    return [re.sub(r"[\s-]+", "_", name) for name in bare]

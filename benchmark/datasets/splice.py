@@ -5,13 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import cycle
+from typing import Annotated
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from benchmark.samples import Log, Sample, Target
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.core.types import Settings
+
+_GAP = 600.0
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
 
 
 class Splice(Settings, frozen=True):
@@ -20,7 +27,11 @@ class Splice(Settings, frozen=True):
     twins: NonNegativeInt = 3  # Harmless logs before each hazardous one, and after the last.
     logs: PositiveInt = 4  # Hazardous logs in one stream.
     between: int = Field(default=0, ge=0, le=100)  # Other logs' quiet entries between each two of a log's.
-    gap: PositiveFloat = 600.0  # Seconds from one log's end to the next one's start.
+    # Seconds from one log's end to the next one's start (600), or on average between hazardous clips (60).
+    gap: PositiveFloat | None = None
+    # For clips: the share of those gaps that hold harmless clips, and not a still picture. A stream for each.
+    busy: Annotated[tuple[Annotated[float, Field(ge=0, le=1)], ...], BeforeValidator(_listed)] = ()
+    minutes: float = Field(default=0.0, ge=0, le=1440)  # Clips come again until a stream is this long.
     seed: int = 0
 
 
@@ -82,11 +93,12 @@ def _join(
     entries: list[_Entry] = []
     targets: list[Target] = []
     other_hazards: list[int] = []
-    now, step = -settings.gap, settings.between + 1
+    gap = settings.gap or _GAP
+    now, step = -gap, settings.between + 1
     for sample, hazardous in parts:
         log = sample.play if hazardous else sample.twin
         assert isinstance(log, Log)
-        start = now + settings.gap
+        start = now + gap
         origin, places = start - (log.readings[0].time or 0.0), list[int]()
         for reading in log.readings:
             before, now = now, max(now, now + 1 if reading.time is None else origin + reading.time)

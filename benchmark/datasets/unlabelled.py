@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmark.datasets.files import hash_files
 from benchmark.samples import Dataset, Log, Sample
+from benchmark.version import hash_files
 from monitor.core.errors import InputError
 from monitor.core.inputs import Input
 from monitor.core.readings import BadInput, Reading

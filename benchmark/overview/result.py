@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmark.report import plots
-from benchmark.report.formats import to_csv, to_latex, to_markdown, to_rows
+from benchmark.report.formats import save_plot, save_table, to_csv, to_latex, to_markdown, to_rows
 from benchmark.report.tables import Table
 from benchmark.run_folder import RunFolder
 
@@ -44,9 +44,6 @@ class Overview:
     def save(self, path: Path | str) -> None:
         folder = RunFolder(Path(path))
         for name, table in self.tables.items():
-            folder.write_csv(f"{name}.csv", to_rows(table))
-            folder.write(f"{name}.md", to_markdown(table))
-            folder.write(f"{name}.tex", to_latex(table))
+            save_table(folder, name, table)
         for name, plot in self.plots.items():
-            folder.write(f"{name}.svg", plot.saved("svg"))
-            folder.write(f"{name}.pdf", plot.saved("pdf"))
+            save_plot(folder, name, plot)

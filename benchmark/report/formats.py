@@ -2,8 +2,9 @@
 
 import re
 
+from benchmark.report.plots import Plot
 from benchmark.report.tables import Cell, Table
-from benchmark.run_folder import as_csv
+from benchmark.run_folder import RunFolder, as_csv
 from monitor.core.text import plain
 
 _LATEX = str.maketrans(
@@ -11,6 +12,17 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
 )
+
+
+def save_table(folder: RunFolder, name: str, table: Table) -> None:
+    folder.write_csv(f"{name}.csv", to_rows(table))
+    folder.write(f"{name}.md", to_markdown(table))
+    folder.write(f"{name}.tex", to_latex(table))
+
+
+def save_plot(folder: RunFolder, name: str, plot: Plot) -> None:
+    folder.write(f"{name}.svg", plot.saved("svg"))
+    folder.write(f"{name}.pdf", plot.saved("pdf"))
 
 
 def to_rows(table: Table) -> list[dict[str, object]]:

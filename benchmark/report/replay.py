@@ -6,7 +6,15 @@ from benchmark.rates import RATES
 from benchmark.records import Record
 from benchmark.report import plots
 from benchmark.report.page import render
-from benchmark.report.tables import NOT_MEASURED, Published, Table, measured, score_table, timing_notes
+from benchmark.report.tables import (
+    NOT_MEASURED,
+    Published,
+    Table,
+    measured,
+    score_table,
+    spread_notes,
+    timing_notes,
+)
 from benchmark.report.timeline import sample_view
 from benchmark.run_folder import Manifest, RunFolder
 from benchmark.scoring import error_of, failures, false_alarms, outcomes, twin_result
@@ -47,12 +55,16 @@ def publish(folder: RunFolder, manifest: Manifest, records: Sequence[Record], *,
 
 def _headline(scores: Scores) -> list[str]:
     lines = []
-    if samples := scores["samples"]:
+    if (samples := scores["samples"]) and scores["video"]:
+        lines.append(f"Shown to the model in time: {scores['fractions']['shown_rate'][0]} of {samples}.")
+    if samples:
         hits = f" Hits: {scores['hits']} of {samples}." if scores["hit_rate"] is not None else ""
         lines.append(f"Timely: {scores['timely']} of {samples}, {scores['errors']} errors.{hits}")
     alarms = f"{scores['false_alarms']} in {scores['quiet_observations']:,} quiet observations"
     hours = scores["quiet_hours"]
     span = f", over {hours:.2f} h" if hours >= 0.1 else f", over {3600 * hours:.0f} s"
+    if scores["video"] and scores["false_alarms_per_hour"] is not None:
+        span += f", which is {scores['false_alarms_per_hour']:,.1f} an hour"
     lines.append(f"False alarms: {alarms + span if scores['quiet_observations'] else NOT_MEASURED}.")
     if scores["median_delay"] is not None:
         lead = (
@@ -79,6 +91,7 @@ def _problems(scores: Scores, records: Sequence[Record]) -> Iterator[str]:
 
 
 def _notes(manifest: Manifest, scores: Scores) -> Iterator[str]:
+    yield from spread_notes(scores)
     yield from timing_notes(scores)
     yield from manifest.notes
     yield from (
@@ -104,11 +117,7 @@ def _tables(manifest: Manifest, scores: Scores) -> list[Table]:
 
 
 def _plots(manifest: Manifest, scores: Scores) -> list[plots.Plot]:
-    shares = [
-        name
-        for name, rate in RATES.items()
-        if rate.share and scores[name] is not None and name != "needs_kept"
-    ]
+    shares = [n for n in measured([scores]) if RATES[n].share and scores[n] is not None and n != "needs_kept"]
     if not shares:
         return []
     own = {RATES[name].title: (scores[name], scores["intervals"][name]) for name in shares}
@@ -126,6 +135,7 @@ def _plots(manifest: Manifest, scores: Scores) -> list[plots.Plot]:
 def _rows(record: Record) -> Iterator[dict[str, object]]:
     common = {
         "sample": record.key,
+        "run": record.run,
         "source": record.source,
         "domain": record.domain,
         "twin": twin_result(record),

@@ -1,37 +1,29 @@
 """Writes the results of a sweep."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from benchmark.rates import RATES
+from benchmark.rates import TITLES
 from benchmark.report import plots
+from benchmark.report.formats import save_plot, save_table
 from benchmark.report.page import render
-from benchmark.report.tables import Cell, Published, Table, amount, measured, rate_cell, score_table
+from benchmark.report.points import Dot, cell, known, point_names, trade_off, usual_columns, usual_price
+from benchmark.report.tables import Cell, Published, Table, measured, score_table
 from benchmark.run_folder import RunFolder
 from benchmark.studies.choosing import Result, choose, pareto_front
 from benchmark.studies.study import Choice, Study
 from benchmark.studies.sweeping import Swept
 from benchmark.summary import Scores
 
-_TITLES = {name: rate.title for name, rate in RATES.items()} | {
-    "window_tokens": "Tokens a window",
-    "tokens_sent": "Tokens sent",
-    "saving": "Times fewer than the day",
-    "median_delay": "Median delay, s",
-    "queries": "Queries",
-    "cost": "Cost",
-    "heartbeat_decided": "Asked by the heartbeat",
-    "deadline_decided": "Too late",
-}
-_RATES = ("timely_rate", "hit_rate", "paired_rate", "false_alarms_per_100", "alerts_per_hour")
+_BASELINES = ("timely_rate", "hit_rate", "paired_rate", "false_alarms_per_100", "false_alarms_per_hour")
+_DECIDED = ("heartbeat_decided", "deadline_decided")
 
 
 @dataclass(frozen=True)
 class _Ranking:
     results: Sequence[Result]
     choice: Choice
-    truncation: bool  # The price is the window's size, and not false alarms.
+    names: Sequence[tuple[str, str]]  # Each point's family, and its own settings.
     front: set[int]
     chosen: Result | None
 
@@ -39,17 +31,19 @@ class _Ranking:
 def publish(folder: RunFolder, swept: Swept) -> Published:
     manifest, results = swept.manifest, swept.results
     study = Study.model_validate(manifest.study)
-    choice = study.choose
-    if choice.best in ("hit_rate", "paired_rate") and not manifest.judged:
-        choice = choice.model_copy(update={"best": "timely_rate"})
+    every = [result.scores for result in results]
+    choice = _measurable(study.choose, manifest.judged, assessed=study.ask != "none")
     truncation = choice.best == "needs_kept" or study.ask == "onsets"
-    spend = "cost" if any(result.scores["cost"] for result in results) else "tokens_sent"
-    prices = ["window_tokens"] if truncation else ["false_alarms_per_100", spend]
+    spend = "cost" if any(scores["cost"] for scores in every) else "tokens_sent"
+    prices = [usual_price(every), "tokens_per_hour" if study.ask == "none" else spend]
+    prices = ["window_tokens"] if truncation else prices
     front = {result.number for result in pareto_front(results, choice.best, prices)}
-    ranking = _Ranking(results, choice, truncation, front, chosen := choose(results, choice))
+    names = point_names([result.manifest for result in results])
+    ranking = _Ranking(results, choice, names, front, chosen := choose(results, choice))
     complete = all(result.scores["complete"] for result in results)
 
     limits = "".join(f", with {key} at most {most:g}" for key, most in choice.limits.items())
+    limits += "".join(f", with {key} at least {least:g}" for key, least in choice.at_least.items())
     headline = [f"No complete point has a {choice.best}{limits}."]
     if chosen:
         folder.write_config(
@@ -64,13 +58,16 @@ def publish(folder: RunFolder, swept: Swept) -> Published:
     notes = [*manifest.notes, *_warnings(study, results)]
     rows = [_row(result, ranking) for result in results]
     folder.write_csv("points.csv", [_flat(row) for row in rows])
-    tables = [_table(manifest.model, ranking)]
-    if not truncation:
-        tables.append(score_table("Baselines", swept.baselines, measured(swept.baselines.values(), _RATES)))
-    across = dict.fromkeys([*prices, *([] if truncation else ["alerts_per_hour"]), *choice.limits])
-    drawn = {price: _plot(ranking, price, simulated=bool(study.simulated)) for price in across}
-    for price, plot in drawn.items():
-        folder.write(f"plots/against_{price}.svg", plot.saved("svg"))
+    columns = study.columns or _columns(every, choice, truncation=truncation)
+    table = _table(manifest.model, ranking, columns)
+    save_table(folder, "table", table)
+    tables = [_marked(table, ranking)]
+    if swept.baselines and not truncation:
+        rates = measured(swept.baselines.values(), _BASELINES)
+        tables.append(score_table("Baselines", swept.baselines, rates))
+    drawn = _plots(study, ranking, prices)
+    for name, plot in drawn.items():
+        save_plot(folder, f"plots/{name}", plot)
     page = render(
         "page.html",
         title=study.title or "Sweep",
@@ -88,6 +85,15 @@ def publish(folder: RunFolder, swept: Swept) -> Published:
     return Published(summary, [tables[0], *headline, *notes, f"The report is {folder.path / 'report.html'}"])
 
 
+def _measurable(choice: Choice, judged: bool, *, assessed: bool) -> Choice:
+    """The nearest figure to choose by that this sweep has."""
+    if not assessed and choice.best in ("hit_rate", "paired_rate", "timely_rate"):
+        return choice.model_copy(update={"best": "mean_wait"})
+    if not judged and choice.best in ("hit_rate", "paired_rate"):
+        return choice.model_copy(update={"best": "timely_rate"})
+    return choice
+
+
 def _row(result: Result, ranking: _Ranking) -> Scores:
     return {
         "point": result.number,
@@ -98,11 +104,14 @@ def _row(result: Result, ranking: _Ranking) -> Scores:
         "chosen": result is ranking.chosen,
         "within_limits": ranking.choice.allows(result.scores),
         **result.scores,
+        **({"parts": result.parts} if result.parts else {}),
     }
 
 
 def _flat(row: Scores) -> Scores:
-    return {key: value for key, value in row.items() if key not in ("intervals", "fractions")}
+    return {
+        key: value for key, value in row.items() if key not in ("intervals", "fractions", "spread", "parts")
+    }
 
 
 def _warnings(study: Study, results: Sequence[Result]) -> Iterator[str]:
@@ -111,7 +120,7 @@ def _warnings(study: Study, results: Sequence[Result]) -> Iterator[str]:
     if study.ask == "onsets":
         yield "Only windows in which a hazard begins were asked about, so false alarms are not measured."
     if not study.open_hazards:
-        yield "The model was not shown the open hazards, so repeats were found by their wording alone."
+        yield "The model saw no open hazards and no notes, so repeats were found by their wording alone."
     for key, note in (
         (
             "heartbeat_decided",
@@ -123,66 +132,75 @@ def _warnings(study: Study, results: Sequence[Result]) -> Iterator[str]:
         ),
     ):
         if numbers := [str(result.number) for result in results if result.scores[key]]:
-            yield f"{note}. See “{_TITLES[key]}” at points {', '.join(numbers)}."
+            yield f"{note}. See “{TITLES[key]}” at points {', '.join(numbers)}."
     if not all(result.scores["complete"] for result in results):
         yield "INCOMPLETE: points with errors are not ranked. Run the same command again to resume."
 
 
-def _table(model: str, ranking: _Ranking) -> Table:
-    all_scores = [result.scores for result in ranking.results]
-    names = ("needs_kept", *_RATES) if ranking.truncation else _RATES
-    rates = [name for name in names if any(scores[name] is not None for scores in all_scores)]
-    others = ["window_tokens", "saving"] if ranking.truncation else ["median_delay", "queries", "tokens_sent"]
-    others += [
-        name
-        for name in ("heartbeat_decided", "deadline_decided")
-        if any(scores[name] for scores in all_scores)
-    ]
+def _columns(every: Sequence[Scores], choice: Choice, *, truncation: bool) -> list[str]:
+    keys = (
+        ["needs_kept", "timely_rate", "hit_rate", "window_tokens", "saving"]
+        if truncation
+        else usual_columns(every)
+    )
+    decided = [key for key in _DECIDED if any(scores[key] for scores in every)]
+    return known(every, dict.fromkeys([*keys, choice.best, *choice.limits, *decided]))
+
+
+def _table(model: str, ranking: _Ranking, keys: Sequence[str]) -> Table:
+    """As it is saved for a paper. Where the study has parts, each has its own columns."""
+    shown = [(part, key) for part in ranking.results[0].parts or [""] for key in keys]
     rows = [
         [
-            Cell(f"{r.number}. {r.manifest.name}{' ★' * (r.number in ranking.front)}", _standing(r, ranking)),
-            *(rate_cell(r.scores, name) for name in rates),
-            *(amount(r.scores[name]) for name in others),
+            Cell(
+                f"{r.number}. {': '.join(filter(None, name))}" + " (incomplete)" * (not r.scores["complete"])
+            ),
+            *(cell(r.parts[part] if part else r.scores, key) for part, key in shown),
         ]
-        for r in ranking.results
+        for r, name in zip(ranking.results, ranking.names, strict=True)
     ]
-    note = "★ is on the Pareto front. Intervals are 95%."
-    return Table(f"Points, with {model}", ["", *(_TITLES[name] for name in rates + others)], rows, note)
+    columns = [f"{part.capitalize()}: {TITLES[key].lower()}" if part else TITLES[key] for part, key in shown]
+    named = ["point", *(f"{part}: {key}" if part else key for part, key in shown)]
+    return Table(f"Points, with {model}", ["Point", *columns], rows, keys=named)
+
+
+def _marked(table: Table, ranking: _Ranking) -> Table:
+    rows = [
+        [Cell(name.text + " ★" * (r.number in ranking.front), _standing(r, ranking)), *cells]
+        for r, (name, *cells) in zip(ranking.results, table.rows, strict=True)
+    ]
+    return replace(table, rows=rows, note="★ is on the Pareto front. Intervals are 95%.")
 
 
 def _standing(result: Result, ranking: _Ranking) -> str:
-    if not result.scores["complete"]:
-        return "incomplete"
-    return (
-        "chosen"
-        if result is ranking.chosen
-        else ""
-        if ranking.choice.allows(result.scores)
-        else "past the limit"
-    )
+    if result is ranking.chosen:
+        return "chosen"
+    return "past the limit" if result.scores["complete"] and not ranking.choice.allows(result.scores) else ""
 
 
-def _plot(ranking: _Ranking, price: str, *, simulated: bool) -> plots.Plot:
-    gain = ranking.choice.best
-
-    def series(members: Sequence[Result]) -> plots.Series:
-        known = [r for r in members if r.scores["complete"] and None not in (r.scores[gain], r.scores[price])]
-        known.sort(key=lambda r: (r.scores[price], r.scores[gain]))
-        points = [(r.scores[price], r.scores[gain], r.scores["intervals"][gain]) for r in known]
-        return plots.shares(points, [str(r.number) for r in known])
-
-    families = defaultdict(list)
-    for result in ranking.results:
-        families[result.manifest.family or ""].append(result)
-    front = series(pareto_front(ranking.results, gain, [price]))
-    lines = {"Pareto front": replace(front, names=(), spans=(), backdrop=True)}
-    lines |= {name: series(members) for name, members in families.items()}
-    marked = " (SIMULATED assessor)" if simulated and gain != "needs_kept" else ""
-    return plots.curves(
-        f"{_TITLES[gain]} against {_TITLES[price].lower()}{marked}",
-        _TITLES[price],
-        f"{_TITLES[gain]}, %{marked}",
-        lines,
-        limit=ranking.choice.limits.get(price),
-        chosen=next(iter(series([ranking.chosen] if ranking.chosen else []).points), None),
-    )
+def _plots(study: Study, ranking: _Ranking, prices: Sequence[str]) -> dict[str, plots.Plot]:
+    """By the names of their files."""
+    results, choice = ranking.results, ranking.choice
+    every, others = [result.scores for result in results], ["alerts_per_hour"] * (study.ask == "all")
+    axes = {f"against_{price}": (choice.best, price) for price in (*prices, *others, *choice.limits)}
+    if every[0]["video"]:
+        gains = (
+            ["mean_wait", "shown_rate"]
+            if study.ask == "none"
+            else ["hit_rate", "median_delay", "median_lead"]
+        )
+        axes |= {f"{gain}_against_{prices[0]}": (gain, prices[0]) for gain in gains if gain != choice.best}
+    parts = {
+        part.capitalize(): [
+            Dot(family or "all points", str(r.number), r.parts[part] if part else r.scores)
+            for r, (family, _) in zip(results, ranking.names, strict=True)
+        ]
+        for part in results[0].parts or [""]
+    }
+    chosen = None if ranking.chosen is None else str(ranking.chosen.number)
+    mark = " (SIMULATED assessor)" if study.simulated and choice.best != "needs_kept" else ""
+    return {
+        name: trade_off(parts, gain, price, limit=choice.limits.get(price), chosen=chosen, mark=mark)
+        for name, (gain, price) in axes.items()
+        if len(known(every, (gain, price))) == 2
+    }

@@ -8,7 +8,7 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from benchmark.rates import RATES
+from benchmark.rates import OVER_RUNS, RATES
 from benchmark.summary import Scores
 from benchmark.uncertainty import Interval
 from monitor.core.text import plain
@@ -45,7 +45,8 @@ class Published:
 def figure(value: float | None, interval: Interval | None = None, *, share: bool, sign: str = "") -> Cell:
     if value is None:
         return Cell(NOT_MEASURED, numeric=True)
-    scale, digits, unit = (100, 1, "%") if share else (1, 3 if 0 < abs(value) < 0.2 else 2, "")
+    digits = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 3 if 0 < abs(value) < 0.2 else 2
+    scale, digits, unit = (100, 1, "%") if share else (1, digits, "")
     aside = " to ".join(f"{scale * end:{sign}.{digits}f}" for end in interval or ())
     return Cell(
         f"{scale * value:{sign}.{digits}f}{unit}", aside, numeric=True, value=value, interval=interval
@@ -77,10 +78,29 @@ def timing_notes(scores: Scores) -> Iterator[str]:
         yield f"The deadline decided {late}: each had an alert, but too late to count (--deadline)."
 
 
+def spread_notes(scores: Scores) -> Iterator[str]:
+    """Says how far pooled runs lay apart."""
+    ranges = [
+        f"{RATES[key].title.lower()} {figure(one['min'], share=RATES[key].share).text}"
+        f" to {figure(one['max'], share=RATES[key].share).text}"
+        for key, one in scores["spread"].items()
+        if key
+        in ("timely_rate", "hit_rate", "false_alarms_per_hour" if scores["video"] else "false_alarms_per_100")
+    ]
+    if ranges:
+        yield f"Figures are means over {scores['runs']} runs, which ranged: {'; '.join(ranges)}."
+
+
 def measured(scores: Iterable[Scores], names: Iterable[str] = RATES) -> list[str]:
     """The rates worth a column. False alarms always are, so that their absence shows."""
     rows = list(scores)
-    return [n for n in names if n == "false_alarms_per_100" or any(row[n] is not None for row in rows)]
+    video = all(row["video"] for row in rows)
+    alarms = "false_alarms_per_hour" if video else "false_alarms_per_100"
+    unsuited = ["false_alarms_per_100"] if video else ["shown_rate", "alerts_per_hazard"]
+    unsuited += OVER_RUNS if all(row["runs"] == 1 for row in rows) else ()
+    return [
+        n for n in names if n == alarms or (n not in unsuited and any(row[n] is not None for row in rows))
+    ]
 
 
 def score_table(title: str, rows: Mapping[str, Scores], names: Sequence[str], note: str = "") -> Table:

@@ -14,6 +14,8 @@ class QueryView:
     asked: Asked
     alerts: list[tuple[Alert, str]]  # With how each was scored.
     suppressed: list[Suppressed]
+    earlier: list[tuple[Observation, str]]  # The window's other frames, with their thumbnails.
+    whole: bool  # Every frame of the window has one, so the page may name them.
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class SampleView:
     twin: str | None
     false_alarms: int
     moments: list[Moment]
+    left_out: int  # Windows of frames that are not listed.
 
 
 def sample_view(record: Record) -> SampleView:
@@ -43,7 +46,20 @@ def sample_view(record: Record) -> SampleView:
     moments = _moments(record.trace, roles, scored)
     if record.twin is not None and record.twin.observations:
         moments += _moments(record.twin, {record.twin.observations[-1].index: "twin"}, scored)[-1:]
-    return SampleView(record, found, error_of(record.trace), twin_result(record), len(alarms), moments)
+    left_out = sum(not _listed(record.trace, asked) for asked in record.trace.queries)
+    return SampleView(
+        record, found, error_of(record.trace), twin_result(record), len(alarms), moments, left_out
+    )
+
+
+def _whole(trace: Trace, asked: Asked) -> bool:
+    return all(trace.observations[i].frame is None or i in trace.thumbnails for i in asked.window)
+
+
+def _listed(trace: Trace, asked: Asked) -> bool:
+    return (
+        _whole(trace, asked) or asked.cause is not None or any(a.query == asked.number for a in trace.alerts)
+    )
 
 
 def _moments(trace: Trace, roles: dict[int, str], scored: dict[int, str]) -> list[Moment]:
@@ -52,8 +68,12 @@ def _moments(trace: Trace, roles: dict[int, str], scored: dict[int, str]) -> lis
         alerts[alert.query].append((alert, scored.get(id(alert), "not scored")))
     for suppressed in trace.suppressed:
         held[suppressed.query].append(suppressed)
-    for asked in trace.queries:
-        queries[asked.window[-1]].append(QueryView(asked, alerts[asked.number], held[asked.number]))
+    for asked in (asked for asked in trace.queries if _listed(trace, asked)):
+        earlier = [
+            (trace.observations[i], trace.thumbnails[i]) for i in asked.window[:-1] if i in trace.thumbnails
+        ]
+        view = QueryView(asked, alerts[asked.number], held[asked.number], earlier, _whole(trace, asked))
+        queries[asked.window[-1]].append(view)
     return [
         Moment(o, roles.get(o.index, "hazard"), trace.thumbnails.get(o.index), queries[o.index])
         for o in trace.observations

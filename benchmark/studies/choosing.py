@@ -1,8 +1,9 @@
 """Picks among the points of a sweep. Incomplete ones are never ranked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from benchmark.rates import LESS_IS_BETTER
 from benchmark.run_folder import Manifest
 from benchmark.studies.study import Choice
 from benchmark.summary import Scores
@@ -13,13 +14,14 @@ class Result:
     number: int
     manifest: Manifest
     scores: Scores
+    parts: Mapping[str, Scores]  # Where the study splits its samples.
 
 
 def pareto_front(results: Sequence[Result], gain: str, prices: Sequence[str]) -> list[Result]:
     """The points than which no other gains as much for as little of every price, and does better on one."""
     ranked = [r for r in results if _rankable(r, gain)]
     known = [price for price in prices if all(r.scores[price] is not None for r in ranked)]
-    worth = [(r.scores[gain], *(-r.scores[price] for price in known)) for r in ranked]
+    worth = [(_worth(r, gain), *(-r.scores[price] for price in known)) for r in ranked]
     return [
         result
         for result, own in zip(ranked, worth, strict=True)
@@ -31,9 +33,13 @@ def choose(results: Sequence[Result], choice: Choice) -> Result | None:
     allowed = [r for r in results if _rankable(r, choice.best) and choice.allows(r.scores)]
     return max(
         allowed,
-        key=lambda r: (r.scores[choice.best], -(r.scores["false_alarms"]), -r.scores["tokens_sent"]),
+        key=lambda r: (_worth(r, choice.best), -(r.scores["false_alarms"]), -r.scores["tokens_sent"]),
         default=None,
     )
+
+
+def _worth(result: Result, gain: str) -> float:
+    return float(-result.scores[gain] if gain in LESS_IS_BETTER else result.scores[gain])
 
 
 def _rankable(result: Result, gain: str) -> bool:

@@ -45,7 +45,7 @@ def _read(section: object, kinds: Mapping[str, type], role: str, *methods: str) 
 def _write(policy: object) -> dict[str, Any]:
     """The section that `_read` would turn back into this policy."""
     if isinstance(policy, OwnTrigger):
-        return _write(policy.own) | ({"heartbeat": policy.heartbeat} if policy.beats else {})
+        return _write(policy.own) | {"heartbeat": policy.heartbeat}
     settings = policy.model_dump(mode="json") if isinstance(policy, BaseModel) else _attributes(policy)
     if not type(policy).__module__.startswith(("monitor.core.", "monitor.config.")):
         settings["kind"] = name_of(policy)

@@ -1,11 +1,13 @@
 """What is seen, asked and found."""
 
 import math
+from dataclasses import dataclass, field
 from typing import Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, InstanceOf
+from pydantic.json_schema import SkipJsonSchema
 
-from monitor.core.readings import is_bare
+from monitor.core.readings import Image, is_bare
 from monitor.core.scene import Track, ZoneFact
 
 T = TypeVar("T")
@@ -43,6 +45,13 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """A section of the config. A misspelt key is an error, never a silent default."""
 
 
+@dataclass(frozen=True, slots=True)
+class SmallPicture:
+    """Holds a frame's pixels. They follow from its JPEG, so they take no part in comparing observations."""
+
+    pixels: Image | None = field(default=None, compare=False)
+
+
 class Observation(BaseModel, frozen=True):
     """One frame or one log event."""
 
@@ -72,6 +81,13 @@ class Observation(BaseModel, frozen=True):
     flaw: str | None = sparse(None)  # Why the picture shows nothing, if it is black, covered or frozen.
     tracks: tuple[Track, ...] = sparse(())  # Only a camera with a zone has these.
     zones: tuple[ZoneFact, ...] = sparse(())
+    # It is never serialised, so no checkpoint, journal or message grows by it.
+    small: SkipJsonSchema[InstanceOf[SmallPicture]] = Field(default=SmallPicture(), exclude=True, repr=False)
+
+    @property
+    def pixels(self) -> Image | None:
+        """The frame at 64 pixels along its longest side, for policies. None once it has been stored."""
+        return self.small.pixels
 
     @property
     def bare(self) -> bool:

@@ -1,22 +1,42 @@
 """The one executor of the Watcher's effects, which every driver uses."""
 
 import asyncio
+import io
 import logging
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+import numpy as np
+from PIL import Image
+
 from monitor.assess.base import Assessor
 from monitor.core.inputs import Input, Observed, Stalled
 from monitor.core.state import State
 from monitor.core.step import Step
-from monitor.core.types import Assessment, Query
+from monitor.core.types import Assessment, Query, SmallPicture
 from monitor.core.watcher import Watcher
 
 Sink = Callable[[Step], None]
 Fetch = Callable[[str], Awaitable[bytes]]
 
+_SMALL = 64
+
 log = logging.getLogger(__name__)
+
+
+def with_pixels(observed: Observed) -> Observed:
+    """Adds the small picture. It is made from the JPEG, so a recording and a broker give the same one."""
+    seen = observed.observation
+    if observed.jpeg is None or seen.pixels is not None:
+        return observed
+    try:
+        picture = Image.open(io.BytesIO(observed.jpeg), formats=["JPEG"])
+        picture.thumbnail((_SMALL, _SMALL), reducing_gap=1)  # Decodes at a fraction of the size.
+        pixels = np.asarray(picture.convert("RGB"))[..., ::-1]
+    except (OSError, Image.DecompressionBombError):
+        return observed  # The assessor reports a damaged frame.
+    return Observed(observation=seen.model_copy(update={"small": SmallPicture(pixels)}), jpeg=observed.jpeg)
 
 
 class Executor:
@@ -50,6 +70,7 @@ class Executor:
     def feed(self, happened: Input) -> None:
         if isinstance(happened, Observed) and happened.observation.frame and happened.jpeg is not None:
             self._pictures = self._pictures | {happened.observation.frame: happened.jpeg}
+            happened = with_pixels(happened)
         step = self._watcher.step(self.state, happened)
         self.state, self.wake_at = step.state, step.wake_at
         if self._pictures:

@@ -9,7 +9,7 @@ import json
 
 from monitor.config.settings import Config
 from monitor.core.inputs import End, Input, Replied, Tick
-from monitor.core.watcher import QueueSettings, Watcher
+from monitor.core.watcher import Watcher
 from monitor.engine.executor import Executor
 from monitor.engine.pacing import SimulatedPacing
 
@@ -18,8 +18,6 @@ def cutting_of(watcher: Watcher) -> str:
     """A digest of the settings that decide where windows are cut."""
     config = Config(trigger=watcher.trigger, context=watcher.context, queue=watcher.queue)
     settings = json.loads(config.model_dump_json(include={"trigger", "context", "queue"}), parse_int=float)
-    if watcher.queue.hold == QueueSettings().hold:  # As in recordings from before there was such a key.
-        del settings["queue"]["hold"]
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -53,9 +53,9 @@ def test_pictures_keep_their_answers_under_another_codec_but_not_in_other_footag
     monkeypatch.setattr(
         cv2, "imencode", lambda form, image, _: encode(form, image, [cv2.IMWRITE_JPEG_QUALITY, 9])
     )
-    assert benchmark.replay(data, answers=kept, trigger="every").scores["complete"]
+    assert benchmark.replay(data, answers=kept, trigger="every", latency=0.25).scores["complete"]
     counting_clip(data / "hall.mp4", 29)
-    assert not benchmark.replay(data, answers=kept, trigger="every").scores["complete"]
+    assert not benchmark.replay(data, answers=kept, trigger="every", latency=0.25).scores["complete"]
 
 
 @pytest.mark.parametrize("option", ["answers", "keep_answers"])

@@ -38,7 +38,7 @@ def rows_of(file):
 
 
 def test_the_script_in_the_docs_makes_a_table_of_two_models(tmp_path, monkeypatch, capsys):
-    script, more = re.findall(r"```python\n(.*?)```", DOCS.read_text(), re.DOTALL)
+    _, script, more = re.findall(r"```python\n(.*?)```", DOCS.read_text(), re.DOTALL)
     assert len(script.splitlines()) <= 20
     towel = hazard("A tea towel left beside the flame", reason="The cloth can catch fire.")
 

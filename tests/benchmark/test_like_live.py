@@ -9,6 +9,7 @@ import pytest
 
 from benchmark.driver import STREAM, Driver
 from benchmark.samples import Sample
+from monitor.config.settings import Config
 from monitor.core.effects import Alert, Assessed
 from monitor.core.inputs import End, Observed
 from monitor.core.policies.gate import GateTrigger
@@ -19,7 +20,6 @@ from monitor.core.watcher import Watcher
 from monitor.engine.clock import Clock
 from monitor.engine.executor import Executor
 from monitor.engine.pacing import LivePacing
-from monitor.perception.settings import VideoSettings
 
 
 class _Skipping(selectors.DefaultSelector):
@@ -95,7 +95,7 @@ def test_replay_and_live_pacing_agree(trigger, frames):
     with asyncio.Runner(loop_factory=VirtualLoop) as runner:
         effects = runner.run(live(watcher, arrivals, latencies))
     sample = Sample("a", "log", "made", lambda intake, fps: iter(arrivals), latencies=latencies)
-    trace = asyncio.run(Driver(watcher, lambda _: Scripted({}), VideoSettings(), 0.0).replay(sample)).trace
+    trace = asyncio.run(Driver(Config(trigger=trigger), lambda _: Scripted({}), 0.0).replay(sample)).trace
 
     windows = [tuple(o.index for o in e.query.window) for e in effects if isinstance(e, Assessed)]
     alerts = [effect for effect in effects if isinstance(effect, Alert)]

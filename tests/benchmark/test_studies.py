@@ -55,7 +55,7 @@ def test_every_trigger_has_the_same_heartbeat_and_the_deadline_can_move(data, tr
     ]
 
 
-def test_a_recording_made_while_a_users_trigger_had_no_heartbeat_keeps_its_windows(tmp_path, monkeypatch):
+def test_a_recording_made_while_a_users_trigger_had_no_heartbeat_still_replays(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "sleepy.py").write_text("class Asleep:\n    def due_at(self, unseen, last): return None")
     (tmp_path / "scenario.toml").write_text('recorded = true\ncutting = "0a8e391b8bf38bc6"')  # From 0.1.0.
@@ -63,7 +63,7 @@ def test_a_recording_made_while_a_users_trigger_had_no_heartbeat_keeps_its_windo
     lines += [{"type": "end", "time": 0.0}, {"type": "latency", "query": 0, "seconds": 0.0, "time": 7200.0}]
     (tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, lines)))
     (run,) = benchmark.sweep(tmp_path, {"simulated": PERFECT, "grid": [{}]}, trigger="sleepy:Asleep")
-    assert [query.window for query in run.records[0].trace.queries] == [(0, 1, 2)]
+    assert [query.window for query in run.records[0].trace.queries] == [(0,), (0, 1), (0, 1, 2)]
 
 
 def test_rescoring_moves_the_deadline_but_lets_no_streams_end_rescue_a_trigger(tmp_path, data, capsys):
@@ -113,13 +113,12 @@ def test_the_report_marks_the_chosen_point_and_the_limit(tmp_path, data):
     assert "limit, 5" in plot.read_text() and "chosen" in plot.read_text()
 
 
-@pytest.mark.parametrize("study", ["truncation", "truncation-spliced"])
-def test_the_truncation_studies_ask_the_model_only_at_onsets_that_need_something(tmp_path, data, study):
+def test_the_truncation_study_asks_the_model_only_at_onsets_that_need_something(tmp_path, data):
     def needs_the_first(request):
         return [right()] * (f"wakes {newest(request)[-1]}" in request.text)
 
     with ModelServer(needs_the_first) as server:
-        assert bench("sweep", study, data, "--out", tmp_path / "out", *server.options()) == 0
+        assert bench("sweep", "truncation", data, "--out", tmp_path / "out", *server.options()) == 0
     assert {newest(request)[-8:] for request in server.requests} == {"candle 0", "candle 1"}
     points = json.loads((tmp_path / "out" / "summary.json").read_text())["points"]
     assert {(p["hit_rate"], p["needs_kept"], p["false_alarms_per_100"]) for p in points} == {

@@ -19,7 +19,7 @@ def bench(*words):
 
 def replay(dataset, out, server, *more):
     """The exit status and summary.json."""
-    status = bench("replay", dataset, "--out", out, *server.options(), *EVERY, *more)
+    status = bench("replay", dataset, "--out", out, *server.options(), *EVERY, "--latency", 0.25, *more)
     return status, json.loads((out / "summary.json").read_text())
 
 

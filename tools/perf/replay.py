@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from pathlib import Path
 
-from benchmark.replaying import DEFAULT_LATENCY, Assessors, replay_all
+from benchmark.replaying import EMBEDDED_LATENCY, Assessors, replay_all
+from benchmark.replies import Replies
 from benchmark.samples import Log, Sample, Target, Truth
 from benchmark.summary import Scores, score
 from monitor.config.settings import Config, load_config
@@ -39,10 +40,10 @@ def make_samples() -> list[Sample]:
 
 async def timed(samples: Sequence[Sample], config: Config, cache: Path) -> tuple[float, Scores]:
     """From the first query to the last reply. Starting the program and writing the report are left out."""
-    async with aclosing(Assessors(cache)) as assessors:
+    async with aclosing(Assessors(Replies(cache))) as assessors:
         assessor_for = assessors.of(config)
         started = time.perf_counter()
-        records = await replay_all(samples, config, assessor_for, DEFAULT_LATENCY)
+        records = await replay_all(samples, config, assessor_for, EMBEDDED_LATENCY)
         return time.perf_counter() - started, score(records, judged=False)
 
 

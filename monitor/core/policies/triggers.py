@@ -39,10 +39,6 @@ class OwnTrigger(HeartbeatTrigger, frozen=True, arbitrary_types_allowed=True):
     """A user's trigger, with the heartbeat that ours have."""
 
     own: Trigger
-    beats: bool = True  # False only to retrace a recording that was made without a heartbeat.
-
-    def due_at(self, unseen: Sequence[Observation], last_query: float) -> float | None:
-        return super().due_at(unseen, last_query) if self.beats else self.own.due_at(unseen, last_query)
 
     def opens_at(self, unseen: Sequence[Observation], last_query: float) -> float | None:
         return self.own.due_at(unseen, last_query)
