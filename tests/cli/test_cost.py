@@ -6,7 +6,7 @@ from PIL import Image
 from monitor.cli.cost import describe_cost
 from monitor.config.settings import load_config
 from tests.support.commands import run
-from tests.support.model_server import ModelServer
+from tests.support.model_server import CLEAR, ModelServer
 
 
 def said(cameras=1, **settings):
@@ -45,6 +45,6 @@ def test_the_embedded_model_costs_nothing():
 def test_the_command_gives_calls_and_money(tmp_path):
     Image.linear_gradient("L").save(picture := tmp_path / "hall.png")
     prices = "--set", "model.input_price=1", "--set", "model.output_price=2"
-    with ModelServer([]) as model:
+    with ModelServer([CLEAR]) as model:
         done = run("watch", picture, *model.options(), *prices)
     assert "up to 1,050 calls an hour, or about 2.23 at your prices" in done.stderr
