@@ -90,7 +90,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     root = parser.parse_args().folder
     for name, (wall, draw, stays, act) in SCENES.items():
-        (folder := root / name).mkdir(parents=True)
+        (folder := root / ("hazards" if act else "harmless") / name).mkdir(parents=True)
         for time in TIMES:
             pen = ImageDraw.Draw(picture := Image.new("RGB", (640, 360), wall))
             pen.rectangle((0, 315, 640, 360), "#b59a76")
