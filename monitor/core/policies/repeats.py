@@ -122,7 +122,7 @@ class Occurrence(BaseModel, frozen=True):
         return cls(
             hazard=hazard,
             repeats=query.open_hazards[hazard.repeats or 0] if claimed else None,
-            places=tuple(sorted({wording_of(o.location or "") for o in events})),
+            places=tuple(sorted({wording_of(o.location) for o in events if o.location})),
             lines=tuple(
                 hashlib.sha256(ascii(wording_of(o.text or "")).encode()).hexdigest()[:12] for o in events
             ),
