@@ -63,14 +63,14 @@ def report_waits(walking: Footage, still: Footage) -> None:
     print(f"Walking: {len(queries)} calls of {tokens:.0f} tokens; wait {median:.1f} s, 95% {most:.1f} s")
     print(f"Half an hour of stillness: {len(asked(joined(still[:1], looped(still, 1800))))} calls")
     times = [query.time for query in asked(joined(looped([o for o in walking if o.motion], 1800)))]
-    print(f"Restless half hour: {len(times)} calls, longest gap {max(b - a for a, b in pairwise(times))} s")
+    print(f"Restless half hour: {len(times)} calls, gaps to {max(b - a for a, b in pairwise(times)):.1f} s")
     for bout in (60, 600, 2160):
         day = joined(*[looped(walking, bout), looped(still, 9 * bout)] * (2160 // bout))
         queries = asked(day)
         poll = IntervalTrigger(seconds=day[-1].time / len(queries))
         ours, polled = (np.median(waits(day, each)) for each in (queries, asked(day, poll)))
         hourly = 3600 / poll.seconds
-        print(f"Active {bout} s at a time: {hourly:.0f} calls an hour; wait {ours} s, polling {polled:.1f} s")
+        print(f"Bouts of {bout} s: {hourly:.0f} calls an hour; wait {ours:.1f} s, polling {polled:.1f} s")
 
 
 def report_returns(name: str, frames: Frames) -> None:
