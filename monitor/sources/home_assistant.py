@@ -194,7 +194,10 @@ class HomeAssistant:
             yield from self._present(moved, Reading())
 
     def _read_registries(self, hub: _Commands) -> None:
-        areas, devices, entities = (hub.ask(f"config/{registry}_registry/list") for registry in _REGISTRIES)
+        try:
+            areas, devices, entities = (hub.ask(f"config/{one}_registry/list") for one in _REGISTRIES)
+        except _Refused:
+            return  # Without its `config` integration there are no areas, but alarms must still be heard.
         names = {area["area_id"]: area["name"] for area in areas}
         placed = {device["id"]: device.get("area_id") for device in devices}
         placed = {one["id"]: one.get("area_id") or placed.get(one.get("parent_device_id")) for one in devices}

@@ -79,7 +79,7 @@ def until(items, kind):
     return taken, item
 
 
-@pytest.mark.parametrize("refuses", ["", "history/history_during_period"])
+@pytest.mark.parametrize("refuses", ["", "config/area_registry/list", "history/history_during_period"])
 def test_home_assistant_goes_on_from_its_position(monkeypatch, refuses):
     monkeypatch.setenv("HOME_ASSISTANT_TOKEN", "s3cret")
     monkeypatch.setattr(home_assistant, "_RECORDER_LAG", 60.0)
@@ -91,7 +91,9 @@ def test_home_assistant_goes_on_from_its_position(monkeypatch, refuses):
         (again := HomeAssistant(url)).resume(live[-1].position)
         with closing(again.read(threading.Event())) as items:
             gap = [one for one in until(items, CaughtUp)[0] if isinstance(one, BadInput) or not one.recalled]
-    assert [getattr(one, "state", "lost") for one in gap] == (["lost"] if refuses else ["on", "off"])
+    assert [getattr(one, "state", "lost") for one in gap] == (
+        ["lost"] if "history" in refuses else ["on", "off"]
+    )
 
 
 def test_a_missing_or_wrong_token_is_named_and_never_shown(monkeypatch, capsys):
