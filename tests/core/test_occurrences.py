@@ -1,12 +1,16 @@
 """Only the same occurrence is held back, as a repeat or by a silence. Another of its kind is told."""
 
+import json
+import random
+from pathlib import Path
+
 import pytest
 
 from monitor.core.inputs import Silence
 from monitor.core.policies.triggers import EveryTrigger
 from monitor.core.types import Assessment, Hazard
 from monitor.core.watcher import Watcher
-from tests.support.streams import event, frame, only, play
+from tests.support.streams import event, found, frame, only, play
 
 FALL = {"hazard": "Someone has fallen", "severity": "critical"}
 TABLETS = {"hazard": "Wrong tablets taken", "severity": "warning"}
@@ -101,3 +105,36 @@ def test_on_a_camera_the_models_word_counts_if_it_speaks_of_the_same_thing(title
 
     effects = play(Watcher(EveryTrigger()), [frame(n) for n in range(len(titles))], answer)
     assert len(only("alert", effects)) == alerts
+
+
+# What a large model called the same scenes, in separate draws in which it was shown no open hazard.
+REWORDINGS = json.loads(Path(__file__).with_name("rewordings.json").read_text())
+
+
+@pytest.mark.parametrize("scene", REWORDINGS)
+@pytest.mark.parametrize(("motion", "says_so"), [(0.05, True), (0.0, False)], ids=["busy", "still"])
+def test_a_hazard_that_stands_for_ten_minutes_in_a_large_models_words_is_told_at_most_twice(
+    scene, motion, says_so
+):
+    draw = random.Random(0)
+
+    def answer(query):
+        repeats = len(query.open_hazards) - 1 if says_so and query.open_hazards else None
+        return Assessment(hazards=(Hazard(**draw.choice(REWORDINGS[scene]), repeats=repeats),))
+
+    effects = play(Watcher(EveryTrigger()), [frame(n, motion, time=4 * n) for n in range(150)], answer)
+    assert 1 <= len(only("alert", effects)) <= 2
+
+
+@pytest.mark.parametrize(
+    ("motion", "second"),
+    [
+        pytest.param(0.05, ["Child grabbing the knife"], id="something moved"),
+        pytest.param(0.0, ["Child grabbing the knife", "Knife on the counter"], id="both are named"),
+        pytest.param(0.0, ["Child climbing to the window"], id="another thing"),
+    ],
+)
+def test_a_new_hazard_is_not_taken_for_a_rewording(motion, second):
+    answers = found("Knife on the counter"), found(*second)
+    effects = play(Watcher(EveryTrigger()), [frame(0), frame(1, motion)], lambda query: answers[query.number])
+    assert [alert.hazard for alert in only("alert", effects)] == ["Knife on the counter", second[0]]

@@ -1,6 +1,6 @@
 """The alerting policy: which hazards reach the person."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, Self, runtime_checkable
 
@@ -12,6 +12,7 @@ from monitor.core.types import SEVERITIES, Hazard, Query, Settings, Severity, ra
 HOUR = 3600.0
 MAX_OPEN = 32  # A model that invents hazards without end must not grow the state without end.
 _NEARLY = 0.7  # Of the threshold. A hazard that wavers above this has not been seen to end.
+_STILL = 0.002  # Share of the picture that may change while nothing happens in it.
 
 Why = Literal["threshold", "silence", "repeat", "budget", "unconfirmed"]
 
@@ -116,11 +117,11 @@ class StandardAlerting(Settings, frozen=True):
         episodes = [e for e in state.episodes if e.is_open(now)]
         told = [time for time in state.told if now - time < HOUR]
         decisions = []
+        named = [Occurrence.of(hazard, query) for hazard in hazards]
         # The worst first, so that it is what a tight budget is spent on.
-        for hazard in sorted(hazards, key=lambda h: (-rank(h.severity), -h.confidence)):
-            found = Occurrence.of(hazard, query)
-            place = next((place for place, e in enumerate(episodes) if e.goes_on_in(found)), None)
-            episode = None if place is None else episodes[place]
+        for found in sorted(named, key=lambda one: (-rank(one.hazard.severity), -one.hazard.confidence)):
+            hazard, (place, is_repeat) = found.hazard, _open_one(episodes, found, named, query)
+            episode = episodes[place] if place is not None and is_repeat else None
             held: Why | None = "threshold"
             if hazard.confidence >= threshold and rank(hazard.severity) >= rank(self.min_severity):
                 hazard = self._escalated(hazard, episode, now)
@@ -133,7 +134,7 @@ class StandardAlerting(Settings, frozen=True):
             if held is None:
                 told.append(now)
                 # It keeps its earlier titles, which the model may go back to.
-                known = found if episode is None else found.joined(episode)
+                known = found if place is None else found.joined(episodes[place])
                 episode = Episode(**dict(known), told_at=now, seen_at=now, lapses_at=now + self.forget_after)
             elif episode is not None and hazard.confidence >= _NEARLY * threshold:
                 episode = self._gone_on(episode, found, held, now)
@@ -176,3 +177,22 @@ class StandardAlerting(Settings, frozen=True):
             return "repeat"
         over_budget = self.budget is not None and told >= self.budget
         return "budget" if over_budget and not (news and hazard.severity == "critical") else None
+
+
+def _open_one(
+    episodes: Sequence[Episode], found: Occurrence, named: Sequence[Occurrence], query: Query
+) -> tuple[int | None, bool]:
+    """The place of the open hazard that `found` is, or takes over from, and whether it is a repeat of it.
+
+    Some models reword a hazard at each look, and never call it a repeat. In a picture that has not changed,
+    nothing new can have happened. In one that has, the new words are told, and the old ones stay open.
+    """
+    for place, episode in enumerate(episodes):
+        if episode.goes_on_in(found):
+            return place, True
+    frames = [o for o in query.fresh_observations if o.frame is not None]
+    for place, episode in enumerate(episodes if frames and not found.hazard.exact else ()):
+        unnamed = episode.absences and not any(map(episode.goes_on_in, named))
+        if unnamed and episode.is_reworded_as(found.hazard):
+            return place, all(o.motion is not None and o.motion + o.drift < _STILL for o in frames)
+    return None, False

@@ -96,7 +96,7 @@ _WHEN = re.compile(
     r"\b\d{4}-\d\d-\d\d(t(?=\d))?|\b\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d(:\d\d)?( ?[ap]m\b)?|\b\d\d? ?[ap]m\b"
 )
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: \d+)?|\b(?:[Rr]oom|[Bb]ed|[Ff]lat) \d+")
-_MOST_KEPT = 6  # Titles, and lines, of one occurrence.
+_MOST_KEPT = 10  # Titles, and lines, of one occurrence.
 
 
 class Occurrence(BaseModel, frozen=True):
@@ -140,12 +140,12 @@ class Occurrence(BaseModel, frozen=True):
         # The model's word counts, unless it has itself named two different rules.
         claimed = new.repeats in (old.hazard, *self.titles) and len({old.rule, found.rule} - {None}) < 2
         if set(new.lines) <= set(self.lines):
-            return titled or (claimed and self._is_reworded_as(found))
+            return titled or (claimed and self.is_reworded_as(found))
         if self.names and not set(new.names) <= set(self.names):
             return False
         if found.severity == "critical":
             return titled and claimed
-        return titled or (claimed and self._is_reworded_as(found))
+        return titled or (claimed and self.is_reworded_as(found))
 
     def joined(self, new: "Occurrence") -> Self:
         """This occurrence, now that it has gone on in `new`."""
@@ -157,8 +157,8 @@ class Occurrence(BaseModel, frozen=True):
         lines = list(dict.fromkeys((*self.lines, *new.lines)))
         return self.model_copy(update={"titles": (*titles[-_MOST_KEPT:],), "lines": (*lines[-_MOST_KEPT:],)})
 
-    def _is_reworded_as(self, found: Hazard) -> bool:
-        """A check on a model that calls `found` a repeat: it must speak of the same thing."""
+    def is_reworded_as(self, found: Hazard) -> bool:
+        """Whether `found` speaks of the same thing. By itself that does not make it a repeat."""
         known = frozenset().union(*map(_meaning, (self.hazard.hazard, *self.titles)))
         if found.severity == "critical" and _meaning(found.hazard) & _KIND_NAMES - known:
             return False
