@@ -7,7 +7,7 @@ from functools import partial
 
 from nats.js.errors import NotFoundError
 
-from monitor.assess.base import Assessor
+from monitor.assess.base import Assessor, prepare
 from monitor.broker import layout
 from monitor.broker.consuming import Consumer, Taken
 from monitor.broker.lane_state import Checkout
@@ -23,7 +23,7 @@ from monitor.config.settings import Config
 from monitor.core.effects import Unread
 from monitor.core.errors import Problem
 from monitor.core.inputs import Tick
-from monitor.engine.assembly import build_assessor, build_watcher, prepare
+from monitor.engine.assembly import build_assessor, build_watcher
 from monitor.engine.checkpoint import caps_of
 
 _LOOK_INTERVAL = 0.2  # Seconds between looks for lanes that have messages.

@@ -8,6 +8,7 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
+from monitor.assess.base import prepare
 from monitor.assess.proof import prove
 from monitor.cli import options
 from monitor.cli.dispatch import BAD_INPUT, UNASSESSED
@@ -17,7 +18,7 @@ from monitor.core.inputs import Observed
 from monitor.core.secrets import mask_address
 from monitor.core.text import plain
 from monitor.core.types import Observation, Query
-from monitor.engine.assembly import build_assessor, build_sources, prepare
+from monitor.engine.assembly import build_assessor, build_sources
 from monitor.engine.entities import check_conditions
 from monitor.engine.feeds import StreamNames, feed_of, trouble_in
 from monitor.engine.threads import in_thread

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from monitor.assess.base import Assessor
-from monitor.assess.base import prepare as prepare
 from monitor.assess.build import build_with_fallback
 from monitor.assess.embedded import EmbeddedAssessor
 from monitor.config.settings import Config

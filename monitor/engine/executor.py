@@ -83,7 +83,7 @@ class Executor:
         started, alarm = time.monotonic(), None
         if self._overdue is not None and "model" not in self.state.blind:
             limit = max(self._overdue, 3 * self._usual)
-            stalled = Stalled(time=0, cause=f"the model has not answered for {limit:.0f} s")
+            stalled = Stalled(cause=f"the model has not answered for {limit:.0f} s")
             alarm = asyncio.get_running_loop().call_later(limit, self.feed, stalled)
         try:
             pictures = {o.frame: await self._picture(o.frame) for o in query.window if o.frame}

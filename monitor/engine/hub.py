@@ -106,7 +106,7 @@ class Hub:
         async with self._delivering():
             tasks = [asyncio.create_task(self._watch_the_clock())] if live else []
             if self._heartbeat is not None:
-                tasks.append(asyncio.create_task(self._heartbeat.run(self.status.is_well, self.warn)))
+                tasks.append(asyncio.create_task(self._heartbeat.run(self.status.failure, self.warn)))
             if live and any(delivery.notices.believes_blind(MONITOR) for delivery in self.deliveries):
                 self._end(STOPPED, self.stop_cause)
             try:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from monitor.assess.base import Assessor
+from monitor.assess.base import Assessor, prepare
 from monitor.config.export import config_table
 from monitor.config.settings import Config
 from monitor.engine.assembly import (
@@ -15,7 +15,6 @@ from monitor.engine.assembly import (
     build_watcher,
     build_zoning,
     is_log,
-    prepare,
     words_to_watch_for,
 )
 from monitor.engine.checkpoint import saved_ledger

@@ -3,9 +3,8 @@
 import asyncio
 import contextlib
 import time
-from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from pydantic import ValidationError
@@ -25,7 +24,6 @@ from monitor.core.inputs import (
     Tick,
     WatchFor,
 )
-from monitor.core.readings import signal_text
 from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning, is_log
@@ -36,18 +34,18 @@ from monitor.engine.feeds import LEAPT, Arrival, Feed, StreamNames, checkpoint_k
 from monitor.engine.home import Home, HomeSource
 from monitor.engine.hub import Hub
 from monitor.engine.intake import Intake
-from monitor.engine.pacing import SLOW_CALL, LivePacing, SimulatedPacing
+from monitor.engine.overtaking import Overtaking
+from monitor.engine.pacing import LivePacing, SimulatedPacing
 from monitor.engine.threads import in_thread
 from monitor.journal.lease import OWN
 from monitor.perception.zoning import Zoning
 from monitor.sources.base import Resumable, Source
 from monitor.sources.subscribed import Topic
-from monitor.steady import clock_correction, steady, wait_for_event
+from monitor.steady import clock_correction
 
 AHEAD = 32  # Inputs that a file may run ahead of its stream.
 LOG_AHEAD = 256  # The same for a log, whose inputs are small and quick.
 BACKLOG = 256  # Events of a followed log that wait in its stream's state for a busy model.
-MAX_DEFERRED = 100_000  # More, of a followed log or a pipe, that wait in memory while signals overtake them.
 NO_INPUT_SECONDS = 60.0  # After which targets hear of a topic on which nothing has ever come.
 OVERDUE = 15.0  # Seconds without an answer after which a stream is blind.
 
@@ -220,7 +218,8 @@ class Session:
             if attached.key is not None and self.hub.writer is not None and not self._stopping:
                 soon = self._matters(checkpoint.state, step)
                 checkpoint.state, checkpoint.correction = step.state, clock_correction()
-                self.hub.writer.save(attached.key, intake.wanted, checkpoint.model_dump_json, soon=soon)
+                if soon or step.effects or attached.log:  # A restart has no use for a frame that waits.
+                    self.hub.writer.save(attached.key, intake.wanted, checkpoint.model_dump_json, soon=soon)
             elif attached.key is None and self.hub.writer is not None and isinstance(step.happened, End):
                 note_entities(self.hub.writer, step.state)
             self.hub.publish(step, source=attached.shared_as)
@@ -274,25 +273,15 @@ class Session:
             stream.attached is attached and stream.checkpoint.clock.cursor.count
             for stream in self._streams.values()
         )
-        deferred: deque[Arrival] = deque()
-        working_off: asyncio.Task[None] | None = None
+        line = Overtaking(partial(self._busy, attached), partial(self.deliver, attached), self._tasks)
         async with contextlib.aclosing(arriving) as arrivals:
             async for arrival in self._home.in_order(attached.in_home, arrivals):
                 if self.hub.writer is not None:
                     await self.hub.writer.room()
                 if unheard:
                     unheard = self._report_no_input(source, arrival)
-                # For a short wait all stays in order, so a pipe with a quick model gives a file's alerts.
-                if not deferred and await self._room_soon(attached, arrival):
-                    await self.deliver(attached, arrival)
-                    continue
-                deferred.append(await self._overtake(attached, arrival))
-                if working_off is None or working_off.done():
-                    working_off = self._tasks.create_task(self._work_off(attached, deferred))
-                if len(deferred) >= MAX_DEFERRED:
-                    await asyncio.wait([working_off])
-        if working_off is not None:
-            await working_off
+                await line.take(arrival)
+        await line.finish()
         for stream in [stream for stream in self._streams.values() if stream.attached is attached]:
             await stream.until(lambda state: state.ended and not state.waiting)
 
@@ -306,50 +295,18 @@ class Session:
             self.hub.fail(key, cause, wait=NO_INPUT_SECONDS)
         return arrival.cursor is None
 
-    def _busy(self, attached: AttachedSource, arrival: Arrival) -> _Stream | None:
-        """The stream of a followed log or a pipe that has no room for this prose."""
+    def _busy(self, attached: AttachedSource, arrival: Arrival) -> asyncio.Event | None:
+        """See Overtaking. A pipe's prose goes to the model line by line, as a file's does."""
         for intake, happened in arrival.inputs.items():
             if (stream := self._streams.get(intake.stream)) is None or not _is_prose(happened):
                 continue
             state = stream.executor.state
             if attached.open_ended and (state.in_flight or not stream.inbox.empty()):
-                return stream
+                return stream.stepped
             full = len(state.waiting) >= min(BACKLOG, self.config.queue.events)
             if attached.backlog and attached.live and full and (state.in_flight or state.failures):
-                return stream
+                return stream.stepped
         return None
-
-    async def _room_soon(self, attached: AttachedSource, arrival: Arrival) -> bool:
-        """The wait counts from when it was read, so that many short ones before it add up."""
-        while (stream := self._busy(attached, arrival)) is not None:
-            if (left := arrival.read_at + SLOW_CALL - steady()) <= 0:
-                return False
-            stream.stepped.clear()
-            await wait_for_event(stream.stepped, left)
-        return True
-
-    async def _overtake(self, attached: AttachedSource, arrival: Arrival) -> Arrival:
-        """Play an arrival's signal now. Returns the rest, with its position, which keeps its place in line.
-
-        After a crash the signal is read again, and the journal knows an alert that it has raised.
-        """
-        for intake, happened in arrival.inputs.items():
-            if not isinstance(happened, Observed) or (seen := happened.observation).entity is None:
-                continue
-            signal = seen.model_copy(update={"text": signal_text(seen.entity, seen.state or "")})
-            if signal.bare:
-                await self.deliver(attached, Arrival({intake: Observed(observation=signal)}))
-                prose = Observed(observation=seen.model_copy(update={"entity": None, "state": None}))
-                return replace(arrival, inputs={intake: Tick() if seen.bare else prose})
-        return arrival
-
-    async def _work_off(self, attached: AttachedSource, deferred: deque[Arrival]) -> None:
-        while deferred:
-            while (stream := self._busy(attached, deferred[0])) is not None:
-                stream.stepped.clear()
-                await stream.stepped.wait()
-            await self.deliver(attached, deferred[0])
-            deferred.popleft()
 
 
 def _is_prose(happened: Input) -> bool:

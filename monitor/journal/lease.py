@@ -45,7 +45,9 @@ class RunLease:
         if not self._lock.is_locked:
             with contextlib.suppress(OSError):  # The disk takes no write yet, and the commit will say so.
                 self._lock.acquire()
-        return Statement("INSERT OR REPLACE INTO runs VALUES (?, ?)", (self.run, time.time()))
+        # An update writes one page, where a replacement would write the index too.
+        sql = "INSERT INTO runs VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET alive_at = ?2"
+        return Statement(sql, (self.run, time.time()))
 
     def claim(self, source: str) -> Saved | None:
         """Take over a source's checkpoints. None if a run that is still going has them."""

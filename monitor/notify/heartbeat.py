@@ -19,19 +19,23 @@ class Heartbeat:
         except InputError as error:
             raise InputError(f"heartbeat: {error}") from None
 
-    async def run(self, is_well: Callable[[], bool], warn: Callable[[Problem], None]) -> None:
+    async def run(self, failure: Callable[[], str | None], warn: Callable[[Problem], None]) -> None:
         """A call that fails is only reported, since the outside service raises the alarm for that too."""
-        loop, trouble = asyncio.get_running_loop(), None
+        loop, said = asyncio.get_running_loop(), None
         due = loop.time() + min(self._seconds, _FIRST_SECONDS)
         while True:
             await asyncio.sleep(due - loop.time())
             due = loop.time() + self._seconds
-            if not is_well():
-                continue
-            try:
-                await in_time(self._address.request, "GET")
-                trouble = None
-            except Undelivered as failure:
-                if str(failure) != trouble:
-                    warn(Problem("heartbeat", f"the call failed: {failure}"))
-                trouble = str(failure)
+            if (trouble := await self._call(failure())) and trouble != said:
+                warn(Problem("heartbeat", trouble))
+            said = trouble
+
+    async def _call(self, failure: str | None) -> str | None:
+        """Returns why the service has not heard from us, if it has not."""
+        if failure is not None:
+            return f"no call is made while the status is “{failure}”"
+        try:
+            await in_time(self._address.request, "GET")
+        except Undelivered as error:
+            return f"the call failed: {error}"
+        return None

@@ -94,7 +94,11 @@ class Notices:
                 self._unsettled.remove(stream)
             elif (due := _due_at(belief)) is not None and due <= now:
                 belief.sending = True
-                yield _beginnings(belief) if belief.begun else _endings(belief, now)
+                yield (
+                    _beginnings(belief)
+                    if belief.begun
+                    else _endings(belief, now, self._blind_besides(stream))
+                )
 
     def next_at(self) -> float:
         times = (_due_at(self._beliefs[stream]) for stream in self._unsettled)
@@ -103,6 +107,10 @@ class Notices:
     def done(self, stream: str) -> None:
         self._beliefs[stream].sending = False
         self._outbox.note_told(stream, self._beliefs[stream].told)
+
+    def _blind_besides(self, stream: str) -> str:
+        """So that good news of one stream does not read as an all-clear."""
+        return ", ".join(name for name in self._beliefs if name != stream and self._causes(name))
 
 
 def _form(cause: str) -> str:
@@ -128,7 +136,7 @@ def _beginnings(belief: _Belief) -> Owed:
     return last
 
 
-def _endings(belief: _Belief, now: float) -> Owed:
+def _endings(belief: _Belief, now: float, others: str) -> Owed:
     # Those that are all but due go along, so that a hub's return is one message, not one for each device.
     keys = [key for key, owed in belief.ended.items() if owed.due_at <= now + SETTLE_SECONDS / 2]
     last = [belief.ended.pop(key) for key in keys][-1]
@@ -137,7 +145,7 @@ def _endings(belief: _Belief, now: float) -> Owed:
     if belief.told:
         kind = "partly_recovered" if kind == "recovered" else kind
         details["cause"] = _latest(belief.told)
-    last.notice = kind, details
+    last.notice = kind, details | ({"still_blind": others} if others else {})
     return last
 
 

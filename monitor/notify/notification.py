@@ -66,7 +66,11 @@ class Notification:
         if self.type != "alert":
             first = _NOTICES[self.type][1]
             named = _inert(details.get("ended") or details.get("cause", ""), 500)
-            still = [f"Still wrong: {_inert(details['cause'], 280)}"] if len(details) > 1 else []
+            rest = {
+                "Still wrong": "ended" in details and details.get("cause"),
+                "Still blind": details.get("still_blind"),
+            }
+            still = [f"{label}: {_inert(words, 160)}" for label, words in rest.items() if words]
             return "\n".join([*late, f"{first}: {named}" if named else f"{first}.", *still, *where])
         link = [f"Acknowledge: {details['acknowledge']}"] if "acknowledge" in details else []
         lines, last = (

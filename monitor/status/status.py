@@ -160,9 +160,10 @@ class Status:
             "waiting": counts["waiting"],
         }
 
-    def is_well(self) -> bool:
-        """A silence is a person's own choice, and input waits during any slow call."""
-        return not any(n for name, n in self.troubles().items() if name not in ("silenced", "waiting"))
+    def failure(self) -> str | None:
+        """The worst, if any. A silence is a person's own choice, and input waits during any slow call."""
+        found = (name for name, count in self.troubles().items() if count)
+        return next((name for name in found if name not in ("silenced", "waiting")), None)
 
     def health(self) -> dict[str, object]:
         """Whether the monitor is doing its job, in the documented form of /healthz."""

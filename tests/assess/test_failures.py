@@ -4,11 +4,12 @@ from contextlib import aclosing
 
 import pytest
 
+from monitor.assess.base import prepare
 from monitor.assess.fallback import FallbackAssessor
 from monitor.config.settings import Config
 from monitor.core.errors import InputError
 from monitor.core.types import Assessment, Observation, Query
-from monitor.engine.assembly import build_assessor, prepare
+from monitor.engine.assembly import build_assessor
 from tests.support.model_server import PROVIDERS, Answer, ModelServer
 
 CLEAR = '{"hazards": []}'

@@ -16,7 +16,7 @@ from paho.mqtt import publish
 from monitor import steady
 from monitor.config.settings import Config
 from monitor.core.readings import Reading
-from monitor.engine import feeds, intake, pacing, session
+from monitor.engine import feeds, intake, overtaking, pacing
 from monitor.engine import hub as hubs
 from monitor.engine.assembly import build_sources
 from monitor.engine.run import Run
@@ -87,7 +87,7 @@ def left_open(seconds, **more):
 @pytest.mark.parametrize("pipe", [True, False], ids=["a pipe", "a followed log"])
 async def test_signals_and_timers_wait_for_no_model_and_no_note_is_lost(tmp_path, target, monkeypatch, pipe):
     monkeypatch.setattr(pacing, "SLOW_CALL", 0.05)
-    monkeypatch.setattr(session, "SLOW_CALL", 0.05)
+    monkeypatch.setattr(overtaking, "SLOW_CALL", 0.05)
     log, model, notes = tmp_path / "home.jsonl", Gated(), [f"Note {n}." for n in range(1200)]
     os.mkfifo(log) if pipe else log.touch()
     async with watching(tmp_path, log, target, model, follow=not pipe, conditions=left_open(0.2)) as run:
@@ -105,7 +105,7 @@ async def test_signals_and_timers_wait_for_no_model_and_no_note_is_lost(tmp_path
 async def test_notes_that_a_signal_overtook_outlast_a_stop_and_its_alert_is_not_sent_again(
     tmp_path, target, monkeypatch
 ):
-    monkeypatch.setattr(session, "SLOW_CALL", 0.05)
+    monkeypatch.setattr(overtaking, "SLOW_CALL", 0.05)
     log, notes = tmp_path / "home.jsonl", [f"Note {n}." for n in range(400)]
     append(log, *({"text": note} for note in notes), SMOKE)
     async with watching(tmp_path, log, target, Gated()):
@@ -126,6 +126,7 @@ async def test_a_quick_restart_is_one_blind_message_and_its_end(tmp_path, target
         append(log, SMOKE)
         await until(lambda: told(target))
         assert target.got("type")[:4] == ["blind", "blind", "recovered", "alert"]
+        assert target.taken[2].json["still_blind"] == "home"
     assert ["unavailable" in cause for cause in told(target, "blind", "cause")] == [True, False, False]
 
 
