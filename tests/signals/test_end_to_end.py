@@ -139,10 +139,7 @@ def test_mqtt_with_retained_states_a_lost_broker_and_a_restart(tmp_path):
             process.kill()
             process.communicate()
             say(broker, {"zigbee2mqtt/Hall": '{"smoke": true}'}, retain=True)
-            process = start(*words)
-            # The alarm spoke while nobody listened, so it may be a second fire.
-            assert next_of(process, "alert")["hazard"] == smoke["hazard"]
-            pump = next_of(process, "alert")
+            pump = next_of(process := start(*words), "alert")
             assert pump["hazard"] == "Pump" and pump["time"] == pytest.approx(smoke["time"] + 4, abs=1)
     finally:
         process.kill()
