@@ -11,7 +11,7 @@ from statistics import fmean
 
 from benchmark.judges.offline import offline_verdict
 from benchmark.records import Asked, Record, Trace
-from benchmark.replaying import DEFAULT_LATENCY, replay_all
+from benchmark.replaying import HOSTED_LATENCY, replay_all
 from benchmark.samples import Sample, Target
 from monitor.assess import prompt
 from monitor.assess.extract import UnreadableError
@@ -56,7 +56,7 @@ async def examples_of(samples: Sequence[Sample], seed: int = 0) -> list[Example]
     """Four for each log that has a twin: its onset twice, the twin, and a quiet entry by chance."""
     paired = [sample for sample in samples if sample.modality == "log" and sample.twin is not None]
     chance, examples = random.Random(seed), []
-    for record in await replay_all(paired, _CONFIG, lambda sample: _Silent(), DEFAULT_LATENCY):
+    for record in await replay_all(paired, _CONFIG, lambda sample: _Silent(), HOSTED_LATENCY):
         onset, twin, quiet = _windows(record)
         hazardous = Example(_query(*onset), record.targets[0])
         examples += [

@@ -182,7 +182,9 @@ def _plots(study: Study, ranking: _Ranking, prices: Sequence[str]) -> dict[str, 
     """By the names of their files."""
     results, choice = ranking.results, ranking.choice
     every, others = [result.scores for result in results], ["alerts_per_hour"] * (study.ask == "all")
-    axes = {f"against_{price}": (choice.best, price) for price in (*prices, *others, *choice.limits)}
+    axes: dict[str, tuple[str, str]] = {
+        f"against_{price}": (choice.best, price) for price in (*prices, *others, *choice.limits)
+    }
     if every[0]["video"]:
         gains = (
             ["mean_wait", "shown_rate"]
