@@ -108,7 +108,7 @@ def read_remarks(reply: str, *, notes: bool) -> dict[str, Any]:
     if notes and isinstance(written := answer.get("notes"), list):
         texts = (_AGE.sub("", _text(note, MAX_NOTE)) for note in written)
         remarks["notes"] = tuple(dict.fromkeys(filter(None, texts)))[:MAX_NOTES]
-    if notes and type(seconds := answer.get("look_again")) in (int, float) and 0 < seconds < 86_400:
+    if notes and isinstance(seconds := answer.get("look_again"), int | float) and 0 < seconds < 86_400:
         remarks["look_again"] = float(seconds)
     return remarks
 

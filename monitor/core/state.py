@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from monitor.core.policies.alerting import AlertingState
+from monitor.core.policies.alerting import AlertingState, Episode
 from monitor.core.policies.gate import GateState
 from monitor.core.policies.lessons import Lesson
 from monitor.core.policies.repeats import Occurrence
@@ -78,6 +78,11 @@ class State(BaseModel):
     def waiting(self) -> tuple[Observation, ...]:
         """What has arrived and is not yet assessed."""
         return (*self.in_flight.fresh_observations, *self.unseen) if self.in_flight else self.unseen
+
+    @property
+    def open_hazards(self) -> list[Episode | Silenced]:
+        """Those that were told or silenced, and have not ended."""
+        return [*self.silenced, *self.alerting.episodes]
 
     def frames(self) -> set[str]:
         """The keys of the frames that are still needed."""

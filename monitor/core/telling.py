@@ -136,7 +136,7 @@ def adjust(turn: Turn, control: Silence | Tune) -> None:
     if isinstance(control, Tune):
         state.alerting = before.model_copy(update={"threshold": control.threshold})
     elif control.seconds:
-        known = [held.occurrence for held in (*state.silenced, *before.episodes)]
+        known = [held.occurrence for held in state.open_hazards]
         state.alerting = before.hushed(control.hazard, state.now + control.seconds, known)
     else:
         others = tuple(hush for hush in before.hushes if control.only and hush.hazard != control.hazard)

@@ -287,7 +287,7 @@ class _Watching(Turn):
                 Note(text=t, since=since.get(wording_of(t), first_seen)) for t in assessment.notes
             )
         if self.gate is not None:
-            going_on = [held for held in (*state.alerting.episodes, *state.silenced) if not held.hazard.exact]
+            going_on = [held for held in state.open_hazards if not held.hazard.exact]
             state.gate = self.gate.after_reply(
                 state.gate,
                 unsettled=bool(going_on)

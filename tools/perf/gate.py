@@ -81,7 +81,10 @@ def report_returns(name: str, frames: Frames) -> None:
 
     def drawn(number: int, image: Image) -> tuple[float, Image]:
         at = number / SETTINGS.fps
-        return at, cv2.rectangle(image.copy(), (20, 20), (60, 60), (0, 0, 255), -1) if is_shown(at) else image
+        if is_shown(at):
+            image = image.copy()
+            image[20:60, 20:60] = (0, 0, 255)
+        return at, image
 
     def answer(query: Query) -> Assessment:
         return found("A red square") if is_shown(query.window[-1].time) else CLEAR
