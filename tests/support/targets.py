@@ -60,7 +60,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         owner = self.server.owner
         headers = {name.lower(): value for name, value in self.headers.items()}
-        post = Post(self.path, headers, self.rfile.read(int(headers.get("content-length", 0))))
+        length = int(headers.get("content-length", 0))
+        post = Post(self.path, headers, self.rfile.read(length))
+        if len(post.body) < length:
+            return  # Its sender was killed.
         status = owner.status(post) if callable(owner.status) else owner.status
         owner.posts.append(post)
         if status is HANG:

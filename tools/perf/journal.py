@@ -27,7 +27,7 @@ from tests.support.loopback_model import LoopbackModel
 from tests.support.site import Site, free_port, listens
 
 SECONDS = 120
-SETTLING = 20  # Seconds at the start that are not counted.
+SETTLING = 200  # Seconds at the start that are not counted: the gate still asks often about a new scene.
 
 
 def _a_day(pid: int, each_second: Callable[[], object]) -> dict[str, float]:
