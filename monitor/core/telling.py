@@ -64,6 +64,13 @@ def end_hazard(turn: Turn, rule: str) -> None:
     _end(turn, lambda held: held.hazard.rule == rule)
 
 
+def end_unwatched(turn: Turn, *, zones: bool) -> None:
+    """After a camera was long blind, nothing shows that what it now sees is the same occurrence."""
+    ended = set(turn.state.zones) if zones else set()
+    turn.state.zones = {} if zones else turn.state.zones
+    _end(turn, lambda held: not held.hazard.exact or held.hazard.rule in ended)
+
+
 def _end(turn: Turn, is_over: Callable[[Episode | Silenced], bool]) -> None:
     """The one place where hazards end, so that they are news if they come again."""
     state = turn.state

@@ -24,6 +24,8 @@ from monitor.core.turn import Turn
 from monitor.core.types import SIGNAL_RULE, Assessment, Note, Observation, Query, Settings
 
 MAX_FRESH_EVENTS = 32  # New log events in one window. With more, models overlook some.
+_LONG_BLIND = 60.0  # Seconds.
+_SIGHT = ("source", "picture", "model")  # The causes of blindness that hide a camera's hazards.
 _DOUBT = 0.2  # The confidence from which a hazard under the threshold earns a second look.
 
 
@@ -147,6 +149,13 @@ class _Watching(Turn):
             self.effects.append(Ended(stream=state.stream, time=state.now))
         if isinstance(happened, inputs.Dismiss):
             self._dismiss()
+
+    def see_again(self, key: str) -> None:
+        state = self.state
+        was_long = key in state.blind and state.now - state.blind_since > _LONG_BLIND
+        if was_long and key in _SIGHT and any(o.frame for o in (*state.seen[-1:], *state.unseen[-1:])):
+            telling.end_unwatched(self, zones=key != "model")
+        super().see_again(key)
 
     def _dismiss(self) -> None:
         """Give up on causes that nothing else may ever end: a dead sensor, or the model's last failure."""

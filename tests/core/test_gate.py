@@ -51,6 +51,13 @@ def test_movement_is_asked_about_at_once_and_what_it_left_behind_once():
     assert asked(footage(50, lambda time: WALKING * (20 <= time <= 23))) == [0, 20, 21.5, 23, 24.5]
 
 
+def test_a_long_gap_that_the_user_set_does_not_delay_movement_after_stillness():
+    assert asked(footage(50, lambda time: WALKING * (time >= 10)), trigger=GateTrigger(motion_gap=60)) == [
+        0,
+        10,
+    ]
+
+
 def test_slow_change_adds_up():
     drifting = footage(50, drift=lambda time: 0.006 * (time % 10 == 5))
     assert asked(drifting, trigger=GateTrigger(novelty=0.02)) == [0, 35]
@@ -134,8 +141,15 @@ def test_a_hazard_that_comes_and_goes_is_told_each_time_once(around, looks_at):
     assert median(alert.time % 25 - 5 for alert in alerts) <= 3.5
 
 
+def test_a_guess_does_not_keep_a_hazard_open():
+    def answer(query):
+        return found("Knife", confidence=0.9 if is_shown(query.window[-1].time) else 0.4)
+
+    assert len(only("alert", play(Watcher(), footage(125, lambda time: WALKING), answer))) == 5
+
+
 def test_a_hazard_that_stands_is_told_once_though_it_is_overlooked_or_doubted():
-    answers = [found("Knife"), CLEAR, found("Knife"), *[found("Knife", confidence=0.4)] * 4]
+    answers = [found("Knife"), CLEAR, found("Knife"), *[found("Knife", confidence=0.45)] * 4]
     effects = play(Watcher(), footage(600, lambda time: WALKING), lambda q: answers[q.number % len(answers)])
     assert len(only("alert", effects)) == 1
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from monitor.core.inputs import Silence
+from monitor.core.inputs import Lost, Silence
 from monitor.core.policies.triggers import EveryTrigger
 from monitor.core.types import Assessment, Hazard
 from monitor.core.watcher import Watcher
@@ -78,7 +78,43 @@ def test_one_that_goes_on_is_told_once(first, second, silenced):
 
 
 def test_held_lines_do_not_prolong_a_hazard():
-    assert told(*[line(LEE, FALL)] * 4, gap=1500) == [0, 3]
+    assert told(*[line(LEE, TABLETS)] * 4, gap=1500) == [0, 3]
+
+
+def test_the_same_emergency_line_after_a_pause_is_a_second_emergency():
+    assert told(*[line("Fall detected", FALL)] * 2, gap=2700) == [0, 1]
+
+
+def test_lines_that_begin_with_other_names_are_other_occurrences():
+    assert told(*(line(f"{name} took two.", TABLETS) for name in ("Mary", "John", "Peter"))) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("back_at", "alerts"), [(20, 1), (2400, 2)])
+def test_what_a_camera_sees_after_it_was_long_blind_is_told(back_at, alerts):
+    inputs = [frame(0), Lost(time=1, cause="unplugged"), frame(1, time=back_at)]
+    effects = play(Watcher(EveryTrigger()), inputs, lambda query: Assessment(hazards=(Hazard(**FALL),)))
+    assert len(only("alert", effects)) == alerts
+
+
+@pytest.mark.parametrize("both", [False, True], ids=["alone, called a repeat", "beside the first"])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Pan of oil smoking", "Person not breathing"),
+        ("Pan of oil smoking", "Toddler pulling the pan off the stove"),
+        ("Man fallen on the floor", "Woman fallen on the floor"),
+        ("Fire in the kitchen", "Woman caught fire"),
+        ("Wet floor", "Person slipped on the wet floor"),
+    ],
+)
+def test_a_hazard_that_has_reached_a_person_is_told(first, second, both):
+    old = Hazard(hazard=first, severity="critical", repeats=0)
+    new = Hazard(hazard=second, reason="It is by the pan.", severity="critical", repeats=None if both else 0)
+    answers = (old,), (old, new) if both else (new,)
+    effects = play(
+        Watcher(EveryTrigger()), [frame(0), frame(1)], lambda q: Assessment(hazards=answers[q.number])
+    )
+    assert [alert.hazard for alert in only("alert", effects)] == [first, second]
 
 
 def test_each_emergency_under_a_silence_of_everything_is_told_when_it_ends():

@@ -11,8 +11,10 @@ from monitor.core.types import SEVERITIES, Hazard, Query, Settings, Severity, ra
 
 HOUR = 3600.0
 MAX_OPEN = 32  # A model that invents hazards without end must not grow the state without end.
-_NEARLY = 0.7  # Of the threshold. A hazard that wavers above this has not been seen to end.
-_STILL = 0.002  # Share of the picture that may change while nothing happens in it.
+_NEARLY = 0.85  # Of the threshold. A hazard that wavers above this has not been seen to end.
+_STILL = 0.0005  # Share of the picture that may change while nothing happens in it.
+_PAUSE = 600.0  # Seconds without a line about an emergency,
+_PAUSE_AFTER_OTHERS = 120.0  # or with other lines in between.
 
 Why = Literal["threshold", "silence", "repeat", "budget", "unconfirmed"]
 
@@ -28,6 +30,18 @@ class Episode(Occurrence, frozen=True):
 
     def is_open(self, now: float) -> bool:
         return self.lapses_at is None or now < self.lapses_at
+
+    def is_continued_by(self, found: Occurrence, named: Sequence[Occurrence], now: float) -> bool:
+        """`named` is all that was found in the same window."""
+        titles, title = (self.hazard.hazard, *self.titles), found.hazard.hazard
+        if title not in titles and any(one.hazard.hazard in titles for one in named):
+            return False  # The model lists both, so they are two.
+        if found.lines and found.hazard.severity == "critical" and found.repeats not in titles:
+            # The same words after a pause, as from a fall sensor, are a second emergency.
+            pause = _PAUSE_AFTER_OTHERS if self.absences > 1 else _PAUSE
+            if now - self.seen_at > pause:
+                return False
+        return self.goes_on_in(found)
 
     @property
     def occurrence(self) -> Occurrence:
@@ -188,7 +202,7 @@ def _open_one(
     nothing new can have happened. In one that has, the new words are told, and the old ones stay open.
     """
     for place, episode in enumerate(episodes):
-        if episode.goes_on_in(found):
+        if episode.is_continued_by(found, named, query.time):
             return place, True
     frames = [o for o in query.fresh_observations if o.frame is not None]
     for place, episode in enumerate(episodes if frames and not found.hazard.exact else ()):

@@ -21,6 +21,7 @@ _LEAST_FITTED = 240  # Calls an hour. Under a tighter cap, it is better to say s
 _STANDS_OUT = 4.0  # Times the usual motion. A ticking clock in the picture never does.
 _USUAL_FRAMES = 16
 _UPHEAVAL = 0.4  # Share of the picture: a flash, a light that goes out, a camera knocked over.
+_MOTION_GAP = 1.5
 _FIRST_HEARTBEAT = 60.0
 _SECOND_LOOK = 1.5  # Seconds. Like the heartbeat, it doubles with each look at an unchanged picture.
 _MOST_DOUBLINGS = 20
@@ -60,7 +61,7 @@ class GateTrigger(HeartbeatTrigger, frozen=True):
     motion: float = Field(default=0.005, gt=0, le=1)  # Share of the picture: someone is about.
     small_motion: float = Field(default=0.0005, gt=0, le=1)  # Counts only if it stands out, unlike a clock.
     novelty: float = Field(default=0.005, gt=0, le=1)  # Share that has changed slowly since the last query.
-    motion_gap: NonNegativeFloat = 1.5  # Seconds between queries while things move or change.
+    motion_gap: NonNegativeFloat = _MOTION_GAP  # Seconds between queries while things move or change.
 
     @property
     def gap(self) -> float:
@@ -82,6 +83,9 @@ class GateTrigger(HeartbeatTrigger, frozen=True):
         moving = motion >= min(self.motion, max(self.small_motion, _STANDS_OUT * usual))
         risk = frame.risk or 0.0
         upheaval = motion >= max(_UPHEAVAL, 2 * usual)
+        # With the default gap this is asked about at once anyway. A user's longer one must not delay it.
+        was_calm = len(gate.motions) >= 3 and max(gate.motions[-3:]) < min(self.motion, motion / _STANDS_OUT)
+        after_calm = moving and was_calm and self.motion_gap > _MOTION_GAP
         drift = gate.drift + frame.drift
         return gate.replace(
             motions=(*gate.motions[1 - _USUAL_FRAMES :], round(motion, 5)),
@@ -89,7 +93,7 @@ class GateTrigger(HeartbeatTrigger, frozen=True):
             risk=risk,
             # The first still frame counts too: it shows what the movement left behind.
             changed=gate.changed or moving or gate.moving or drift >= self.novelty,
-            sudden=gate.sudden or upheaval or risk >= self.risk,
+            sudden=gate.sudden or after_calm or upheaval or risk >= self.risk,
             urgent=gate.urgent or frame.eventful or risk >= max(self.risk, gate.risk),
             drift=drift,
         )

@@ -66,7 +66,7 @@ _VAGUE = terms("""
     room area close caught catch broke sitting resting placed nobody
     suspected reported noticed coming rising starting began beginning switched turned heating stored exposed
 """)
-_SPOTS = terms("counter table sink doorway")
+_SPOTS = terms("counter table sink doorway floor")
 # Words that describe or place a hazard. One title may have them and the other not.
 _DETAILS = (
     _ROOMS
@@ -90,12 +90,14 @@ _NEAR = re.compile(
 )
 _PLACE = re.compile(r"\b(?:in|on|at|from|near|by) (?:(?:the|an?) )?(\w+ ?\w*)", re.IGNORECASE)
 _IN = re.compile(r"\b(?:in|into|on|onto) (?:(?:the|an?) )?(\w+ ?\w*)", re.IGNORECASE)
-_PEOPLE = terms("child baby adult someone lady patient hand arm")  # Two acts by one person are two hazards.
+_ANYONE = terms("person resident worker patient adult")
+_PEOPLE = _ANYONE | terms("child baby man woman")
 
 _WHEN = re.compile(
     r"\b\d{4}-\d\d-\d\d(t(?=\d))?|\b\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d(:\d\d)?( ?[ap]m\b)?|\b\d\d? ?[ap]m\b"
 )
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: \d+)?|\b(?:[Rr]oom|[Bb]ed|[Ff]lat) \d+")
+_SUBJECT = re.compile(r"^[A-Z][a-z]+(?= [a-z])")  # A line's first word, which may be a name.
 _MOST_KEPT = 10  # Titles, and lines, of one occurrence.
 
 
@@ -109,6 +111,9 @@ class Occurrence(BaseModel, frozen=True):
     places: tuple[str, ...] = ()
     lines: tuple[str, ...] = ()  # Digests of what they say.
     names: tuple[str, ...] = ()  # Of the people and rooms in those lines.
+    subjects: tuple[
+        str, ...
+    ] = ()  # Their first words and kinds of room, which may tell two occurrences apart.
 
     @classmethod
     def of(cls, hazard: Hazard, query: Query) -> Self:
@@ -127,6 +132,7 @@ class Occurrence(BaseModel, frozen=True):
                 hashlib.sha256(ascii(wording_of(o.text or "")).encode()).hexdigest()[:12] for o in events
             ),
             names=tuple(sorted({name.casefold() for o in events for name in _NAME.findall(o.text or "")})),
+            subjects=tuple(sorted({subject for o in events for subject in _subjects(o.text or "")})),
         )
 
     def goes_on_in(self, new: "Occurrence") -> bool:
@@ -134,7 +140,7 @@ class Occurrence(BaseModel, frozen=True):
         old, found = self.hazard, new.hazard
         if found.exact:
             return old.rule == found.rule
-        if not set(new.places) <= set(self.places):
+        if not set(new.places) <= set(self.places) or self._lacks_the_person_in(found):
             return False
         titled = same_hazard(old, found) or any(same_hazard(Hazard(hazard=t), found) for t in self.titles)
         # The model's word counts, unless it has itself named two different rules.
@@ -145,7 +151,9 @@ class Occurrence(BaseModel, frozen=True):
             return False
         if found.severity == "critical":
             return titled and claimed
-        return titled or (claimed and self.is_reworded_as(found))
+        if claimed:
+            return titled or self.is_reworded_as(found)
+        return titled and (not self.subjects or set(new.subjects) <= set(self.subjects))
 
     def joined(self, new: "Occurrence") -> Self:
         """This occurrence, now that it has gone on in `new`."""
@@ -160,9 +168,29 @@ class Occurrence(BaseModel, frozen=True):
     def is_reworded_as(self, found: Hazard) -> bool:
         """Whether `found` speaks of the same thing. By itself that does not make it a repeat."""
         known = frozenset().union(*map(_meaning, (self.hazard.hazard, *self.titles)))
-        if found.severity == "critical" and _meaning(found.hazard) & _KIND_NAMES - known:
+        title, reason = _meaning(found.hazard), _meaning(found.reason)
+        if found.severity != "critical":
+            shared = (title | reason - _KIND_NAMES) & known
+        elif title & _KIND_NAMES - known:
             return False
-        return bool((_meaning(found.hazard) | _meaning(found.reason) - _KIND_NAMES) & known - _PEOPLE)
+        else:  # "He lies beside the pan" does not make a collapse the smoking pan.
+            shared = (title | reason & _KIND_NAMES) & known
+        return bool(shared - _PEOPLE) and not self._lacks_the_person_in(found)
+
+    def _lacks_the_person_in(self, found: Hazard) -> bool:
+        """A hazard that has reached a person, or another person, is new, however much else is the same."""
+        known, named = _people(" ".join((self.hazard.hazard, *self.titles))), _people(found.hazard)
+        if not named or (found.rule is not None and found.rule == self.hazard.rule):
+            return False
+        return not known or bool(known - _ANYONE and named - _ANYONE - known)
+
+
+def _people(title: str) -> frozenset[str]:
+    return _heads_in(re.sub(r"(?i)\bsome(one|body)\b", "person", title)) & _PEOPLE
+
+
+def _subjects(line: str) -> frozenset[str]:
+    return terms("".join(_SUBJECT.findall(line))) | terms(line) & _ROOMS
 
 
 @lru_cache(maxsize=1024)
