@@ -13,6 +13,24 @@ MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 _MAX_TOKENS = 256
 
 
+class _Projection(torch.nn.Module):
+    """A layer projects the tokens, and then the table of distances. The second is done only once here."""
+
+    def __init__(self, linear: torch.nn.Module, table: torch.Tensor) -> None:
+        super().__init__()
+        self._linear, self._table, self._projected = linear, table, linear(table).detach()
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        if rows.untyped_storage().data_ptr() == self._table.data_ptr():
+            return _middle(self._projected, rows.shape[1] // 2)[None]
+        projected: torch.Tensor = self._linear(rows)
+        return projected
+
+
+def _middle(table: torch.Tensor, span: int) -> torch.Tensor:
+    return table[len(table) // 2 - span : len(table) // 2 + span]
+
+
 class ClaimEncoder:
     """Unlike a sentence's embedding, these states know "not", "last year" and "on television"."""
 
@@ -22,6 +40,10 @@ class ClaimEncoder:
         self._tokenizer = fetch(AutoTokenizer, MODEL)
         self._model = fetch(AutoModel, MODEL, dtype=torch.float32, num_hidden_layers=max(layers))
         self._model.to(DEVICE).eval()
+        self._table = self._model.encoder.get_rel_embedding().detach()
+        for attention in (layer.attention.self for layer in self._model.encoder.layer):
+            attention.query_proj = _Projection(attention.query_proj, self._table)
+            attention.key_proj = _Projection(attention.key_proj, self._table)
         # With the marks that stand before and after it.
         self.claim_tokens = len(self._tokenizer(claim)["input_ids"])
 
@@ -51,8 +73,7 @@ class ClaimEncoder:
         encoder, span = self._model.encoder, tokens.shape[1]
         states = [self._model.embeddings(input_ids=tokens, mask=mask)]
         pairs, distances = encoder.get_attention_mask(mask), encoder.get_rel_pos(states[0])
-        table = encoder.get_rel_embedding()
-        table = table[len(table) // 2 - span : len(table) // 2 + span]
+        table = _middle(self._table, span)
         for layer in encoder.layer:
             layer.attention.self.pos_ebd_size = span
             states.append(layer(states[-1], pairs, relative_pos=distances, rel_embeddings=table)[0])

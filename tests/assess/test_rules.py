@@ -1,9 +1,12 @@
 """The shipped rules, the user's file, and the search."""
 
+import re
+
 import pytest
 
 from monitor.core.errors import InputError
 from monitor.rules import Rule, RuleIndex, load_rules
+from monitor.rules.english import sentences
 from monitor.rules.load import _merged
 
 OWN = """
@@ -169,3 +172,16 @@ def test_a_merged_rule_is_off_only_when_all_its_topics_are(load):
     topic = load("version = 1")[old.into].topic
     assert old.into in load(f'version = 1\noff_topics = ["{topic}"]')
     assert old.into not in load(f'version = 1\noff_topics = ["{topic}", "{old.topic}"]')
+
+
+def test_a_first_response_begins_with_a_check_and_fits_a_phones_message():
+    responses = [rule.advice for rule in load_rules() if rule.id.startswith("emergency.")]
+    assert len(responses) == 37
+    assert [advice for advice in responses if not advice.startswith("Check") or len(advice) > 280] == []
+
+
+def test_no_rule_advises_a_step_that_could_harm_without_a_condition():
+    harmful = r"(?i)\bCPR|thrusts|back blows|tourniquet|inject adren|injector in|give naloxone|chew 300"
+    steps = [s for rule in load_rules() for s in sentences(rule.advice) if re.search(harmful, s)]
+    assert len(steps) > 20
+    assert [step for step in steps if not step.startswith("If ")] == []

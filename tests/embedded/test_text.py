@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -92,6 +93,46 @@ def test_an_emergency_outranks_the_rules_on_mishandling_it(checker):
     (hazard,) = checker.check(query("The child is choking"))
     assert (hazard.hazard, hazard.severity) == ("Someone is choking", "critical")
     assert "back blows" in hazard.advice
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [
+        ("Mrs Hill was given Mr Dunn's tablets this morning by mistake.", "breathing"),
+        ("Sam is going swimming alone in the reservoir after a few beers.", "drowning"),
+        ("She left the baby in the bath to answer the door.", "drowning"),
+        ("He smokes in bed every night.", "on fire|breathe"),
+        ("Grandad is standing on a wobbly chair to reach the shelf.", "fallen"),
+        ("Has the resident fallen today? No", "."),
+        ("Is anyone choking? No.", "."),
+    ],
+)
+def test_an_emergency_is_named_only_if_the_line_shows_it(checker, text, wrong):
+    titles = [h.hazard.partition(": “")[0] for h in checker.check(query(text)) if h.confidence >= 0.5]
+    assert not re.search(wrong, " ".join(titles))
+
+
+def test_no_on_a_form_can_be_the_emergency(checker):
+    assert "not breathing" in told(checker, "Is he breathing? No")
+
+
+@pytest.mark.parametrize(
+    "line", ["The child is choking", "She mixes bleach with ammonia cleaner in a bucket."]
+)
+def test_an_alert_quotes_its_line(checker, line):
+    (hazard,) = checker.check(query(line))
+    assert f"“{line}”" in hazard.reason and line not in hazard.hazard
+
+
+def test_an_account_names_no_rule_but_quotes_the_sentence(checker):
+    act = "She mixes bleach with ammonia cleaner in a bucket."
+    scene = (
+        "The bathroom is small, and its window is shut. A bottle of chlorine bleach and a bottle of ammonia"
+        " cleaner stand beside the toilet. Ana pulls on her rubber gloves, moves the bath mat out of the way"
+        " and kneels down on the tiles to clean them."
+    )
+    (hazard,) = checker.check(query(f"{scene} {act}"))
+    assert (hazard.hazard, hazard.rule) == (f"Needs a look: “{act}”", None)
 
 
 def test_a_danger_that_no_rule_fits_is_quoted_with_no_specific_advice(checker):

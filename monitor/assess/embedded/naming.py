@@ -11,30 +11,36 @@ from monitor.assess.embedded.ranker import Fit
 from monitor.assess.embedded.triage import OTHER, Finding
 from monitor.assess.text import one_line
 from monitor.core.policies.repeats import QUOTE
+from monitor.core.text import with_quote
 from monitor.core.types import Hazard, rank
 from monitor.rules import Rule
 from monitor.rules.load import USER_TOPIC
 
-# The triage's log-odds of danger that are needed
-_EMERGENCY = -0.5  # to tell of an emergency,
-_EMERGENCY_IN_ACCOUNT = 2.0  # or of one in a single sentence, which the rest of a long passage may explain,
-_COOKING = 1.0  # or of a stove that was left on, since a stove is on every day,
-_UNNAMED = 1.0  # to say that a note needs a look,
-_BROKEN = -1.0  # to believe that a note breaks the rule that fits it,
-_BROKEN_PLAINLY = -3.0  # or one that it fits plainly,
-_GRAVE = 2.5  # and to name an emergency on less evidence of its kind.
+# The triage's log-odds that an emergency is going on, from which
+_DOUBTED = -1.0  # a note needs a look, if it is clear which emergency it would be,
+_GOING_ON = 0.5  # the emergency is named,
+_COOKING = 1.0  # even if it is a stove that was left on, since a stove is on every day,
+_SURELY = 2.0  # or if a rule fits plainly, or the rest of a long passage may explain the sentence.
 
-# The probability of an emergency's kind at which it is named, in grave danger and otherwise.
-_LIKELY_IF_GRAVE, _LIKELY = 0.4, 0.6
-_SURE = 0.85  # As is needed in a long passage, or against a rule that fits plainly.
-_BOTH = 0.1  # Of a second kind, from which it counts too.
-_FIRST_OF_ALL = ("emergency.not-breathing", "emergency.unresponsive")
+# Its log-odds of danger of any sort, from which
+_UNNAMED = 1.0  # a note needs a look,
+_BROKEN = -1.0  # it breaks the rule that fits it,
+_BROKEN_PLAINLY = -3.0  # or one that fits it plainly.
+
+# The probability of an emergency's kind at which it is named,
+_LIKELY = 0.6
+_SURE = 0.85  # in a long passage, or for two kinds that go together.
+# These come before a likelier kind, from this probability.
+_FIRST_OF_ALL = {"emergency.not-breathing": 0.3, "emergency.unresponsive": 0.05}
+_TOGETHER = [
+    {f"emergency.{kind}" for kind in kinds.split()}
+    for kinds in ("fire smoke", "overdose poisoning", "fall fracture head-injury")
+]
 
 _CLEAR_IN_NOTE, _CLEAR_IN_ACCOUNT = 2.5, 3.8  # The clarity at which a rule is named.
 _PLAIN = 4.5  # A rule fits plainly from this clarity, if all its cues are met.
 _OWN = 0.5  # The score that a user's rule needs. The triage has no say: it doesn't know what they fear.
 
-_BROAD = "emergency.child-danger"  # Its title says too little, and would make two dangers one.
 _EVERYDAY = "emergency.unattended-cooking"
 _FAINT = 0.1  # Hazards are reported from this confidence, so that the threshold can be lowered.
 _MAX_QUOTE = 280
@@ -42,6 +48,7 @@ _MAX_QUOTE = 280
 
 @dataclass(frozen=True)
 class Signs:
+    line: str  # What an alert quotes: the note, or the sentence of an account that is most like the rule.
     is_note: bool  # Short enough for the triage to have read it whole.
     finding: Finding | None
     fit: Fit | None
@@ -51,46 +58,52 @@ def name_hazards(signs: Signs, emergencies: Mapping[str, Rule]) -> list[Hazard]:
     """`emergencies` are those that are turned on, by id."""
     fit, own = signs.fit, None
     if fit is not None and fit.rule.topic == USER_TOPIC:
-        own, fit = _with_margin(fit.rule.as_hazard(), fit.score - _OWN), None
-    emergency = _emergency(signs, fit, emergencies)
-    broken = None if fit is None else _broken(signs, fit)
+        own, fit = _told(fit.rule.as_hazard(), signs.line, fit.score - _OWN), None
+    emergency = broken = unnamed = None
+    kind, finding = _kind(signs), signs.finding
+    if kind in emergencies and finding is not None:
+        emergency = _emergency(emergencies[kind], signs, finding, fit)
+    # One that is turned off is not told in other words either.
+    if kind in emergencies or kind == OTHER or (finding is not None and finding.emergency < _GOING_ON):
+        broken, unnamed = fit and _broken(signs, fit), finding and _unnamed(signs, finding)
     # In order of precedence. With none over the threshold, the likeliest is reported as a doubt.
-    choices = [hazard for hazard in (emergency, own, broken, _unnamed(signs)) if hazard is not None]
+    choices = [hazard for hazard in (emergency, own, broken, unnamed) if hazard is not None]
     first = max(choices, key=lambda hazard: min(hazard.confidence, 0.5), default=None)
     told = [first] if first is own else [first, own]
     return [hazard for hazard in told if hazard is not None and hazard.confidence >= _FAINT]
 
 
-def _kind(finding: Finding) -> tuple[str, float]:
-    """The kind to name, and the probability that it is apt."""
-    (kind, probability), (second, also) = list(finding.kinds.items())[:2]
-    if OTHER not in (kind, second) and probability + also >= _SURE and also >= _BOTH:
-        # It is both, as when someone has fallen and won't wake.
-        return second if second in _FIRST_OF_ALL and kind != _FIRST_OF_ALL[0] else kind, probability + also
-    likely = probability >= (_LIKELY_IF_GRAVE if finding.danger >= _GRAVE else _LIKELY)
-    return kind if likely else OTHER, probability
+def _kind(signs: Signs) -> str:
+    """The emergency that it is if it is one, or OTHER where that is in doubt."""
+    if signs.finding is None or not signs.finding.kinds:
+        return OTHER
+    (kind, probability), (second, also) = list(signs.finding.kinds.items())[:2]
+    both = {kind, second}
+    if signs.is_note and OTHER not in both and probability + also >= _SURE:
+        if kind not in _FIRST_OF_ALL and also >= _FIRST_OF_ALL.get(second, 1):
+            return second  # It is both, as when someone has fallen and won't wake.
+        if both == set(_FIRST_OF_ALL) or any(both <= kinds for kinds in _TOGETHER):
+            return kind
+    return kind if probability >= (_LIKELY if signs.is_note else _SURE) else OTHER
+
+
+def _suspicion(signs: Signs, finding: Finding) -> float:
+    """The margin by which the note may be an emergency, though perhaps not surely enough to name it."""
+    return finding.emergency - (_GOING_ON if _kind(signs) in (OTHER, _EVERYDAY) else _DOUBTED)
 
 
 def _is_plain(fit: Fit) -> bool:
     return fit.whole and fit.clarity >= _PLAIN
 
 
-def _emergency(signs: Signs, fit: Fit | None, emergencies: Mapping[str, Rule]) -> Hazard | None:
-    if (finding := signs.finding) is None:
-        return None
-    kind, probability = _kind(finding)
-    if (rule := emergencies.get(kind)) is None or not (signs.is_note or finding.kinds[kind] >= _SURE):
-        return None
+def _emergency(rule: Rule, signs: Signs, finding: Finding, fit: Fit | None) -> Hazard:
     hazard = rule.as_hazard()
-    if fit is not None and _is_plain(fit):
-        if probability < _SURE and finding.danger < _GRAVE:
-            return None  # More likely it is only the act that would lead to it.
-        if fit.rule.topic != rule.topic or kind == _BROAD:
+    needed = _SURELY if not signs.is_note else _COOKING if rule.id == _EVERYDAY else _GOING_ON
+    if signs.is_note and fit is not None and _is_plain(fit):
+        needed = _SURELY  # It may be only the act that would lead to it.
+        if fit.rule.topic != rule.topic:
             hazard = _with_act(rule, fit.rule)
-    elif kind == _BROAD:
-        hazard = hazard.model_copy(update={"hazard": _quoting(rule.hazard, finding.note)})
-    needed = _EMERGENCY_IN_ACCOUNT if not signs.is_note else _COOKING if kind == _EVERYDAY else _EMERGENCY
-    return _with_margin(hazard, finding.danger - needed)
+    return _told(hazard, finding.note, finding.emergency - needed)
 
 
 def _with_act(emergency: Rule, act: Rule) -> Hazard:
@@ -105,28 +118,37 @@ def _with_act(emergency: Rule, act: Rule) -> Hazard:
 
 
 def _broken(signs: Signs, fit: Fit) -> Hazard | None:
-    margin = fit.clarity - (_CLEAR_IN_NOTE if signs.is_note else _CLEAR_IN_ACCOUNT)
-    if signs.is_note and (finding := signs.finding) is not None:
-        margin = min(margin, finding.danger - (_BROKEN_PLAINLY if _is_plain(fit) else _BROKEN))
-        if _kind(finding)[0] != OTHER and not _is_plain(fit):
-            return None  # An emergency's words alone make the rules on mishandling it fit.
-    return _with_margin(fit.rule.as_hazard(), margin)
+    if not signs.is_note or (finding := signs.finding) is None:
+        # In an account the rule that fits best is too often only a neighbour of the right one to be named.
+        return _needs_a_look(signs.line, fit.clarity - _CLEAR_IN_ACCOUNT)
+    if _suspicion(signs, finding) >= 0 and not _is_plain(fit):
+        return None  # An emergency's words alone make the rules on mishandling it fit.
+    needed = _BROKEN_PLAINLY if _is_plain(fit) else _BROKEN
+    return _told(fit.rule.as_hazard(), signs.line, min(fit.clarity - _CLEAR_IN_NOTE, finding.danger - needed))
 
 
-def _unnamed(signs: Signs) -> Hazard | None:
-    if not signs.is_note or (finding := signs.finding) is None or _kind(finding)[0] != OTHER:
-        return None
-    hazard = Hazard(
-        hazard=_quoting("Needs a look", finding.note),
-        reason="This reads as if someone may be in danger, but no rule clearly fits it.",
+def _unnamed(signs: Signs, finding: Finding) -> Hazard:
+    if not signs.is_note:
+        return _needs_a_look(finding.note, finding.emergency - _SURELY)
+    hazard = _needs_a_look(finding.note, max(finding.danger - _UNNAMED, _suspicion(signs, finding)))
+    # Not knowing which emergency it is must not keep it from those who hear only of critical ones.
+    return hazard.model_copy(update={"severity": "critical"}) if finding.emergency >= _SURELY else hazard
+
+
+def _needs_a_look(line: str, margin: float) -> Hazard:
+    """The line is in the title, which would otherwise say nothing, and make two dangers one."""
+    return Hazard(
+        hazard=f"Needs a look{QUOTE}{one_line(line, _MAX_QUOTE)}”",
+        reason="This reads as if someone may be in danger, but it is not clear of what.",
         advice="Check what is happening.",
+        confidence=_confidence(margin),
     )
-    return _with_margin(hazard, finding.danger - _UNNAMED)
 
 
-def _quoting(title: str, note: str) -> str:
-    return f"{title}{QUOTE}{one_line(note, _MAX_QUOTE)}”"
+def _told(hazard: Hazard, line: str, margin: float) -> Hazard:
+    reason = with_quote(hazard.reason, one_line(line, _MAX_QUOTE))
+    return hazard.model_copy(update={"reason": reason, "confidence": _confidence(margin)})
 
 
-def _with_margin(hazard: Hazard, margin: float) -> Hazard:
-    return hazard.model_copy(update={"confidence": round((1 + math.tanh(margin / 2)) / 2, 4)})
+def _confidence(margin: float) -> float:
+    return round((1 + math.tanh(margin / 2)) / 2, 4)

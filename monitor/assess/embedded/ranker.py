@@ -16,7 +16,7 @@ from monitor.core.policies.words import stem
 from monitor.models.encoders import Vectors, dots, known_vectors
 from monitor.models.text_encoder import MODEL
 from monitor.rules import Rule, RuleIndex
-from monitor.rules.english import words
+from monitor.rules.english import sentences, words
 
 # These are written by `python -m tools.training.text`.
 WEIGHTS = Path(__file__).with_name("text_weights.json")
@@ -62,6 +62,7 @@ class Fit:
     score: float
     lead: float  # Over the next rule. Where neighbours score alike, the best one is seldom the right one.
     whole: bool  # Every one of its cues is met.
+    sentence: int  # The place of the event's sentence that is most like it.
 
     @property
     def clarity(self) -> float:
@@ -97,7 +98,7 @@ class Ranker:
         self._common = np.array([rule.common - 2.0 for rule in rules])
 
     def best(self, text: str, vectors: Vectors, place: str = "", earlier: str = "") -> Fit:
-        """`vectors` are the embeddings of the text, and then of each of its sentences."""
+        """`vectors` are the embeddings of the text, and then of each sentence if it has several."""
         likeness = dots(vectors, self._vectors)
         known = [self._wording[term] for term in wording(text) if term in self._wording]
         fullness = math.sqrt(min(1.0, len(words(text)) / _FULL))
@@ -116,4 +117,8 @@ class Ranker:
         # Capped from below, or a short list of rules would make a poor fit look clear.
         second = max([_ALSO_RAN, *scores[others]])
         score = float(scores[first])
-        return Fit(self._rules[first], score, float(score - second), not cues["cues_missing"][first])
+        whole, sentence = (
+            not cues["cues_missing"][first],
+            int(likeness[-len(sentences(text)) :, first].argmax()),
+        )
+        return Fit(self._rules[first], score, float(score - second), whole, sentence)

@@ -1,6 +1,7 @@
 """Checks log events: reads each with the triage and the ranker, and has `naming` say what to tell."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from monitor.assess.embedded.language import is_foreign
 from monitor.assess.embedded.naming import Signs, name_hazards
@@ -8,6 +9,7 @@ from monitor.assess.embedded.ranker import Encode, Ranker
 from monitor.assess.embedded.triage import WEIGHTS, Heads, NoteEncoder, Triage
 from monitor.core.errors import InputError
 from monitor.core.types import Hazard, Observation, Query
+from monitor.models.encoders import Vectors
 from monitor.models.text_encoder import TextEncoder
 from monitor.rules import Rule
 from monitor.rules.english import sentences, words
@@ -33,8 +35,14 @@ class TextChecker:
         """With the models and weights that ship."""
         if not rules:
             raise InputError("every rule is turned off, so the embedded model has nothing to look for")
-        encode = TextEncoder().encode
-        return cls(rules, situation, encode, Triage(Heads.load(WEIGHTS), NoteEncoder(encode).encode))
+        encoder = TextEncoder()
+        # The ranker and the triage both ask for a note's embedding.
+        remembered = lru_cache(8)(encoder.encode)
+
+        def encode(texts: Sequence[str]) -> Vectors:
+            return remembered(tuple(texts))
+
+        return cls(rules, situation, encode, Triage(Heads.load(WEIGHTS), NoteEncoder(), encode))
 
     def check(self, query: Query) -> list[Hazard]:
         """The hazards of the new events. Raises InputError for one that the model can't read."""
@@ -49,15 +57,16 @@ class TextChecker:
 
     def signs(self, passage: str, place: str = "", earlier: str = "") -> Signs:
         said = sentences(passage)
-        vectors = self._encode([passage, *said])
+        vectors = self._encode([passage, *said] if len(said) > 1 else [passage])
         fit = self._ranker.best(passage, vectors, place, earlier) if self._ranker else None
         if is_note := len(words(passage)) <= _NOTE:
             notes = [" ".join(said)]
         else:
-            near = sorted(zip(self._triage.nearness(vectors[1:]), said, strict=True), reverse=True)
+            near = sorted(zip(self._triage.nearness(vectors[-len(said) :]), said, strict=True), reverse=True)
             notes = [sentence for nearness, sentence in near[:_NEAREST] if nearness >= _NEAR]
-        finding = max(map(self._triage.read, notes), key=lambda finding: finding.danger, default=None)
-        return Signs(is_note, finding, fit)
+        finding = max(map(self._triage.read, notes), key=lambda finding: finding.emergency, default=None)
+        line = said[fit.sentence] if fit and not is_note else " ".join(said)
+        return Signs(line, is_note, finding, fit)
 
 
 def lead_up(query: Query, event: Observation) -> str:
