@@ -155,9 +155,9 @@ def test_a_silenced_hazard_is_told_afterwards_only_if_it_goes_on(stays, times):
 def test_an_approach_opens_the_gate_and_the_prompt_names_the_zone():
     seen = observe(APPROACH, zoning_of(STAIRS))
     bare = [o.model_copy(update={"tracks": (), "zones": ()}) for o in seen]
-    assert [q.time for q in only("query", play(SLOW_GATE, bare))] == [0, 1, 5]
+    assert [q.time for q in only("query", play(SLOW_GATE, bare))] == [0, 5]
     effects = play(SLOW_GATE, seen)
-    query = only("query", effects)[2]
+    query = only("query", effects)[1]
     assert query.time <= only("alert", effects)[0].time
     prompt = "".join(part for part in hazards_parts(query, {}, ()) if isinstance(part, str))
     assert "stairs [0.70, 0.70, 0.90, 0.95]: Heading for the open stairs. At index" in prompt
@@ -167,7 +167,7 @@ def test_a_new_object_opens_the_gate_in_a_busy_scene():
     cup = thing(0.5, 0.3, "cup", 0.04, 0.08)
     pictures = [scene(thing(0.1 + 0.1 * (n % 2), 0.6), *[cup] * (n >= 8)) for n in range(14)]
     effects = play(SLOW_GATE, observe(pictures, zoning_of(STAIRS)))
-    assert [q.time for q in only("query", effects)] == [0, 1, 4, 6.5]
+    assert [q.time for q in only("query", effects)] == [0, 4, 6.5]
 
 
 def test_the_detector_is_spent_only_where_and_when_something_moves():
