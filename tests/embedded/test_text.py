@@ -14,10 +14,10 @@ torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.embedded
 
 from monitor.assess.embedded.cues import CueMatcher  # noqa: E402
-from monitor.assess.embedded.naming import name_hazards  # noqa: E402
-from monitor.assess.embedded.ranker import VECTORS, rule_text  # noqa: E402
+from monitor.assess.embedded.naming import Signs, name_hazards  # noqa: E402
+from monitor.assess.embedded.ranker import VECTORS, Fit, rule_text  # noqa: E402
 from monitor.assess.embedded.text import TextChecker  # noqa: E402
-from monitor.assess.embedded.triage import OTHER, WEIGHTS, Heads  # noqa: E402
+from monitor.assess.embedded.triage import OTHER, WEIGHTS, Finding, Heads  # noqa: E402
 from monitor.models.claim_encoder import ClaimEncoder  # noqa: E402
 
 KILN = Rule(
@@ -110,6 +110,16 @@ def test_an_emergency_outranks_the_rules_on_mishandling_it(checker):
 def test_an_emergency_is_named_only_if_the_line_shows_it(checker, text, wrong):
     titles = [h.hazard.partition(": “")[0] for h in checker.check(query(text)) if h.confidence >= 0.5]
     assert not re.search(wrong, " ".join(titles))
+
+
+def test_a_rule_on_preventing_an_emergency_does_not_hide_it():
+    rule = next(
+        rule for rule in load_rules() if rule.hazard == "Leaving cleaners near a person with dementia"
+    )
+    kinds = {"emergency.poisoning": 0.4, "emergency.fumes": 0.3}
+    signs = Signs("He drank it.", True, Finding("He drank it.", 7, 7, kinds), Fit(rule, 4, 4, True, 0))
+    (hazard,) = name_hazards(signs, {})
+    assert (hazard.hazard, hazard.severity) == ("Needs a look: “He drank it.”", "critical")
 
 
 def test_no_on_a_form_can_be_the_emergency(checker):

@@ -18,7 +18,7 @@ from monitor.rules.load import USER_TOPIC
 
 # The triage's log-odds that an emergency is going on, from which
 _DOUBTED = -1.0  # a note needs a look, if it is clear which emergency it would be,
-_GOING_ON = 0.5  # the emergency is named,
+_GOING_ON = 0.0  # the emergency is named,
 _COOKING = 1.0  # even if it is a stove that was left on, since a stove is on every day,
 _SURELY = 2.0  # or if a rule fits plainly, or the rest of a long passage may explain the sentence.
 
@@ -29,7 +29,8 @@ _BROKEN_PLAINLY = -3.0  # or one that fits it plainly.
 
 # The probability of an emergency's kind at which it is named,
 _LIKELY = 0.6
-_SURE = 0.85  # in a long passage, or for two kinds that go together.
+_FAR_AHEAD = 0.4  # if one is surely going on and no other kind is half as likely,
+_SURE = 0.8  # in a long passage, or for two kinds that go together.
 # These come before a likelier kind, from this probability.
 _FIRST_OF_ALL = {"emergency.not-breathing": 0.3, "emergency.unresponsive": 0.05}
 _TOGETHER = [
@@ -41,6 +42,7 @@ _CLEAR_IN_NOTE, _CLEAR_IN_ACCOUNT = 2.5, 3.8  # The clarity at which a rule is n
 _PLAIN = 4.5  # A rule fits plainly from this clarity, if all its cues are met.
 _OWN = 0.5  # The score that a user's rule needs. The triage has no say: it doesn't know what they fear.
 
+_EMERGENCIES = "emergencies"  # The topic of the rules that describe one.
 _EVERYDAY = "emergency.unattended-cooking"
 _FAINT = 0.1  # Hazards are reported from this confidence, so that the threshold can be lowered.
 _MAX_QUOTE = 280
@@ -84,7 +86,9 @@ def _kind(signs: Signs) -> str:
             return second  # It is both, as when someone has fallen and won't wake.
         if both == set(_FIRST_OF_ALL) or any(both <= kinds for kinds in _TOGETHER):
             return kind
-    return kind if probability >= (_LIKELY if signs.is_note else _SURE) else OTHER
+    far_ahead = signs.finding.emergency >= _SURELY and probability >= 2 * also
+    needed = _SURE if not signs.is_note else _FAR_AHEAD if far_ahead else _LIKELY
+    return kind if probability >= needed else OTHER
 
 
 def _suspicion(signs: Signs, finding: Finding) -> float:
@@ -123,6 +127,8 @@ def _broken(signs: Signs, fit: Fit) -> Hazard | None:
         return _needs_a_look(signs.line, fit.clarity - _CLEAR_IN_ACCOUNT)
     if _suspicion(signs, finding) >= 0 and not _is_plain(fit):
         return None  # An emergency's words alone make the rules on mishandling it fit.
+    if finding.emergency >= _SURELY and fit.rule.topic != _EMERGENCIES:
+        return None  # What the rule warns of has happened, and naming the rule would hide that.
     needed = _BROKEN_PLAINLY if _is_plain(fit) else _BROKEN
     return _told(fit.rule.as_hazard(), signs.line, min(fit.clarity - _CLEAR_IN_NOTE, finding.danger - needed))
 
