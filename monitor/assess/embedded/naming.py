@@ -67,7 +67,8 @@ def name_hazards(signs: Signs, emergencies: Mapping[str, Rule]) -> list[Hazard]:
         emergency = _emergency(emergencies[kind], signs, finding, fit)
     # One that is turned off is not told in other words either.
     if kind in emergencies or kind == OTHER or (finding is not None and finding.emergency < _GOING_ON):
-        broken, unnamed = fit and _broken(signs, fit), finding and _unnamed(signs, finding)
+        broken = None if fit is None else _broken(signs, fit)
+        unnamed = None if finding is None else _unnamed(signs, finding)
     # In order of precedence. With none over the threshold, the likeliest is reported as a doubt.
     choices = [hazard for hazard in (emergency, own, broken, unnamed) if hazard is not None]
     first = max(choices, key=lambda hazard: min(hazard.confidence, 0.5), default=None)
