@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.core.signals.states import meaning
+from monitor.core.signals.states import meaning, of_a_hub
 
 Image = NDArray[np.uint8]  # Height by width by BGR, upright.
 
@@ -17,10 +17,10 @@ def signal_text(entity: str, state: str) -> str:
 
 
 def is_bare(text: str | None, entity: str | None, state: str | None) -> bool:
-    """A state such as "pan on fire" is prose, and needs a model's look too."""
+    """A state such as "pan on fire" is prose, for a model. On a hub's entity it may be a song's title."""
     if entity is None or state is None:
         return False
-    return text == signal_text(entity, state) and not meaning(state).prose
+    return text == signal_text(entity, state) and (not meaning(state).prose or of_a_hub(entity))
 
 
 @dataclass(frozen=True, slots=True)

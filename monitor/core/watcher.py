@@ -189,7 +189,7 @@ class _Watching(Turn):
     def _observe(self, observation: Observation) -> None:
         state, limits = self.state, self.watcher.queue
         state.heard_at, state.ended = state.now, False
-        if observation.bare:
+        if observation.bare and not self.watcher.watchlist.is_prose(observation):
             self.see_again("source")
             return
         state.unseen = (*state.unseen, observation)

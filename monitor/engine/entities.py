@@ -10,7 +10,7 @@ from typing import NamedTuple
 from monitor.config.settings import Config
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
-from monitor.core.signals.settings import Clause, Condition, matches
+from monitor.core.signals.settings import Clause, Condition, reads
 from monitor.core.signals.states import meaning
 from monitor.core.signals.tracked import ZONE
 from monitor.core.state import State
@@ -57,7 +57,7 @@ def check_conditions(config: Config, journal: Path, specs: Sequence[str]) -> Non
     heard |= {_Heard(None, f"{ZONE}{zone.name}.look") for zone in zones if zone.safe and zone.dangerous}
     heard |= {one for source in sources for one in _listen(source)}
     tests = [(condition, clause) for condition in config.conditions for clause in condition.tests]
-    unseen = [(c, t) for c, t in tests if not any(matches(t.entity, one.entity) for one in heard)]
+    unseen = [(c, t) for c, t in tests if not any(reads(t.entity, one.entity) for one in heard)]
     if unseen:
         named = "; ".join(
             f"{clause.entity}, which “{condition.hazard}” tests" for condition, clause in unseen
@@ -71,7 +71,7 @@ def check_conditions(config: Config, journal: Path, specs: Sequence[str]) -> Non
             raise InputError(
                 f"“{condition.hazard}” tests {clause.entity}, which several cameras have: {advice}"
             )
-        if fault := _wrong_sort(clause, [one for one in heard if matches(clause.entity, one.entity)]):
+        if fault := _wrong_sort(clause, [one for one in heard if reads(clause.entity, one.entity)]):
             raise InputError(f"“{condition.hazard}” can never be met: {clause.entity} {fault}")
 
 
@@ -83,7 +83,7 @@ def refuse_joined(config: Config, sources: Sequence[Source] = ()) -> None:
     streams |= {(f"{ZONE}{zone.name}", zone.stream) for zone in config.zones if zone.stream}
     for condition in joining:
         choices = [choice for clause in condition.tests for choice in clause.choices]
-        found = [own for choice in choices if (own := {s for e, s in streams if matches(choice, e)})]
+        found = [own for choice in choices if (own := {s for e, s in streams if reads(choice, e)})]
         if _joins_zones_with_sensors(condition) or (found and not set.intersection(*found)):
             raise InputError(
                 f"the condition “{condition.hazard}” joins several streams, which can't be done through the"

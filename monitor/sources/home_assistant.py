@@ -146,7 +146,7 @@ class HomeAssistant:
             hub.ask("subscribe_events", event_type=f"{registry}_registry_updated")
         self._read_registries(hub)
         states = [_Change.of(state) for state in hub.ask("get_states")]
-        self._newest = {state.entity: state for state in states}
+        known, self._newest = self._newest, {state.entity: state for state in states}
         since, until = self._position, max((state.time for state in states), default=0.0)
         early = [_Change.of(new) for event in hub.events if (new := event["data"].get("new_state"))]
         gap = {change[:3]: change for change in early if change.time <= until}
@@ -158,7 +158,10 @@ class HomeAssistant:
         for change in sorted(gap.values(), key=lambda change: change.time):
             at = Reading(min(change.time, steady()), utc=True)
             yield from self._readings(change, at, position=repr(change.time))
-        yield from self._present(states, Reading(steady(), utc=True))
+        removed = [
+            was._replace(state="unavailable") for was in known.values() if was.entity not in self._newest
+        ]
+        yield from self._present([*states, *removed], Reading(steady(), utc=True))
         self._position = max(until, self._position or 0.0)
         yield CaughtUp(repr(self._position))
         given, look_again = {*gap, *(state[:3] for state in states)}, steady() + _RECORDER_LAG
@@ -180,7 +183,9 @@ class HomeAssistant:
             if data["new_state"] is not None:
                 change = _Change.of(data["new_state"])
             else:  # It was removed, perhaps only while its integration is loaded again.
-                change = _Change(self._position or 0.0, entity, "unavailable", {})
+                change = _Change(
+                    self._position or 0.0, entity, "unavailable", before.attributes if before else {}
+                )
             if change[:3] not in given:
                 self._newest[entity], self._position = change, change.time
                 if before is None or self._signal(before) != self._signal(change):

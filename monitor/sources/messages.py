@@ -9,8 +9,8 @@ from paho.mqtt.client import topic_matches_sub
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
-from monitor.core.signals.kinds import ALARMS, AVAILABILITY, DOMAINS, guess
-from monitor.core.signals.states import CALLS, meaning
+from monitor.core.signals.kinds import ALARMS, AVAILABILITY, guess
+from monitor.core.signals.states import CALLS, DOMAINS, meaning
 from monitor.sources.logs.json_events import load_object, text_of
 from monitor.sources.logs.records import is_event, read_record
 from monitor.sources.logs.splitting import check_text
@@ -42,6 +42,7 @@ class Messages:
         # Of statestream: its bases, the one whose entities go by their bare ids, and the rest by topic.
         self._bases: set[str] = set(_USUAL_BASES)
         self._home: str | None = None
+        self._home_spoke = False
         self._attributes: defaultdict[str, dict[str, object]] = defaultdict(dict)
         self._states: dict[str, str] = {}
         self._held: dict[
@@ -49,6 +50,7 @@ class Messages:
         ] = {}  # Since when; states, and if retained.
         # Of other devices, by name.
         self._declared: dict[str, Declared] = {}
+        self._listed: dict[str, set[str]] = {}  # By bridge, its devices in the subscription.
         self._values: defaultdict[str, dict[str | None, Reading]] = defaultdict(dict)
         self._offline: set[str] = set()
         # A hub outside the subscription counts only once something has come from it.
@@ -56,9 +58,11 @@ class Messages:
         self._heard_from: set[str] = set()
 
     def also_needed(self) -> list[str]:
-        """The topics on which hubs declare their devices and their death."""
+        """The topics on which hubs declare their devices, and their own and their devices' death."""
         base = "zigbee2mqtt" if self._subscription == "#" else self._root.partition("/")[0]
-        return [_HOME_ASSISTANT, *([f"{base}/bridge/devices", f"{base}/bridge/state"] if base else [])]
+        bridge = [f"{base}/bridge/devices", f"{base}/bridge/state"] if base else []
+        below = [] if self._subscription.endswith("#") else [f"{self._subscription}/availability"]
+        return [_HOME_ASSISTANT, *bridge, *below]
 
     def read(self, topic: str, payload: bytes, *, retained: bool = False, now: float = 0.0) -> list[Reading]:
         """The readings in a message, perhaps none. Raises InputError."""
@@ -88,9 +92,7 @@ class Messages:
         if not payload.strip() or payload.startswith(_PICTURES):
             return []  # An empty message only clears a retained one.
         if bridge and bridge[2] == "devices":
-            declared = declared_devices(payload).items()
-            self._declared |= {self._name(f"{bridge[1]}/{name}"): device for name, device in declared}
-            return [one for device in self._offline for one in self._availability(device, "offline")]
+            return self._declare(bridge[1], payload)
         if in_domain and leaf in ("state", "device_class", "friendly_name", "last_changed", "last_updated"):
             self._bases.add(base)
         if in_domain and base in self._bases:  # Others use topics such as home/sensor/hall/smoke too.
@@ -114,6 +116,17 @@ class Messages:
         named = (device, text) if is_state(text) or is_code else split_signal(text)
         return [signal(_NOW, *named) if named else Reading(text=text, location=device)]
 
+    def _declare(self, bridge: str, payload: bytes) -> list[Reading]:
+        declared = {f"{bridge}/{name}": device for name, device in declared_devices(payload).items()}
+        self._declared |= {self._name(topic): device for topic, device in declared.items()}
+        listed = {self._name(topic) for topic in declared if topic_matches_sub(self._subscription, topic)}
+        left, self._listed[bridge] = self._listed.get(bridge, listed) - listed, listed
+        readings = [
+            one for name in sorted(self._offline | left) for one in self._availability(name, "offline")
+        ]
+        self._offline -= left  # If it speaks, it has joined again.
+        return readings
+
     def _name(self, topic: str) -> str:
         """Its whole name, less a first part that can't be all that tells two devices apart."""
         first, _, rest = topic.partition("/")
@@ -128,12 +141,15 @@ class Messages:
         if self._home is None and (leaf in ATTRIBUTES or base in (self._root, *_USUAL_BASES)):
             self._home = base
             self._heard_from.add(_HOME_ASSISTANT)
+        if base == self._home and not (retained or self._home_spoke):  # What is retained outlives its sender.
+            self._home_spoke = True
             self._hubs.setdefault(_HOME_ASSISTANT, _hub(_HOME_ASSISTANT, "online"))
         if leaf == "state":
             state = text_of(payload).strip().strip('"')
             entity = ".".join(topic.split("/")[-2:])
             # What happened to an event entity comes after its state, each time.
-            is_guess = topic not in self._states and guess(entity, None, None) in ALARMS
+            kind = None if topic in self._states else guess(entity, None, None)
+            is_guess = kind in ALARMS or (kind and meaning(state).unknown)
             self._states[topic] = state
             if is_guess or topic in self._held or entity.startswith("event."):
                 self._held.setdefault(topic, (now, []))[1].append((state, retained))
@@ -153,21 +169,27 @@ class Messages:
 
     def _entity(self, topic: str, state: str, retained: bool) -> Reading:
         *parts, domain, name = topic.split("/")
-        entity = "/".join([*([] if "/".join(parts) == self._home else parts), f"{domain}.{name}"])
+        device = "" if (base := "/".join(parts)) == self._home else self._name(base)
+        entity = f"{device}/{domain}.{name}".removeprefix("/")
+        if device in self._offline and not meaning(state).on:  # An alarm that is on is believed.
+            state = "unavailable"
         return replace(entity_signal(_NOW, entity, state, self._attributes[topic]), recalled=retained)
 
     def _health(self, topic: str, health: str, retained: bool) -> list[Reading]:
-        whose = topic.rpartition("/")[0]
+        whose, _, leaf = topic.rpartition("/")
         if topic == _HOME_ASSISTANT or _BRIDGE.fullmatch(topic):
             self._hubs[topic] = _hub(topic, health)
             if topic != _HOME_ASSISTANT and topic_matches_sub(self._subscription, topic):
                 self._heard_from.add(topic)
             return []
-        # On a whole broker, a retained "offline" may be that of a gadget which was thrown away long ago.
-        if "/" not in whose and (whose == self._root or (health == "offline" and not retained)):
+        if whose == self._home or (whose == self._root and ("/" not in whose or leaf == "status")):
+            return [_hub(topic, health)]
+        # On a whole broker, a retained "offline" may be that of a hub which was thrown away long ago.
+        is_hub = "/" not in whose and leaf == "available"
+        if is_hub and health == "offline" and not retained:
             return [_hub(topic, health)]
         readings = self._availability(self._name(_SAME_DEVICE.sub("", whose)), health)
-        return [*readings, _hub(topic, health)] if "/" not in whose and health == "online" else readings
+        return [*readings, _hub(topic, health)] if is_hub and health == "online" else readings
 
     def _device(self, device: str, values: dict[str, object]) -> list[Reading]:
         if not values:

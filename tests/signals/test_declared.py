@@ -60,8 +60,9 @@ def effects(subscription, *messages):
         if message is RESTART:
             reader = Messages(subscription)
             continue
-        topic, payload = message.split("\t")
-        heard = reader.read(topic, payload.encode()) + (reader.due(60) if topic == "last" else [])
+        topic, payload, *retained = message.split("\t")
+        heard = reader.read(topic, payload.encode(), retained=bool(retained))
+        heard += reader.due(60) if topic == "last" else []
         readings += [replace(one, time=5.0 * number) for one in heard]
     found = play(watcher_of(), observed(*readings, Reading(14_400.0, "t 1", entity="t", state="1")))
     assert not only("query", found)
@@ -133,6 +134,8 @@ BUTTON = devices(Hall=exposes("action", "enum", values=["emergency"]))
         pytest.param(
             [*(m.replace("Hall", "Hall/Up") for m in (QUIET, OFFLINE)), ONLINE], ["blind"], id="nested"
         ),
+        pytest.param([BUTTON, devices()], ["blind"], id="it left the network"),
+        pytest.param([devices(Hall=exposes("smoke")), devices(), QUIET], ["blind", "recovered"], id="joins"),
         pytest.param([OFFLINE, BUTTON], ["blind"], id="declared late"),
         pytest.param(["Attic smoke/availability\toffline"], ["blind"], id="known only by name"),
         pytest.param(['Hall\t{"occupancy":true}', OFFLINE], [], id="no alarm"),
@@ -165,6 +168,7 @@ def test_home_assistants_will_counts_only_for_its_own_entities():
     will, state = "homeassistant/status\toffline", "ha/binary_sensor/smoke/state\toff"
     assert health(effects("ha/#", state, will)) == ["blind"]
     assert health(effects("ha/#", state, will, RESTART, state)) == ["blind", "recovered"]
+    assert health(effects("ha/#", state, will, RESTART, f"{state}\tretained")) == ["blind"]
     assert health(zigbee(QUIET) + effects("frigate/#", "frigate/hall/motion\tON", will)) == []
     assert Messages("zigbee2mqtt/Typo").read("zigbee2mqtt/bridge/state", b"online") == []
 
@@ -232,3 +236,89 @@ def test_a_name_counts_with_the_states_that_it_has(entity, states, expected):
     lines = [f"12:0{n} {entity} {word}" for n, word in enumerate(states.split())]
     found = play(watcher_of(), observed(*lines, "16:00 x.t 3"))
     assert [effect.type for effect in found if effect.type in ("alert", "blind")] == expected
+
+
+@pytest.mark.parametrize("subscription", ["#", "esphome/#", "esphome/cellar/#"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_esphome_device_takes_its_alarm_along(subscription, order):
+    base = "cellar" if subscription == "#" else "esphome/cellar"
+    leak, will = f"{base}/binary_sensor/leak/state", f"{base}/status\toffline\tretained"
+    assert health(effects(subscription, *[f"{leak}\tOFF\tretained", will][::order])) == ["blind"]
+    starts(only("alert", effects(subscription, *[f"{leak}\tON", will][::order])), [LEAK])
+
+
+def test_a_gadget_is_no_hub_and_a_narrow_subscription_hears_only_its_own_devices_die():
+    assert health(effects("#", "desklamp/status\tonline", "desklamp/status\toffline")) == []
+    assert "zigbee2mqtt/+/availability" in Messages("zigbee2mqtt/+").also_needed()
+    assert health(effects("zigbee2mqtt/Hall", *(f"zigbee2mqtt/{m}" for m in (QUIET, OFFLINE)))) == ["blind"]
+    assert health(effects("zigbee2mqtt/Attic", *(f"zigbee2mqtt/{m}" for m in (BUTTON, devices())))) == []
+
+
+def outcome(*lines, config=""):
+    found = play(watcher_of(config), observed(*lines, "16:00 x.t 3"))
+    return [effect.type for effect in found if effect.type in ("alert", "blind", "query")]
+
+
+@pytest.mark.parametrize(
+    ("entity", "value", "kind", "unit", "expected"),
+    [
+        ("binary_sensor.smoke_detector_end_of_life", "on", "problem", None, []),
+        ("binary_sensor.leak_kitchen", "on", "problem", None, ["alert"]),
+        ("binary_sensor.kitchen_heat", "on", "heat", None, ["alert"]),
+        ("binary_sensor.boiler_heat", "on", "heat", None, []),
+        ("binary_sensor.kitchen_fire", "on", "safety", None, ["alert"]),
+        ("binary_sensor.dehumidifier_water_sensor", "on", "moisture", None, ["alert"]),
+        ("sensor.oven_program_progress", "unavailable", None, "%", []),
+        ("sensor.water_meter", "unavailable", "water", "L", []),
+        ("sensor.oven_power", "unavailable", None, "W", ["blind"]),
+        ("sensor.tap_flow", "unavailable", None, "L/min", ["blind"]),
+        ("sensor.electric_shower_power", "1.5", "power", "W", []),
+        ("sensor.boiling_tap_power", "10", None, "W", []),
+        ("sensor.electric_shower_power", "8500", "power", "W", ["alert"]),
+        ("sensor.tap_flow", "2", None, "L/min", ["alert"]),
+        ("sensor.radio_title", "Smoke on the Water", None, None, []),
+        ("sensor.stove", "pan on fire", None, None, ["query"]),
+    ],
+)
+def test_a_class_and_a_unit_count_with_the_name(entity, value, kind, unit, expected):
+    assert outcome(state(0, entity, value, device_class=kind, unit_of_measurement=unit)) == expected
+
+
+def test_a_model_sees_a_hubs_words_only_if_the_entity_is_mapped():
+    address, chat = state(1, "sensor.phone", "12 High Street, Leeds"), '[model]\nname = "openai:any"'
+    found = only("query", play(watcher_of(chat), observed("12:00 x.door on", address, "16:00 x.t 3")))
+    assert found and "Leeds" not in repr(found)
+    assert "query" in outcome(address, config='[signals.entities]\n"sensor.phone" = "sos"')
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("meter", "expected"),
+    [("instantaneous_demand", []), ("power_2", []), ("2_power", ["alert"]), ("upstairs_power", ["alert"])],
+)
+def test_a_relay_gives_way_only_to_its_own_meter(meter, expected, order):
+    idle = state(0, f"sensor.stove_plug_{meter}", "1", device_class="power")
+    assert outcome(*[state(0, "switch.stove_plug", "on"), idle][::order]) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "entity", "kind", "is_read"),
+    [
+        ("*motion*", "binary_sensor.hall_motion_occupancy", None, True),
+        ("*motion*", "automation.hall_motion_light", None, False),
+        ("*motion*", "switch.hall_motion_sensor_enabled", None, False),
+        ("*motion*", "button.hall_motion_identify", None, False),
+        ("*motion*", "binary_sensor.hall_motion_link", "diagnostic", False),
+        ("*battery*", "binary_sensor.hall_battery_low", "diagnostic", True),
+        ("*garage*", "cover.garage_door", None, True),
+        ("light.*", "light.hall", None, True),
+        ("automation.hall", "automation.hall", None, True),
+    ],
+)
+def test_a_wildcard_passes_over_what_is_only_named_after_a_sensor(pattern, entity, kind, is_read):
+    config = f'[[conditions]]\nhazard = "H"\nall = [{{ entity = "{pattern}", is = "on" }}]\n'
+    dead, off, on = (
+        state(n, entity, word, device_class=kind) for n, word in enumerate(("unknown", "off", "on"))
+    )
+    assert outcome(dead, off, on, config=config) == ["blind", "alert"] * is_read
+    assert outcome(off, on, config=config + "absent = true\nfor = 3600") == ["alert"] * (not is_read)

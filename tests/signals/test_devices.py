@@ -16,12 +16,12 @@ from tests.support.signals import alerts, clocks, observed, watcher_of
 from tests.support.streams import only, play
 
 NAMES = {
-    "smoke": "Kitchen_Smoke_Alarm; hallFireAlarm; smoke_above_stove; switch.smoke_alarm",
-    "gas": "binary_sensor.gas_leak; Kitchen gas detector; gas_hob_leak; sensor.gas",
+    "smoke": "Kitchen_Smoke_Alarm; hallFireAlarm; smoke_above_stove; switch.smoke_alarm; test_lab_smoke",
+    "gas": "binary_sensor.gas_leak; Kitchen gas detector; gas_hob_leak; sensor.gas; gas_leak_meter_cupboard",
     "carbon_monoxide": "Boiler_CO_Alarm; binary_sensor.carbon_monoxide; BoilerCOAlarm",
-    "leak": "binary_sensor.bath_tap_leak; leak_by_back_door; cellar_flood; Water sensor",
-    "fall": "binary_sensor.fall_detected; bedroomFall",
-    "sos": "button.sos_pendant; panic_button; Emergency button",
+    "leak": "binary_sensor.bath_tap_leak; leak_by_back_door; cellar_flood; Water sensor; leak_supply_closet",
+    "fall": "binary_sensor.fall_detected; bedroomFall; input_boolean.fall_detected",
+    "sos": "button.sos_pendant; panic_button; Emergency button; input_boolean.sos_mum; input_button.panic",
     "stove": "switch.gas_stove; binary_sensor.gas_hob; Stove burner; cooker2",
     "iron": "switch.iron_plug",
     "tap": "washbasin_tap; valve.kitchen_faucet",
@@ -29,7 +29,10 @@ NAMES = {
     None: """binary_sensor.smoke_alarm_battery_low; button.smoke_alarm_test; light.stove; switch.stove_light;
         switch.cooker_hood; binary_sensor.oven_door; switch.gas_boiler; valve.gas; switch.fall_detection;
         switch.waterfall; flood_light; binary_sensor.co2_high; automation.smoke_alarm; switch.slow_cooker;
-        binary_sensor.shower_motion; motion.stove; sensor.environment; laptop; binary_sensor.smoke_online""",
+        binary_sensor.shower_motion; motion.stove; sensor.environment; laptop; binary_sensor.smoke_online;
+        input_boolean.fall_detection; input_boolean.fall_decorations; input_boolean.smoke_alarm_announcements;
+        switch.hall_smoke_alarm_buzzer; input_boolean.test_hall_smoke_alarm; test_smoke_alarm; leak_valve;
+        gas_meter_pulse; switch.smoke_machine""",
 }
 
 

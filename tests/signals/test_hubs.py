@@ -149,3 +149,16 @@ def test_a_press_during_a_restart_is_told_even_if_someone_looked_meanwhile(tmp_p
             assert next_of("alert")["hazard"] == "SOS call for help: Fob"
             say(broker, {"zigbee2mqtt/bridge/state": "offline"})
             assert next(c for _ in range(3) if "hub" in (c := next_of("blind")["cause"]))
+
+
+def test_an_entity_that_is_gone_after_a_reconnect_is_unavailable(monkeypatch):
+    monkeypatch.setenv("HOME_ASSISTANT_TOKEN", "s3cret")
+    monkeypatch.setattr(home_assistant, "_PAUSE", 0.0)
+    first, second = ({**json.loads(json.dumps(FIRST)), "events": []} for _ in range(2))
+    states = next(one["result"] for one in second["answers"] if one["asked"]["type"] == "get_states")
+    states.remove(alarm := next(one for one in states if one["attributes"].get("device_class") == "smoke"))
+    with hub(first, second) as (url, cut), closing(HomeAssistant(url).read(threading.Event())) as items:
+        until(items, CaughtUp)
+        cut()
+        last = until(items, CaughtUp)[0][-1]
+    assert (last.entity, last.state) == (alarm["entity_id"], "unavailable")

@@ -21,6 +21,9 @@ _PLUG = re.compile(
     r"|active|current|consumption|electric(?:ity)?|energy|(?<![a-z])w$|[\W_]"
 )
 
+_PAST_THE_PLUG = re.compile(r"(?<=plug)_\D.*|(?<=socket|outlet)_\D.*")
+
+_STANDBY = 20.0  # Watts that an electric shower or a boiling tap may draw while it is not in use.
 _BLIP = 3.0  # Seconds. Meters flicker, and a flicker is no use.
 _REMEMBERED = 60
 _ENOUGH = 8  # Uses before the default gives way.
@@ -101,7 +104,8 @@ def _end_use(step: SignalStep, entity: str, at: float) -> None:
 def _is_on(signal: Signal) -> bool | None:
     state = meaning(signal.state)
     if state.number is not None and (signal.in_watts or signal.kind not in HEATERS):
-        return state.number > HEATERS.get(signal.kind, 0.0)  # Any flow is a tap that runs.
+        idle = _STANDBY if signal.in_watts or state.word.endswith(" w") else 0.0
+        return state.number > HEATERS.get(signal.kind, idle)  # Any flow is a tap that runs.
     return None if state.momentary else state.on
 
 
@@ -111,8 +115,16 @@ def _same_plug(known: SignalState, entity: str) -> list[str]:
     return [
         other
         for other, its in known.own.items()
-        if its.kind == signal.kind and its.in_watts != signal.in_watts and _plug(other) == _plug(entity)
+        if its.kind == signal.kind
+        and its.in_watts != signal.in_watts
+        and (_measures(other, entity) if its.in_watts else _measures(entity, other))
     ]
+
+
+def _measures(meter: str, relay: str) -> bool:
+    """What follows "plug" is the measure's name, unless a known one comes last: "plug_upstairs_power"."""
+    device = _PAST_THE_PLUG.sub("", meter) if _plug(meter.rpartition("_")[2]) else meter
+    return _plug(relay) in (_plug(meter), _plug(device))
 
 
 @lru_cache(maxsize=1024)

@@ -2,7 +2,7 @@
 
 import heapq
 
-from monitor.core.signals.states import meaning
+from monitor.core.signals.states import meaning, of_a_hub
 from monitor.core.signals.tracked import Quiet, SignalState
 from monitor.core.types import Held, Observation
 
@@ -42,7 +42,9 @@ def shown(known: SignalState | None, now: float) -> tuple[Held, ...]:
         return bool(signals[entity].kind and state.on), not state.measured, signals[entity].since
 
     signals = {} if known is None else known.shared | known.own
+    # The words that a hub's entity shows may be a phone's address.
+    listed = (e for e, s in signals.items() if s.kind or not (meaning(s.state).prose and of_a_hub(e)))
     return tuple(
         Held(entity=entity, state=signals[entity].state, seconds=max(0.0, now - signals[entity].since))
-        for entity in heapq.nlargest(_SHOWN, signals, key=claim)
+        for entity in heapq.nlargest(_SHOWN, listed, key=claim)
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from monitor.core.signals.kinds import ROOM_MARK
-from monitor.core.signals.settings import THERMOSTAT_GAP, Clause, Condition, matches
+from monitor.core.signals.settings import THERMOSTAT_GAP, Clause, Condition, reads
 from monitor.core.signals.states import meaning
 from monitor.core.signals.timers import BRIEF, SignalStep
 from monitor.core.signals.tracked import ZONE, Signal, SignalState
@@ -21,14 +21,14 @@ _NAMED = 4  # Entities, in one reason.
 def hear(step: SignalStep, entity: str, before: Signal | None, at: float, *, recalled: bool) -> None:
     """Take in a reading of an entity, whose signal has been set already."""
     signal = step.known[entity]
-    state, was = meaning(signal.state), before and meaning(before.state)
+    state = meaning(signal.state)
     # A message that the broker kept, or that is told again with its class, is not a new act.
     news = not recalled and (before or signal).device_class == signal.device_class
     for condition, clauses in step.watchlist.tests(step.turn.state.stream, entity):
         changed = act = False
         for clause in clauses:
-            passes = clause.passes(state)
-            changed |= was is None or passes != clause.passes(was)
+            passes = _passes(clause, entity, signal)
+            changed |= before is None or passes != _passes(clause, entity, before)
             act |= passes and news and clause not in condition.unless
         if not (changed or act):
             continue
@@ -123,9 +123,17 @@ def _rule(condition: Condition, subject: str = "") -> str:
     return f"{CONDITION_RULE}{condition.key}{subject and ':'}{subject}"
 
 
+def _passes(clause: Clause, entity: str, signal: Signal) -> bool:
+    return clause.passes(meaning(signal.state)) and reads(clause.entity, entity, signal.device_class)
+
+
 @lru_cache(maxsize=512)
-def _matching(pattern: str, entities: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(entity for entity in entities if matches(pattern, entity))
+def _named(pattern: str, entities: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(entity for entity in entities if reads(pattern, entity))
+
+
+def _matching(pattern: str, signals: dict[str, Signal]) -> list[str]:
+    return [e for e in _named(pattern, tuple(signals)) if reads(pattern, e, signals[e].device_class)]
 
 
 def _entities(known: SignalState, clause: Clause) -> Sequence[str]:
@@ -133,9 +141,8 @@ def _entities(known: SignalState, clause: Clause) -> Sequence[str]:
     if clause.entity in known.own and known.own[clause.entity].room is None:  # Else other rooms may have one.
         return [clause.entity]
     if not known.shared:
-        return _matching(clause.entity, tuple(known.own))
-    own, shared = tuple(known.own), tuple(known.shared)
-    found = (_matching(choice, own) or _matching(choice, shared) for choice in clause.choices)
+        return _matching(clause.entity, known.own)
+    found = (_matching(choice, known.own) or _matching(choice, known.shared) for choice in clause.choices)
     return list(dict.fromkeys(entity for entities in found for entity in entities))
 
 
@@ -158,7 +165,7 @@ def _subjects(known: SignalState, condition: Condition) -> Sequence[str]:
 
 
 def _passed_by(known: SignalState, clause: Clause, entities: Sequence[str]) -> list[str]:
-    passing = [entity for entity in entities if clause.passes(meaning(known[entity].state))]
+    passing = [entity for entity in entities if _passes(clause, entity, known[entity])]
     return [] if clause.every and len(passing) < len(entities) else passing
 
 

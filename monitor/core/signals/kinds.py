@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Literal
 from unicodedata import normalize
 
-from monitor.core.signals.states import CALLS, Meaning
+from monitor.core.signals.states import CALLS, DOMAINS, INERT, Meaning
 from monitor.core.types import Severity
 
 Kind = Literal[
@@ -87,16 +87,6 @@ def _any_of(words: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{words})\b")
 
 
-# Home Assistant's kinds of entity: those that may be an alarm or an appliance, and the rest.
-_SENSING_DOMAINS = "binary_sensor sensor event switch valve button input_boolean input_button group alert"
-_INERT_DOMAINS = """alarm_control_panel automation calendar camera climate counter cover device_tracker fan
-    humidifier input_datetime input_number input_select input_text lawn_mower light lock media_player number
-    person remote scene script select siren sun timer todo update vacuum water_heater weather zone ai_task
-    air_quality assist_satellite conversation date datetime geo_location image image_processing notify
-    persistent_notification plant proximity schedule stt tag text time tts wake_word"""
-_INERT = frozenset(_INERT_DOMAINS.split())
-DOMAINS = _INERT.union(_SENSING_DOMAINS.split())
-
 # These classes don't say what a thing is, so its name does. Those of the first sort only work something.
 _WORKING = _any_of("switch|outlet|plug|power|running")
 _VAGUE = _any_of("safety|problem|heat|enum|button|alarm|status|state|action")
@@ -120,14 +110,20 @@ _APPLIANCE_NAMES: dict[Kind, re.Pattern[str]] = {
 _ROOM = _any_of(r"(?:battery|plant|shower|test) ?room")
 # All that may follow an alarm's word in a class: "smoke_alarm_1" is one, and "smoke_unit" is not.
 _STILL_THE_ALARM = re.compile(r"(?: (?:alarm|sensor|detect(?:ed|or)?|state|status|wire|zone|\d+))*")
-# An act on a device, wherever in its name it stands.
+_HOT = re.compile(rf"(.*)\b(?:heat|fire){_STILL_THE_ALARM.pattern}")
+_DETECTOR = _any_of("alarm|detector|sensor")
+_CONTROLS = ("switch", "input_boolean", "button", "input_button")
+# Of the inert kinds, these say how a door, a heater or a person stands, and so a wildcard takes them.
+_TELLING = ("cover", "lock", "climate", "water_heater", "person", "device_tracker", "zone")
+# An act on a device.
 _ACT = _any_of("test|selftest|mute|muted|silence|silenced|hush|identify|reset|restart|enable|enabled|tamper")
 # A part of a device. Before an alarm's word it only says where the alarm is.
 _PART = _any_of(
     "battery|batt|tampered|fault|linkquality|rssi|temperature|temp|humidity|update|firmware|connectivity"
     "|connected|connection|online|reachable|light|lights|lamp|led|armed|sensitivity|threshold|mode|expired"
-    "|seen|count|blind|voltage|volume|failure|required|mains|ac power|motion|occupancy|notifications?"
+    "|seen|count|blind|voltage|volume|failure|required|mains|ac power|notifications?"
 )
+_MOVEMENT = _any_of("motion|occupancy")
 _METER = _any_of("meter|price|usage|consumption|energy|supply|valve|current")
 _SENSING = _any_of("alarm|detector|detected|sensor|leak|sos|panic")
 _BURNER = _any_of("boiler|heater|heating|fire|fireplace|furnace|grill|dryer")
@@ -186,7 +182,7 @@ def guess(entity: str, device_class: str | None, name: str | None) -> Kind | Non
     declared = _words(device_class or "")
     if declared == "hub":
         return "hub"
-    if domain in _INERT or declared in ("config", "diagnostic") or not names:
+    if domain in INERT or declared in ("config", "diagnostic") or not names:
         return None
     if declared == "water" and domain != "valve":  # A valve of that class shuts the water off.
         return "tap"
@@ -197,14 +193,24 @@ def guess(entity: str, device_class: str | None, name: str | None) -> Kind | Non
         if kind and _STILL_THE_ALARM.fullmatch(after) and not _ACT.search(declared):
             return kind
         return next((kind for kind, named in _APPLIANCE_NAMES.items() if named.fullmatch(declared)), None)
-    if _is_part(names[0]):
+    if _is_part(names[0], domain):
         return None
-    senses = domain != "valve" and not _WORKING.fullmatch(declared)
-    kind = next(filter(None, (_by_name(one, domain, senses=senses) for one in names)), None)
+    kind = next(filter(None, (_by_name(one, domain, declared) for one in names)), None)
     if kind in APPLIANCES and declared != "power" and _METER.search(names[0].replace("valve", "")):
         return kind if _WATTS.search(names[0]) else None
     is_button = declared == "button" or domain in ("button", "input_button")
     return None if is_button and kind != "sos" else kind
+
+
+def is_meant_by(wildcard: str, entity: str, device_class: str | None) -> bool:
+    """Whether a pattern that fits an entity's name means it. Hubs name much else after each sensor."""
+    (domain, own), asked = _parts(entity), _words(wildcard)
+    if domain == "button" or (domain in INERT and domain not in _TELLING):
+        return _words(domain) in asked
+    last = _words(own).rpartition(" ")[2]
+    if device_class not in ("config", "diagnostic") and not _ACT.fullmatch(last):
+        return True
+    return asked == _words(domain) or last in asked.split() or bool(_PART.search(asked) or _ACT.search(asked))
 
 
 def called(entity: str, name: str | None, room: str | None) -> str:
@@ -242,21 +248,34 @@ def _alarm_in(words: str) -> tuple[Kind | None, str]:
     return kind, words[last.end() :]
 
 
-def _is_part(words: str) -> bool:
-    return bool(_ACT.search(words) or _PART.search(_alarm_in(words)[1]))
+def _is_part(words: str, domain: str) -> bool:
+    alarm, after = _alarm_in(words)
+    # Well before a sensor's word, as in "test lab smoke", an act only says where the sensor is.
+    far = _ALARM_NAMES[alarm].split(words)[0].split()[:-1] if alarm and domain not in _CONTROLS else []
+    return bool(
+        _ACT.search(" ".join(words.split()[len(far) :])) or _PART.search(after) or _MOVEMENT.search(after)
+    )
 
 
 def _is_meant_to_be_wet(words: str) -> bool:
     """Hubs have one class, moisture, for a leak, for rain and for a pot plant."""
-    return "moisture" in words and bool(_MEANT_TO_BE_WET.search(words)) and not re.search("leak|flood", words)
+    is_leak = re.search("leak|flood|(?<!rain )water (?:alarm|detect|sensor)", words)
+    return "moisture" in words and bool(_MEANT_TO_BE_WET.search(words)) and not is_leak
 
 
-def _by_name(words: str, domain: str, *, senses: bool) -> Kind | None:
-    if _is_part(words):
+def _by_name(words: str, domain: str, declared: str) -> Kind | None:
+    if _is_part(words, domain):
         return None
     alarm, after = _alarm_in(words)
     appliance = next((kind for kind, named in _APPLIANCE_NAMES.items() if named.search(words)), None)
-    if not senses or _is_meant_to_be_wet(words) or _METER.match(after.lstrip()):
+    if declared in ("heat", "safety") and not alarm and (hot := _HOT.fullmatch(words)):
+        alarm, after = None if appliance or _BURNER.search(hot[1]) else "smoke", ""
+    # "Gas meter" and "leak valve" are no alarms, but "gas leak, meter cupboard" is one.
+    meter = _METER.fullmatch if _SENSING.search(words.removesuffix(after)) else _METER.match
+    # What a user sets, or a detector's own problem, is the alarm only if its name ends there.
+    is_aside = (domain in _CONTROLS and alarm != "sos") or (declared == "problem" and _DETECTOR.search(words))
+    works = domain == "valve" or _WORKING.fullmatch(declared) or meter(after.lstrip())
+    if works or _is_meant_to_be_wet(words) or (is_aside and not _STILL_THE_ALARM.fullmatch(after)):
         alarm = None
     elif not _SENSING.search(words):
         burns = alarm == "gas" and (appliance or _BURNER.search(words) or _METER.search(words))

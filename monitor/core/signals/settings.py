@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, model_validator
 
-from monitor.core.signals.kinds import ROOM_MARK, Kind
+from monitor.core.signals.kinds import ROOM_MARK, Kind, is_meant_by
 from monitor.core.signals.states import Meaning, meaning
 from monitor.core.types import Settings, Severity
 
@@ -62,6 +62,13 @@ def matches(pattern: str, entity: str) -> bool:
     """
     name = entity.partition(ROOM_MARK)[0].casefold()
     return any(pieces[-1] in name and _fits(name, *pieces) for pieces in _choices(pattern))
+
+
+@lru_cache(maxsize=32_768)
+def reads(pattern: str, entity: str, device_class: str | None = None) -> bool:
+    """Whether a condition's pattern stands for an entity."""
+    choices = (choice for choice in pattern.split("|") if matches(choice, entity))
+    return any("*" not in choice or is_meant_by(choice, entity, device_class) for choice in choices)
 
 
 def _fits(name: str, first: str, *others: str) -> bool:

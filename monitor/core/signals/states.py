@@ -24,6 +24,16 @@ _NUMBER = re.compile(r"([-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s?([^\d\s:.,+-]\S{0,
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d\S*")
 _PROSE = re.compile(r"\S+ \S+ \S|fire|smok|gas|leak|flood|f[ae]ll|help|burn|alarm")  # Unlike "not charging".
 
+# Home Assistant's kinds of entity: those that may be an alarm or an appliance, and the rest.
+_SENSING_DOMAINS = "binary_sensor sensor event switch valve button input_boolean input_button group alert"
+_INERT_DOMAINS = """alarm_control_panel automation calendar camera climate counter cover device_tracker fan
+    humidifier input_datetime input_number input_select input_text lawn_mower light lock media_player number
+    person remote scene script select siren sun timer todo update vacuum water_heater weather zone ai_task
+    air_quality assist_satellite conversation date datetime geo_location image image_processing notify
+    persistent_notification plant proximity schedule stt tag text time tts wake_word"""
+INERT = frozenset(_INERT_DOMAINS.split())
+DOMAINS = INERT.union(_SENSING_DOMAINS.split())
+
 
 class Meaning(NamedTuple):
     word: str
@@ -57,6 +67,11 @@ def meaning(state: str) -> Meaning:
         unknown=word in _UNKNOWN,
         prose=not found and on is None and " " in word and bool(_PROSE.search(word)),
     )
+
+
+def of_a_hub(entity: str) -> bool:
+    domain, dot, _ = entity.partition(".")
+    return bool(dot) and domain in DOMAINS
 
 
 def _on_or_off(word: str) -> bool | None:

@@ -158,7 +158,8 @@ class SignalWatch(SignalStep):
                 cause = f"{entity} is not watched, as the stream has {len(known.own):,} entities already"
                 self.turn.effects.append(Unread(stream=seen.stream, time=seen.time, cause=cause))
             return
-        if watchlist.ask_after is not None and signal.number == seen.index and seen.bare:
+        is_news = signal.number == seen.index and watchlist.ask_after is not None
+        if is_news and seen.bare and not meaning(state).prose:
             known.quiet = asking.after(known.quiet, seen)
         if signal is not before:
             known.own = known.own | {entity: signal}

@@ -1,13 +1,13 @@
 """What watches each entity: the user's conditions, and what it is taken for."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from monitor.core.signals.kinds import ROOM_MARK, Kind, taken_for
-from monitor.core.signals.settings import Clause, Condition, SignalSettings, is_pattern, matches
+from monitor.core.signals.kinds import ROOM_MARK, Kind, guess, taken_for
+from monitor.core.signals.settings import Clause, Condition, SignalSettings, is_pattern, matches, reads
 from monitor.core.signals.states import Meaning, meaning
 from monitor.core.signals.tracked import ZONE, Signal
 from monitor.core.types import Observation
@@ -63,7 +63,11 @@ class Watchlist:
 
     def about(self, stream: str, entity: str, signal: Signal) -> dict[str, object]:
         """What an entity is taken for and what watches it, in the documented form."""
-        hazards = [condition.hazard for condition, _ in self.tests(stream, entity)]
+        hazards = [
+            condition.hazard
+            for condition, clauses in self.tests(stream, entity)
+            if any(reads(clause.entity, entity, signal.device_class) for clause in clauses)
+        ]
         return {
             "taken_for": signal.kind or "nothing",
             "conditions": hazards,
@@ -84,10 +88,17 @@ class Watchlist:
         known = before is not None and before.device_class == device_class
         return taken_for(entity, state, device_class, name, before.kind if before and known else "new")
 
-    def borrows(self, stream: str, entity: str, own: Collection[str]) -> bool:
+    def is_prose(self, seen: Observation) -> bool:
+        """Whether a model should read a bare signal: a hub's entity has words, and is mapped or known."""
+        if seen.entity is None or not meaning(seen.state or "").prose:
+            return False
+        kind = self._corrected(seen.entity) or guess(seen.entity, seen.device_class, seen.entity_name)
+        return kind not in (None, "nothing")
+
+    def borrows(self, stream: str, entity: str, own: Mapping[str, Signal]) -> bool:
         """Whether a condition reads another stream's entity, having none like it on its own stream."""
         return any(
-            matches(choice, entity) and not any(matches(choice, other) for other in own)
+            reads(choice, entity) and not any(reads(choice, e, its.device_class) for e, its in own.items())
             for condition, clauses in self.tests(stream, entity)
             if condition.joins
             for clause in clauses
@@ -97,7 +108,7 @@ class Watchlist:
 
     def _tests(self, stream: str, entity: str) -> Tests:
         """The conditions that read an entity, each with the tests that do."""
-        pairs = ((c, tuple(t for t in c.tests if matches(t.entity, entity))) for c in self.of(stream))
+        pairs = ((c, tuple(t for t in c.tests if reads(t.entity, entity))) for c in self.of(stream))
         return tuple(pair for pair in pairs if pair[1])
 
     def _correction(self, entity: str) -> Kind | Literal["nothing"] | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from monitor.core.readings import Reading
-from monitor.core.signals.states import CALLS
+from monitor.core.signals.states import CALLS, meaning
 from monitor.sources.signals.states import is_state, signal
 
 # What stands beside a signal for the hub's own use. It is no news, so it must not cost a model's look.
@@ -55,6 +55,9 @@ def entity_signal(
     kind, name, unit, happened, possible = map(attributes.get, ATTRIBUTES)
     if unit and is_state(f"{state} %"):
         state = f"{state} {unit}"
+    elif unit and entity.startswith("sensor.") and kind in (None, "water") and meaning(str(state)).unknown:
+        # With no number to go by, only a unit of power or of flow can be an appliance's.
+        kind = kind if re.search("W$|/|[gl]pm$", str(unit)) else "measurement"
     if kind != "power" or category == "config":
         kind = category or kind
     if entity.startswith("event."):  # Its state is only a time.

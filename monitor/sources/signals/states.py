@@ -3,7 +3,7 @@
 import re
 
 from monitor.core.readings import Reading, signal_text
-from monitor.core.signals.kinds import DOMAINS
+from monitor.core.signals.states import of_a_hub
 
 _WORDS = (
     "on|off|true|false|open|opened|opening|closed|closing|locked|unlocked|home|not_home|away|wet|dry|detected"
@@ -43,7 +43,7 @@ def split_signal(text: str) -> tuple[str, str] | None:
     entity, state = found.groups()
     domain, dot, _ = entity.partition(".")
     # Whatever single word follows one of Home Assistant's entities is its state.
-    if dot and domain in DOMAINS and re.fullmatch(r"[\w:.+-]*\w", state):
+    if of_a_hub(entity) and re.fullmatch(r"[\w:.+-]*\w", state):
         return entity, state
     # "Mr.Lee home" and "carry on" are prose.
     is_name = "_" in entity or (dot and domain.islower()) or _DEVICE.fullmatch(text)
