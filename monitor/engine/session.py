@@ -31,9 +31,10 @@ from monitor.engine.checkpoint import Checkpoint
 from monitor.engine.entities import note_entities
 from monitor.engine.executor import Executor
 from monitor.engine.feeds import LEAPT, Arrival, Feed, StreamNames, checkpoint_key, feed_of
-from monitor.engine.home import Home, HomeSource
+from monitor.engine.home import Home
 from monitor.engine.hub import Hub
 from monitor.engine.intake import Intake
+from monitor.engine.merging import HomeSource
 from monitor.engine.overtaking import Overtaking
 from monitor.engine.pacing import LivePacing, SimulatedPacing
 from monitor.engine.threads import in_thread
@@ -127,7 +128,7 @@ class Session:
                 feed, source.epoch, source.live, source.open_ended, isinstance(source, Resumable)
             )
             attached.log, attached.shared_as = is_log(source), checkpoint_key(source)
-            attached.in_home = self._home.attach(source, camera=not is_log(source))
+            attached.in_home = self._home.merger.attach(source, camera=not is_log(source))
             if (position := self._claim(attached, attached.shared_as)) and isinstance(source, Resumable):
                 source.resume(position)
             if isinstance(source, Topic) and attached.key is not None and self.hub.writer is not None:
@@ -275,7 +276,7 @@ class Session:
         )
         line = Overtaking(partial(self._busy, attached), partial(self.deliver, attached), self._tasks)
         async with contextlib.aclosing(arriving) as arrivals:
-            async for arrival in self._home.in_order(attached.in_home, arrivals):
+            async for arrival in self._home.merger.in_order(attached.in_home, arrivals):
                 if self.hub.writer is not None:
                     await self.hub.writer.room()
                 if unheard:
