@@ -23,9 +23,9 @@ def is_bare(text: str | None, entity: str | None, state: str | None) -> bool:
     return text == signal_text(entity, state) and (not meaning(state).prose or of_a_hub(entity))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reading:
-    """One log event or one sampled frame."""
+    """One log event or one sampled frame. Only the source that makes it fills it in; freezing it is slow."""
 
     # Seconds on any scale that is the same for the whole stream; None for a line with no time.
     time: float | None = None
@@ -44,7 +44,7 @@ class Reading:
     position: str | None = field(default=None, compare=False)  # See `Resumable`, in sources/base.py.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class BadInput:
     """A part of a source that could not be read. The rest still is."""
 

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Annotated, Literal
 
@@ -59,7 +59,7 @@ class Parser:
 
     def position(self) -> str:
         """Where reading stands. Only the items of a followed file carry it."""
-        self._anchor = _POSITION.dump_json(self.at, exclude_none=True).decode()
+        self._anchor = _POSITION.serializer.to_json(self.at, exclude_none=True).decode()
         return self._marked(self._skip, self._flush)
 
     def recall(self, start: bytes) -> Iterator[Parsed]:
@@ -111,7 +111,7 @@ class Parser:
     def _read(self, number: int, text: str | Exception) -> Iterable[Found]:
         if not isinstance(text, str):
             return [bad_line(number, text)]
-        return () if _FENCE.fullmatch(text) else self.at.form.feed(Line(number, text))
+        return () if text[:1] == "`" and _FENCE.fullmatch(text) else self.at.form.feed(Line(number, text))
 
     def _flushed(self, step: Literal["rest", "end"]) -> Iterator[Parsed]:
         if self.at.file:
@@ -131,9 +131,7 @@ class Parser:
         skip, self._skip = self._skip, 0 if items else self._skip
         for count, item in enumerate(items[skip:], skip + 1):
             if self.at.file:
-                item = replace(
-                    item, position=self._marked(count, flush) if count < len(items) else self.position()
-                )
+                item.position = self._marked(count, flush) if count < len(items) else self.position()
             yield item
 
     def _marked(self, skip: int, flush: str | None) -> str:
@@ -143,8 +141,9 @@ class Parser:
     def _timed(self, item: Parsed) -> Parsed:
         if self.at.first_time and isinstance(item, Reading):
             if item.time is None:
-                return replace(item, time=self.at.first_time[0], utc=self.at.first_time[1])
-            self.at.first_time = None
+                item.time, item.utc = self.at.first_time
+            else:
+                self.at.first_time = None
         return item
 
     def _add_to_head(self, texts: Sequence[str | Exception]) -> bool:

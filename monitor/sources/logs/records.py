@@ -4,7 +4,6 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -61,12 +60,14 @@ def role_of(name: str) -> tuple[str, int] | None:
 
 def roles_in(record: Mapping[str, object]) -> Mapping[str, str]:
     """The best field for each role."""
-    return _roles(tuple(name for name in islice(record, 1000) if len(name) <= MAX_NAME))
+    names = tuple(islice(record, 1000))
+    # A name may be as long as its line, and the cache must not keep those.
+    return _roles(names if sum(map(len, names)) < 1000 else tuple(n for n in names if len(n) <= MAX_NAME))
 
 
 @lru_cache(maxsize=32)  # JSON events repeat their names.
 def _roles(names: tuple[str, ...]) -> Mapping[str, str]:
-    ranked = sorted(((role, name) for name in names if (role := _role(name))), key=lambda one: one[0][1])
+    ranked = sorted(((role, name) for name in names if (role := role_of(name))), key=lambda one: one[0][1])
     return {role: name for (role, _), name in reversed(ranked)}
 
 
@@ -84,10 +85,11 @@ def read_record(
 ) -> list[Reading]:
     """Raises InputError. `comma` says that a comma in a number is the decimal one."""
     roles = roles or roles_in(record)
-    if not {"text", "entity"} & roles.keys() and (inner := hubs.frigate(record) or _wrapped(record)):
+    if "text" not in roles and "entity" not in roles and (inner := hubs.frigate(record) or _wrapped(record)):
         return [reading for one in inner for reading in read_record(one, calendar)]
-    rest = {name: value for name, value in record.items() if value not in (None, "", [], {})}
-    stream, location = _label(rest, roles.get("stream")), _label(rest, roles.get("location"))
+    rest = {name: value for name, value in record.items() if value or value == 0}
+    stream = _label(rest, roles["stream"]) if "stream" in roles else None
+    location = _label(rest, roles["location"]) if "location" in roles else None
     if "state" in roles and roles.get("entity") in rest and roles.get("text") not in rest:
         rest.setdefault(roles["state"], "unknown")
     time, clock, utc = None, None, False
@@ -95,9 +97,11 @@ def read_record(
         time, clock, utc = calendar.read(when, decimal_comma=comma)
         if clock is None and time < 1e8 and _MILLISECONDS.search(roles.get("time", "")):
             time /= 1000  # Larger ones count from 1970, and are known by their size.
-    reading = _signal(Reading(time, stream=stream, location=location, clock=clock, utc=utc), rest, roles)
+    reading = Reading(time, None, None, stream, location, clock, utc)
+    if "entity" in roles or "device" in roles:
+        reading = _signal(reading, rest, roles)
     if rest:
-        reading = replace(reading, text=_text(rest, roles, reading.text))
+        reading.text = _text(rest, roles, reading.text)
     if not reading.text:
         raise InputError('has no text: give it in a field named "text", or give an "entity" and a "state"')
     check_text(f"{reading.text}{reading.entity}{reading.state}{reading.device_class}{reading.entity_name}")
@@ -146,7 +150,7 @@ def _when(rest: dict[str, Any], roles: Mapping[str, str]) -> object:
 def _signal(at: Reading, rest: dict[str, Any], roles: Mapping[str, str]) -> Reading:
     """Take the signal out of a record's fields, if they hold one."""
     who = roles.get("entity") or roles.get("device")
-    what = next((roles[role] for role in ("state", "text", "detail") if roles.get(role) in rest), None)
+    what = next(filter(rest.__contains__, map(roles.get, ("state", "text", "detail"))), None)
     if what is None or not isinstance(rest.get(who or ""), str | int) or isinstance(rest[what], dict | list):
         return at
     state = rest[what] if what == roles.get("state") else hubs.stated(str(rest[what]))
@@ -154,6 +158,8 @@ def _signal(at: Reading, rest: dict[str, Any], roles: Mapping[str, str]) -> Read
     if state is None or not ("entity" in roles or is_state(state)) or not (entity := _label(rest, who)):
         return at
     del rest[what]
+    if not rest:
+        return hubs.entity_signal(at, entity, state, {})
     about = dict(rest["attributes"]) if isinstance(rest.get("attributes"), dict) else {}
     if kind := _label(rest, roles.get("class")):
         about["device_class"] = kind
@@ -169,22 +175,23 @@ def _signal(at: Reading, rest: dict[str, Any], roles: Mapping[str, str]) -> Read
     return hubs.entity_signal(at, entity, state, about, category)
 
 
+def _is_for_prose(name: str) -> bool:
+    return (role_of(name) or ("",))[0] in ("text", "detail")
+
+
 def _text(rest: dict[str, Any], roles: Mapping[str, str], said: str | None) -> str:
     """The fields of prose, a line each, and then the others by name."""
     if not isinstance(rest.get(roles.get("text", "text"), ""), str):
         raise InputError("the text must be a string")
-    prose, others = [], []
+    prose, others, main = [], [], (roles.get("text"), roles.get("detail"))
     for name, value in rest.items():
         words = (
             value.strip().replace("\xa0", " ")
             if isinstance(value, str)
             else json.dumps(value, ensure_ascii=False)
         )
-        is_prose = (role_of(name) or ("",))[0] in ("text", "detail")
-        if (
-            is_prose
-            and isinstance(value, str)
-            and (name in (roles.get("text"), roles.get("detail")) or re.search(r"[^\W\d]", words))
+        if isinstance(value, str) and (
+            name in main or (_is_for_prose(name) and re.search(r"[^\W\d]", words))
         ):
             prose.append(words)
         elif name or not words.isdigit():  # A column of numbers with no name counts the rows.

@@ -10,7 +10,7 @@ from monitor.core.errors import InputError
 from monitor.encoding import encoding_of
 from monitor.sources.logs.settings import MAX_LINE, TOO_LONG
 
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _PADDING = "\r\n\ufeff\0\x1a"  # Also marks of joined files, the hole in a truncated one, and DOS's end.
 _SIGNATURES = (b"%PDF-", b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"\x89PNG", b"SQLite format 3\x00")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -19,7 +19,7 @@ _WIDE = ("utf-16", "utf-32")
 
 def check_text(text: str) -> str:
     """Refuse what can't be stored or sent as text."""
-    if _NOT_TEXT.search(text):
+    if "\0" in text or (not text.isascii() and _SURROGATE.search(text)):
         raise InputError("holds a zero byte or a lone surrogate, which is not text")
     return text
 
@@ -73,9 +73,12 @@ class Splitter:
         if cursor.encoding and cursor.encoding.startswith(_WIDE):
             self._ends = ("\r".encode(cursor.encoding), "\n".encode(cursor.encoding))
         cr, lf = self._ends
-        for end in re.finditer(b"%b(?:%b)?|%b" % (cr, lf, lf), data):
-            if end.start() % len(lf) == 0:
-                lines.append(data[start : (start := end.end())])
+        if len(lf) == 1:
+            lines = data[: (start := max(data.rfind(cr), data.rfind(lf)) + 1)].splitlines(keepends=True)
+        else:
+            for end in re.finditer(b"%b(?:%b)?|%b" % (cr, lf, lf), data):
+                if end.start() % len(lf) == 0:
+                    lines.append(data[start : (start := end.end())])
         self.held = data[start:]
         if self.held and (last or len(self.held) > (MAX_LINE + 1) * len(lf)):
             cut = len(self.held) - (0 if last else len(self.held) % len(lf))
@@ -86,7 +89,7 @@ class Splitter:
     def text(self, line: bytes, others: list[bytes]) -> str | InputError:
         """A line's words. Up to the first that is not ASCII, a file reads the same in any narrow encoding."""
         cursor = self.cursor
-        if len(line.strip(b"\0\r\n")) > MAX_LINE * len(self._ends[0]):
+        if len(line) > MAX_LINE and len(line.strip(b"\0\r\n")) > MAX_LINE * len(self._ends[0]):
             return InputError(TOO_LONG)
         if not (cursor.encoding or line.isascii()):
             telling = [re.findall(rb"\S*[\x80-\xff]\S*", other[:999]) for other in others]

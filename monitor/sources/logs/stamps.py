@@ -74,13 +74,19 @@ class Stamp(NamedTuple):
         return self.offset is not None and self.date is not None and len(self.date.numbers) == 3
 
     def time_of_day(self) -> str | None:
-        return f"{self.clock[0] % 24:02}:{self.clock[1]:02}" if self.clock else None
+        return _hour_and_minute(self.clock[0], self.clock[1]) if self.clock else None
+
+
+@lru_cache(maxsize=1440)
+def _hour_and_minute(hour: int, minute: int) -> str:
+    return f"{hour % 24:02}:{minute:02}"
 
 
 def match_stamp(text: str) -> Stamp | None:
     """The date, the time of day, or both, with which a text starts."""
-    if (iso := _ISO.match(text)) and len((day := _read_date(iso[1], dayfirst=False)).numbers) == 3:
-        zone, clock = _ZONE.match(text, iso.end()), (int(iso[2]), int(iso[3]), float(iso[4]))
+    if (iso := _ISO.match(text)) and len((day := _read_date(iso[1])).numbers) == 3:
+        zone = _ZONE.match(text, iso.end()) if iso.end() < len(text) else None
+        clock = int(iso[2]), int(iso[3]), float(iso[4])
         return Stamp(text[: (zone or iso).end()], day, clock, _offset(zone) if zone else None)
     date, end = _match_date(text, 0)
     found = _first(_DATED_CLOCKS, text, _after_join(text, end)) if date else _first(_CLOCKS, text, 0)
@@ -128,7 +134,7 @@ def _match_date(text: str, start: int) -> tuple[Date | None, int]:
 
 
 @lru_cache(maxsize=64)
-def _read_date(text: str, *, dayfirst: bool) -> Date:
+def _read_date(text: str, *, dayfirst: bool = False) -> Date:
     try:
         day = parse(re.sub(r"[-/.,年月]", " ", text), default=_NO_YEAR, dayfirst=dayfirst)
     except ValueError:

@@ -70,7 +70,8 @@ class Table(Form):
             yield from self._give_up()
             return
         try:
-            cells = _cells("\n".join(held.text for held in self.held), self.separator, strict=True)
+            text = "\n".join([held.text for held in self.held]) if len(self.held) > 1 else line.text
+            cells = _cells(text, self.separator, strict=True)
         except csv.Error as error:
             if "end of data" in str(error):
                 return
@@ -107,7 +108,8 @@ class Table(Form):
         width = len(self.names)
         while len(cells) > width and not cells[-1].strip():
             cells.pop()
-        if {cell.strip() for cell in cells} == set(self.names):  # Joined or rotated files repeat the header.
+        # Joined or rotated files repeat the header.
+        if cells and cells[0].strip() in self.names and {cell.strip() for cell in cells} == set(self.names):
             self.names = [cell.strip() for cell in cells]
             return
         if line.text.startswith("#") and sum(map(bool, cells)) == 1 < width:
@@ -128,9 +130,11 @@ class Table(Form):
             if (role_of(self.names[-1]) or ("",))[0] not in ("text", "detail"):
                 raise InputError(f"has {len(cells)} cells, but the header has {width}")
             cells[width - 1 :] = [self.separator.join(cells[width - 1 :])]  # Typed without quotes.
-        record = dict.fromkeys(self.names, "")
-        for at, (name, cell) in enumerate(zip(self.names, cells, strict=False)):
-            record[f"{name} {at + 1}" if record[name] else name] = cell.strip()
+        record = dict(zip(self.names, map(str.strip, cells), strict=False))
+        if len(record) < width:  # The row is short, or two columns have one name.
+            record = dict.fromkeys(self.names, "")
+            for at, (name, cell) in enumerate(zip(self.names, cells, strict=False)):
+                record[f"{name} {at + 1}" if record[name] else name] = cell.strip()
         self.roles = self.roles or dict(roles_in(record))
         if "time" not in self.roles:  # Columns of times and dates are also known by their content.
             for name, cell in record.items():

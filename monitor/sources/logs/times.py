@@ -101,7 +101,7 @@ class Calendar:
         """A local time by the clock as it ran at the log's start, so that differences are elapsed time."""
         earlier, later = utc_offsets(ZoneInfo(self.time_zone) if self.time_zone else None, local)
         self.first_offset = earlier if self.first_offset is None else self.first_offset
-        time, again = (local - offset + self.first_offset for offset in (earlier, later))
+        time, again = local - earlier + self.first_offset, local - later + self.first_offset
         # Where summer time ends an hour is told twice. A step back shows that it is the second time.
         if self.placed is not None and time < self.placed - _OUT_OF_TURN <= again:
             time = again
