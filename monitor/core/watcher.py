@@ -24,7 +24,7 @@ from monitor.core.turn import Turn
 from monitor.core.types import SIGNAL_RULE, Assessment, Note, Observation, Query, Settings
 
 MAX_FRESH_EVENTS = 32  # New log events in one window. With more, models overlook some.
-_LONG_BLIND = 60.0  # Seconds.
+_LONG_BLIND = 300.0  # Seconds.
 _SIGHT = ("source", "picture", "model")  # The causes of blindness that hide a camera's hazards.
 _DOUBT = 0.2  # The confidence from which a hazard under the threshold earns a second look.
 
