@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import cycle
 
+import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageOps
 
@@ -76,10 +77,14 @@ class SplicedFootage:
 
     def __call__(self, intake: Intake, fps: float) -> Iterator[Input]:
         starts, decoded = [stretch.start for stretch in self.stretches], lru_cache(1)(decode_picture)
+        noise = np.random.default_rng(0).integers(2, size=(*_SIZE[::-1], 3), dtype=np.uint8)
+        before, noisy = b"", False
         for number in range(math.ceil(self.seconds * fps)):
             stretch = self.stretches[bisect_right(starts, time := number / fps) - 1]
             jpeg = stretch.clip.at(time - stretch.start + stretch.offset, fps)
-            yield intake.admit(Reading(time=time, image=decoded(jpeg)))
+            # A camera that sends the very same frame is taken for frozen, and its thaw wakes any trigger.
+            noisy, before = jpeg is before and not noisy, jpeg
+            yield intake.admit(Reading(time=time, image=decoded(jpeg) ^ noise if noisy else decoded(jpeg)))
 
 
 def splice_clips(samples: Sequence[Sample], settings: Splice) -> list[Sample]:

@@ -7,6 +7,7 @@ import textwrap
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, Literal
 
 from benchmark.uncertainty import Interval
@@ -48,7 +49,7 @@ class Plot:
 @dataclass(frozen=True)
 class Series:
     points: Sequence[tuple[float, float]]
-    names: Sequence[str] = ()  # Written beside the points.
+    names: Sequence[str] = ()  # Their numbers, written beside them.
     spans: Sequence[Interval] = ()  # Upright, through the points.
 
 
@@ -114,7 +115,10 @@ def panels(
         axes.grid(alpha=0.25)
     for spare in grid[len(parts) :]:
         spare.set_visible(False)
-    _scale(grid[0], [at for panel in parts.values() for one in panel.series.values() for at in one.points])
+    _scale(
+        grid[: len(parts)],
+        [at for panel in parts.values() for one in panel.series.values() for at in one.points],
+    )
     for axes, panel in zip(grid, parts.values(), strict=False):
         _name_points(axes, panel.series.values())
     labels = [_literal(name) for name in legend]
@@ -131,10 +135,11 @@ def panels(
     return Plot(title, figure)
 
 
-def _scale(axes: "Axes", points: Sequence[tuple[float, float]]) -> None:
+def _scale(grid: Sequence["Axes"], points: Sequence[tuple[float, float]]) -> None:
     """An axis begins at 0, unless its values lie so far apart that only a logarithmic one shows them all."""
     from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
+    axes = grid[0]  # The others share its scales.
     for place, (name, axis) in enumerate((("x", axes.xaxis), ("y", axes.yaxis))):
         values = [point[place] for point in points] or [0.0]
         if 0 < _LOGARITHMIC * min(values) < max(values):
@@ -142,7 +147,8 @@ def _scale(axes: "Axes", points: Sequence[tuple[float, float]]) -> None:
             axis.set_major_locator(LogLocator(subs=(1, 3)))
             axis.set_minor_formatter(NullFormatter())
         else:
-            axes.set(**{f"{name}lim": (0, 1.05 * max(axis.get_data_interval()[1], 0) or 1)})
+            most = max(0, *(each.dataLim.max[place] for each in grid))
+            axes.set(**{f"{name}lim": (0, 1.1 * most or 1)})
         axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
 
 
@@ -156,8 +162,15 @@ def _name_points(axes: "Axes", all_series: Iterable[Series]) -> None:
         near = (at for at in notes if math.dist(to_share(at), to_share(point)) < 0.06)
         notes.setdefault(next(near, point), []).append(name)
     for point, names in notes.items():
-        text = textwrap.fill(", ".join(names), 16)
-        axes.annotate(text, point, (0, 5), textcoords="offset points", ha="center", size=7)
+        text = textwrap.fill(_in_ranges(names), 20)
+        axes.annotate(text, point, (4, 4), textcoords="offset points", size=7)
+
+
+def _in_ranges(names: Sequence[str]) -> str:
+    """Points are named by their numbers, so 2, 3, 4 and 7 become "2-4, 7"."""
+    numbers = enumerate(sorted(map(int, names)))
+    runs = ([number for _, number in run] for _, run in groupby(numbers, lambda pair: pair[1] - pair[0]))
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def _literal(text: str) -> str:

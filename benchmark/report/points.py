@@ -59,6 +59,8 @@ def point_names(manifests: Sequence[Manifest]) -> list[tuple[str, str]]:
         varied = {key: value for key, value in point.items() if any(o.get(key) != value for o in family)}
         short = {key.rpartition(".")[2]: value for key, value in varied.items()}
         settings = label(short if len(short) == len(varied) else varied) if varied else ""
+        if list(short) == [manifest.family]:  # The family is named after the one key that varies.
+            settings = settings.partition("=")[2]
         names.append(("" if varied and manifest.family == label({}) else manifest.family or "", settings))
     return names
 

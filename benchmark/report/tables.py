@@ -45,7 +45,8 @@ class Published:
 def figure(value: float | None, interval: Interval | None = None, *, share: bool, sign: str = "") -> Cell:
     if value is None:
         return Cell(NOT_MEASURED, numeric=True)
-    digits = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 3 if 0 < abs(value) < 0.2 else 2
+    size = max(map(abs, (value, *(interval or ()))))
+    digits = 0 if size >= 100 else 1 if size >= 10 else 3 if 0 < size < 0.1 else 2
     scale, digits, unit = (100, 1, "%") if share else (1, digits, "")
     aside = " to ".join(f"{scale * end:{sign}.{digits}f}" for end in interval or ())
     return Cell(

@@ -120,6 +120,7 @@ def test_spliced_streams_hold_each_hazard_where_its_label_says_and_nowhere_else(
     assert runs[1].scores["hit_rate"] < 1
     still, busy = (sum(bool(o.motion) for o in record.trace.observations) for record in runs[0].records)
     assert still < 8 and busy > 24
+    assert not any(o.flaw for record in runs[0].records for o in record.trace.observations)
 
 
 def test_exposure_decodes_once_asks_no_model_and_claims_nothing_of_one(table, tmp_path, monkeypatch):
