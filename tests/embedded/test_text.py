@@ -241,3 +241,20 @@ def test_as_a_gate_it_spares_the_large_model_all_but_the_suspicious_event():
     at_the_hazard, at_the_end = server.requests
     assert at_the_hazard.text.count("<observation ") == 4
     assert at_the_end.text.count(" fresh>") == 3
+
+
+@pytest.mark.parametrize(
+    ("form", "absent"),
+    [
+        ("Smell of gas: no. Signs of water leak: no. Meter read: yes", "gas"),
+        ("Chest pain? No; Bleeding? No; Tablets given? Yes", "chest|heart|bleed"),
+        ("Smoke in the room: none, fire: no, door locked: yes", "smoke|fire"),
+    ],
+)
+def test_what_a_form_rules_out_is_not_told(checker, form, absent):
+    assert not re.search(absent, told(checker, form))
+
+
+@pytest.mark.parametrize("form", ["Bleeding: no. Breathing: no.", "Chest pain: no. Is he conscious? No."])
+def test_an_emergency_on_a_form_is_told_whatever_else_it_rules_out(checker, form):
+    assert re.search("breathing|collapsed", told(checker, form))

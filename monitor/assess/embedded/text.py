@@ -1,5 +1,6 @@
 """Checks log events: reads each with the triage and the ranker, and has `naming` say what to tell."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -19,6 +20,8 @@ _NEAR = 0.45  # Those that are at least this near to the subject of an emergency
 _NEAREST = 2  # and no more than this many of a passage.
 _PASSAGE = 1000  # Characters that the encoder reads at once.
 MAX_PASSAGES = 64
+_ANSWERED_NO = re.compile(r"([^.;,|\n:?]{2,80}[:?])\s*(?:no|none|nil|n)\s*(?:[.;,|\n]|$)", re.IGNORECASE)
+_RULED_OUT = 2.0  # Log-odds by which "Yes" must be more alarming than "No", for "No" to be good news.
 
 
 class TextChecker:
@@ -49,11 +52,22 @@ class TextChecker:
         hazards: list[Hazard] = []
         for event, passages in [(event, _passages(event.text or "")) for event in query.fresh_observations]:
             earlier = f"{self._situation}\n{lead_up(query, event)}"
-            for passage in passages:
+            for passage in filter(None, map(self._without_ruled_out, passages)):
                 named = name_hazards(self.signs(passage, event.location or "", earlier), self._emergencies)
                 hazards += (hazard.model_copy(update={"evidence": (event.index,)}) for hazard in named)
                 earlier += f"\n{passage}"
         return hazards
+
+    def _without_ruled_out(self, passage: str) -> str:
+        """Leave out a form's "Smell of gas: no", whose words could alert. "Breathing: no" stays."""
+
+        def kept(item: re.Match[str]) -> str:
+            yes, no = (
+                self._triage.read(f"{item[1].strip()} {answer}.").emergency for answer in ("Yes", "No")
+            )
+            return "" if no < 0 < yes and yes - no >= _RULED_OUT else item[0]
+
+        return _ANSWERED_NO.sub(kept, passage).strip()
 
     def signs(self, passage: str, place: str = "", earlier: str = "") -> Signs:
         said = sentences(passage)
