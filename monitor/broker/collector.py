@@ -42,8 +42,7 @@ class Collector:
 
     async def keep_watch(self, patience: float) -> None:
         """With no broker or no worker, no stream can say that it is blind. So say it for them."""
-        started = time.monotonic()
-        reached_at, since = started, 0.0
+        reached_at, since = time.monotonic(), 0.0
         while True:
             await asyncio.sleep(patience / 10)
             link, now = self._link, time.monotonic()
@@ -60,7 +59,7 @@ class Collector:
                 cause = "the broker can't be reached"
             else:
                 continue
-            status, at = self._hub.status.streams.get(BROKER), round(now - started, 3)
+            status, at = self._hub.status.streams.get(BROKER), self._hub.uptime()
             if cause != (before := status.blind if status else None):
                 since = since if before else at
                 effect = (
@@ -74,7 +73,7 @@ class Collector:
         if taken.sequence not in self._told:
             if (outcome := await read_or_bury(link, taken, Outcome)) is None:
                 cause = f"a worker's outcome could not be read, and is in {layout.DEAD}"
-                self._hub.publish(Step.of(Unread(stream=BROKER, time=0, cause=cause)))
+                self._hub.publish(Step.of(Unread(stream=BROKER, time=self._hub.uptime(), cause=cause)))
                 return None
             self._told.add(taken.sequence)
             if not await self._tell(link, outcome):
@@ -106,7 +105,10 @@ class Collector:
         pictures = outcome.evidence | (await _shown(link, outcome) if self._pictures else {})
         for key, reported in zip(keys, outcome.steps, strict=True):
             state = State(stream=outcome.stream, epoch=reported.epoch)
-            self._hub.publish(Step(state, reported.happened, reported.effects, pictures=pictures), key)
+            effects = reported.effects
+            if outcome.stream == BROKER:  # Its time is this process's, which a worker can't know.
+                effects = tuple(effect.model_copy(update={"time": self._hub.uptime()}) for effect in effects)
+            self._hub.publish(Step(state, reported.happened, effects, pictures=pictures), key)
         for problem in outcome.problems:
             self._hub.report(problem)
         return any(not isinstance(effect, Query) for step in outcome.steps for effect in step.effects)

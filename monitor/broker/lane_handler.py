@@ -84,8 +84,9 @@ class LaneHandler:
 
     def note_unread(self, cause: str) -> None:
         """Count a message that could not be played against the stream."""
+        now = max((epoch.state.now for epoch in self._lane.epochs.values()), default=0.0)
         self._driver.steps.append(
-            Step.of(Unread(stream=self._stream, time=0, cause=cause), epoch=self._lane.epoch)
+            Step.of(Unread(stream=self._stream, time=now, cause=cause), epoch=self._lane.epoch)
         )
 
     @property

@@ -74,6 +74,13 @@ class Stalled(_Timed, frozen=True):
     cause: str
 
 
+class Lagging(_Timed, frozen=True):
+    """Events come faster than the model takes them. With no cause, it has caught up."""
+
+    type: Literal["lagging"] = "lagging"
+    cause: str | None
+
+
 class Behind(_Timed, frozen=True):
     """Frames up to `until` are on their way already, so ask about none before then."""
 
@@ -150,6 +157,7 @@ Input = Annotated[
     | Regained
     | Unreadable
     | Stalled
+    | Lagging
     | Behind
     | Restarted
     | Control

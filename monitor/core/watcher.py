@@ -110,6 +110,10 @@ class _Watching(Turn):
                 self.effects.append(Unread(stream=state.stream, time=state.now, cause=cause))
             case inputs.Stalled(cause=cause):
                 self.go_blind("model", cause)
+            case inputs.Lagging(cause=str(cause)):
+                self.go_blind("lag", cause)
+            case inputs.Lagging():
+                self.see_again("lag")
             case inputs.Behind(until=until) if state.paused_until <= state.now:
                 state.paused_until = until
             case inputs.Restarted():

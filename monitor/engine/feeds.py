@@ -106,8 +106,13 @@ class Feed:
         """Nobody can say whose it was, so it counts against the stream last heard from."""
         return Arrival({self.intake(self._last): Unreadable(cause=cause)}, position=position)
 
-    def read(self, source: Source, stop: threading.Event) -> Iterator[Arrival]:
-        """Everything that a source gives, then the end of each of its streams. Blocks as the source does."""
+    def read(
+        self, source: Source, stop: threading.Event, needed: Callable[[float], bool] | None = None
+    ) -> Iterator[Arrival]:
+        """Everything that a source gives, then the end of each of its streams. Blocks as the source does.
+
+        `needed` says whether the end of a pipe that was open for so many seconds is a failure.
+        """
         quiet, since = 0.0, steady()  # A pipe's time passes only while it has nothing to give.
         position, pause = None, RETRY_SECONDS
         while True:
@@ -133,6 +138,8 @@ class Feed:
                     continue
             break
         if not stop.is_set():
+            if needed is not None and needed(quiet + steady() - since):
+                yield self.take(Outage("its pipe has ended, so the program that fed it may have died"))
             yield self._to_all(End())
 
     def _admit(self, reading: Reading, wall: float | None) -> Arrival:

@@ -36,6 +36,7 @@ from monitor.steady import clock_correction, steady
 
 GRACE_SECONDS = 5.0  # For what is undelivered at the end.
 PAUSE_SECONDS = 10.0  # A process that stands still for so long was blind.
+ADOPT_SECONDS = 2.0  # Between looks for what a monitor that has stopped still owes.
 
 
 class Listener(Protocol):
@@ -49,7 +50,8 @@ class Listener(Protocol):
 class Hub:
     """Publish only inside `running()`, and close it afterwards. With no journal, no target is notified.
 
-    `elsewhere` says that the streams' Watchers are in other processes.
+    `elsewhere` says that the streams' Watchers are in other processes. The names of its `sources` tell
+    this monitor from others on the journal. One that is `live` starts even with a locked or damaged journal.
     """
 
     def __init__(
@@ -60,6 +62,8 @@ class Hub:
         heartbeat: HeartbeatSettings | None = None,
         *,
         elsewhere: bool = False,
+        sources: Sequence[str] = (),
+        live: bool = False,
     ) -> None:
         self.status = Status()
         self.listeners: list[Listener] = []
@@ -79,15 +83,17 @@ class Hub:
             self._heartbeat = Heartbeat(heartbeat)
         if journal is None:
             return
-        opened = Journal(journal, settings or JournalSettings())
-        writer = self.writer = JournalWriter(opened, self._tell, self._journal_fares)
+        opened = Journal(journal, settings or JournalSettings(), live=live or elsewhere)
+        writer = self.writer = JournalWriter(
+            opened, self._tell, self._journal_fares, ["(broker)"] if elsewhere else sources
+        )
         try:
             ((self.link_key,),) = writer.journal.rows("SELECT key FROM link_key")
             self.status.recall(writer.journal, elsewhere=elsewhere)
             for target in targets:
-                outbox = Outbox(opened, target.key(), writer.lease.run, writer.write)
+                outbox = Outbox(opened, target.key(), writer.lease, writer.write)
                 delivery = DeliveryWorker(target, outbox, self)
-                delivery.adopt(writer.lease.adopt(delivery.key))
+                delivery.adopt(writer.lease.adopt(delivery.key, starting=True))
                 self.deliveries.append(delivery)
         except BaseException:
             self.close()
@@ -104,7 +110,7 @@ class Hub:
         A run that is not `live` reads only files: a pause costs it nothing, and it ends no earlier stop.
         """
         async with self._delivering():
-            tasks = [asyncio.create_task(self._watch_the_clock())] if live else []
+            tasks = [asyncio.create_task(job()) for job in (self._watch_the_clock, self._adopt) if live]
             if self._heartbeat is not None:
                 tasks.append(asyncio.create_task(self._heartbeat.run(self.status.failure, self.warn)))
             if live and any(delivery.notices.believes_blind(MONITOR) for delivery in self.deliveries):
@@ -140,13 +146,17 @@ class Hub:
     def fail(self, key: str, cause: str, *, wait: float = 0.0, down: float | None = None) -> None:
         """Begin a cause of blindness that is the whole monitor's. Targets hear of it if it lasts `wait`."""
         if self.status.faults.get(key) != cause:
-            blind = Blind(stream=MONITOR, time=round(steady() - self._began), cause=cause, key=key, down=down)
+            blind = Blind(stream=MONITOR, time=self.uptime(), cause=cause, key=key, down=down)
             self.publish(Step.of(blind), wait=wait)
 
     def mend(self, key: str) -> None:
         """End that cause, if it stands."""
         if key in self.status.faults:
             self._end(key, self.status.faults[key])
+
+    def uptime(self) -> float:
+        """The time of what happens to the monitor itself."""
+        return round(steady() - self._began, 3)
 
     def causes(self, stream: str) -> Mapping[str, str]:
         return self.status.causes(stream)
@@ -173,7 +183,8 @@ class Hub:
 
     def dismiss(self, stream: str) -> None:
         """For a stream that has no Watcher to tell."""
-        self.publish(Step.of(Dismissed(stream=stream, time=0), epoch=self.status.streams[stream].epoch or ""))
+        known = self.status.streams[stream]
+        self.publish(Step.of(Dismissed(stream=stream, time=known.time), epoch=known.epoch or ""))
 
     def mark(self, alert_id: str, mark: Mark | None) -> Alert | None:
         """Store a person's verdict, or with None take it back. Gives the alert, if it is known."""
@@ -258,6 +269,13 @@ class Hub:
                 for task in done:
                     task.result()
 
+    async def _adopt(self) -> None:
+        while self.writer is not None and self.deliveries:
+            await asyncio.sleep(ADOPT_SECONDS)
+            for delivery in self.deliveries:
+                with contextlib.suppress(JournalError):  # The writer reports a journal that fails.
+                    delivery.adopt(await asyncio.to_thread(self.writer.lease.adopt, delivery.key))
+
     async def _watch_the_clock(self) -> None:
         before, correction = steady(), clock_correction()
         while True:
@@ -272,7 +290,7 @@ class Hub:
                     listener()
 
     def _end(self, key: str, cause: str) -> None:
-        self.publish(Step.of(PartlyRecovered(stream=MONITOR, time=0, key=key, ended=cause)))
+        self.publish(Step.of(PartlyRecovered(stream=MONITOR, time=self.uptime(), key=key, ended=cause)))
 
     def _tell(self, published: Published, known: dict[str, str], stored: bool) -> None:
         """An entry that is `known` from before is shown again, under its first id, but sent only once."""

@@ -39,8 +39,14 @@ class JournalWriter:
     `fares` hears of a failure that lasts, and with None of each success.
     """
 
-    def __init__(self, journal: Journal, tell: Tell, fares: Callable[[JournalError | None], None]) -> None:
-        self.journal, self.lease = journal, RunLease(journal)
+    def __init__(
+        self,
+        journal: Journal,
+        tell: Tell,
+        fares: Callable[[JournalError | None], None],
+        sources: Sequence[str],
+    ) -> None:
+        self.journal, self.lease = journal, RunLease(journal, sources)
         self._tell_one, self._fares = tell, fares
         self._thread = ThreadPoolExecutor(1, "journal")  # Its own, so that no other work can delay a commit.
         self._writes: list[Write] = []

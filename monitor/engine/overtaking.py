@@ -12,15 +12,21 @@ from monitor.engine.pacing import SLOW_CALL
 from monitor.steady import steady, wait_for_event
 
 MAX_DEFERRED = 100_000  # Arrivals that wait in memory. The rest wait in their source.
+FAR_BEHIND = 30.0  # Seconds for which a source has gone on giving more while one of its events waited.
 
 
 @dataclass
 class Overtaking:
-    """For an arrival whose stream has no room, `busy` gives an event that its next step sets."""
+    """For an arrival whose stream has no room, `busy` gives an event that its next step sets.
+
+    `behind` hears when the line has fallen far behind its source, and when it has caught up.
+    """
 
     busy: Callable[[Arrival], asyncio.Event | None]
     deliver: Callable[[Arrival], Awaitable[None]]
+    behind: Callable[[bool], None]
     tasks: asyncio.TaskGroup
+    _behind: bool = False
     _deferred: deque[Arrival] = field(default_factory=deque)
     _working_off: asyncio.Task[None] | None = None
 
@@ -31,6 +37,10 @@ class Overtaking:
             await self.deliver(arrival)
             return
         self._deferred.append(await self._without_its_signal(arrival))
+        # By when they came, and not by how long they wait: what came all at once is a file in a pipe.
+        cursors = (held.cursor for held in self._deferred if held.cursor)
+        if arrival.cursor and arrival.cursor.arrived - next(cursors).arrived > FAR_BEHIND:
+            self._fall_behind(True)
         if self._working_off is None or self._working_off.done():
             self._working_off = self.tasks.create_task(self._work_off())
         if len(self._deferred) >= MAX_DEFERRED:
@@ -40,6 +50,11 @@ class Overtaking:
         """Wait until all that was held back is delivered."""
         if self._working_off is not None:
             await self._working_off
+
+    def _fall_behind(self, behind: bool) -> None:
+        if behind != self._behind:
+            self._behind = behind
+            self.behind(behind)
 
     async def _room(self, arrival: Arrival, deadline: float) -> bool:
         while (stepped := self.busy(arrival)) is not None:
@@ -67,5 +82,7 @@ class Overtaking:
     async def _work_off(self) -> None:
         while self._deferred:
             if await self._room(self._deferred[0], steady() + SLOW_CALL):
+                if len(self._deferred) == 1:  # First, since the last one may end its stream.
+                    self._fall_behind(False)
                 await self.deliver(self._deferred[0])
                 self._deferred.popleft()

@@ -53,17 +53,21 @@ class Run:
         watch_for = watch_for and words_to_watch_for(watch_for, config)
         # Stopping is how a live source ends. A file that is stopped has a rest that nobody looked at.
         self.unfinished = {source.name for source in sources if not source.live}
-        hub = self.hub = Hub(journal, config.journal, config.notify, config.heartbeat)
+        live = pushed or any(source.live for source in sources)
+        self._live = live or any(source.open_ended for source in sources)
+        names = [source.name for source in sources] or ["(pushed)"]
+        hub = self.hub = Hub(
+            journal, config.journal, config.notify, config.heartbeat, sources=names, live=self._live
+        )
+        self._recorder: Recorder | None = None
         try:
             if record is not None:
-                recorder = Recorder(
+                recorder = self._recorder = Recorder(
                     record, config_table(config), cutting_of(build_watcher(config)), hub.report
                 )
                 hub.listeners.append(recorder)
                 hub.mark_listeners.append(recorder.mark)
             zoning = build_zoning(config, sources, journal=journal)
-            live = pushed or any(source.live for source in sources)
-            self._live = live or any(source.open_ended for source in sources)
             self._assessor = assessor or build_assessor(
                 config, ledger=saved_ledger(hub.writer, config.model, live=live)
             )
@@ -84,6 +88,7 @@ class Run:
         """Watch the sources. Leaving waits until all of them is assessed; cancelling stops them."""
         async with (
             contextlib.aclosing(self._assessor),
+            self._recorder.running() if self._recorder else contextlib.nullcontext(),
             self.hub.running(live=self._live),
             self.session.running(),
         ):

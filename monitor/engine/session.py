@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+import threading
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -11,11 +12,13 @@ from pydantic import ValidationError
 
 from monitor.assess.base import Assessor
 from monitor.config.settings import Config
+from monitor.core.effects import Missed
 from monitor.core.errors import Problem
 from monitor.core.inputs import (
     Control,
     End,
     Input,
+    Lagging,
     Observed,
     Regained,
     Replied,
@@ -26,6 +29,7 @@ from monitor.core.inputs import (
 )
 from monitor.core.state import State
 from monitor.core.step import Step
+from monitor.core.types import Observation
 from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoning, is_log
 from monitor.engine.checkpoint import Checkpoint
 from monitor.engine.entities import note_entities
@@ -35,12 +39,13 @@ from monitor.engine.home import Home
 from monitor.engine.hub import Hub
 from monitor.engine.intake import Intake
 from monitor.engine.merging import HomeSource
-from monitor.engine.overtaking import Overtaking
+from monitor.engine.overtaking import FAR_BEHIND, Overtaking
 from monitor.engine.pacing import LivePacing, SimulatedPacing
 from monitor.engine.threads import in_thread
 from monitor.journal.lease import OWN
 from monitor.perception.zoning import Zoning
 from monitor.sources.base import Resumable, Source
+from monitor.sources.own_events import OwnEvents
 from monitor.sources.subscribed import Topic
 from monitor.steady import clock_correction
 
@@ -67,6 +72,9 @@ class AttachedSource:
     log: bool = True
     shared_as: str | None = None  # The same in every monitor that watches this source.
     in_home: HomeSource = field(default_factory=HomeSource)
+    over: bool = False  # It has been read to its end.
+    # The prose of a pipe or a followed log that has been read, and has not reached its Watcher.
+    unplayed: dict[tuple[str, int], Observation] = field(default_factory=dict)
 
 
 class _Stream:
@@ -101,6 +109,8 @@ class Session:
         self._risk = build_risk_scorer(config)
         self._names = StreamNames()
         self._streams: dict[str, _Stream] = {}
+        self._attached: list[AttachedSource] = []
+        self._pushed = False
         self._tasks = asyncio.TaskGroup()
         self._stopping = False
         hub.clock_listeners.append(self._take_the_time)
@@ -112,6 +122,8 @@ class Session:
                 yield
         finally:
             self._stopping = True  # The checkpoints stay as they are, with what still waits in them.
+            for attached in self._attached:
+                self._hand_over(attached)
             for stream in self._streams.values():
                 state = stream.executor.state
                 if stream.pacing is not None:
@@ -135,6 +147,7 @@ class Session:
                 source.keep_session(str(self.hub.writer.journal.path.resolve()))
             for intake in list(attached.saved):
                 self._start(attached, intake)
+            self._attached.append(attached)
             tasks.append(self._tasks.create_task(self._read(source, attached)))
         return tasks
 
@@ -142,6 +155,7 @@ class Session:
         """For readings that are pushed, not read. With `patience`, it resumes only when it is used."""
         feed = Feed(name, video=self.config.video, names=self._names, risk=self._risk, zoning=self.zoning)
         attached = AttachedSource(feed, str(time.time_ns()), patience=patience, log=patience is None)
+        self._pushed = True
         self._claim(attached, f"pushed {name}")
         for intake, checkpoint in list(attached.saved.items()):
             if (
@@ -216,6 +230,8 @@ class Session:
 
         def sink(step: Step) -> None:
             stream.stepped.set()
+            if isinstance(step.happened, Observed) and _is_prose(step.happened):
+                attached.unplayed.pop((intake.stream, step.happened.observation.index), None)
             if attached.key is not None and self.hub.writer is not None and not self._stopping:
                 soon = self._matters(checkpoint.state, step)
                 checkpoint.state, checkpoint.correction = step.state, clock_correction()
@@ -266,15 +282,61 @@ class Session:
                 tick = Tick(date=time.time() if undated or not attached.log else None)
                 self._tasks.create_task(self._play([(name, tick)]))
 
+    def _arrivals(self, source: Source, attached: AttachedSource, stop: threading.Event) -> Iterator[Arrival]:
+        """Runs in the source's thread."""
+
+        def needed(seconds: float) -> bool:
+            others = [other for other in self._attached if other is not attached and not other.over]
+            goes_on = self._pushed or any(other.open_ended for other in others)
+            return any(other.live for other in others) or (goes_on and seconds > FAR_BEHIND)
+
+        pipe = source.open_ended and not isinstance(source, OwnEvents)
+        for arrival in attached.feed.read(source, stop, needed if pipe else None):
+            for intake, happened in arrival.inputs.items() if attached.open_ended or attached.backlog else ():
+                if isinstance(happened, Observed) and _is_prose(happened):
+                    attached.unplayed[intake.stream, happened.observation.index] = happened.observation
+            yield arrival
+        attached.over = True
+
+    def _hand_over(self, attached: AttachedSource) -> None:
+        """At a stop, what is unplayed joins what waits in its stream, to be reported as missed with it."""
+        held: dict[str, list[Observation]] = {}
+        for (name, _), seen in attached.unplayed.copy().items():
+            held.setdefault(name, []).append(seen)
+        for name, events in held.items():
+            if stream := self._streams.get(name):
+                state = stream.executor.state
+                stream.executor.state = state.model_copy(update={"unseen": (*state.unseen, *events)})
+            else:
+                missed = Missed(
+                    stream=name,
+                    time=events[-1].time,
+                    indexes=tuple(seen.index for seen in events),
+                    cause="the monitor was stopped",
+                    kept=attached.key is not None or None,
+                )
+                self.hub.publish(Step.of(missed, epoch=attached.epoch))
+
+    def _lag(self, attached: AttachedSource, behind: bool) -> None:
+        cause = f"events come faster than the model takes them, and wait over {FAR_BEHIND:g} s"
+        for stream in (stream for stream in self._streams.values() if stream.attached is attached):
+            play = stream.pacing.play if stream.pacing else stream.executor.feed
+            play(Lagging(cause=cause if behind else None))
+
     async def _read(self, source: Source, attached: AttachedSource) -> None:
-        read = partial(attached.feed.read, source)
+        read = partial(self._arrivals, source, attached)
         arriving = in_thread(read, LOG_AHEAD) if attached.log else in_thread(read)
         # A mistyped topic looks just like a quiet home. One that an earlier run has heard from is right.
         unheard = isinstance(source, Topic) and not any(
             stream.attached is attached and stream.checkpoint.clock.cursor.count
             for stream in self._streams.values()
         )
-        line = Overtaking(partial(self._busy, attached), partial(self.deliver, attached), self._tasks)
+        line = Overtaking(
+            partial(self._busy, attached),
+            partial(self.deliver, attached),
+            partial(self._lag, attached),
+            self._tasks,
+        )
         async with contextlib.aclosing(arriving) as arrivals:
             async for arrival in self._home.merger.in_order(attached.in_home, arrivals):
                 if self.hub.writer is not None:

@@ -87,10 +87,16 @@ class DiskError(JournalError):
     """The disk is full, read-only or failing. That is no reason not to watch."""
 
 
+class CorruptError(JournalError):
+    """The file is damaged."""
+
+
 def failure(words: str, error: OSError | sqlite3.Error) -> JournalError:
     if isinstance(error, OSError):
         return (DiskError if error.errno in _DISK_ERRNOS else JournalError)(f"{words}: {error.strerror}")
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # The rest says which call failed.
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return CorruptError(f"{words}: {error}")
     return (DiskError if code in _DISK_CODES else JournalError)(f"{words}: {error}")
 
 
@@ -124,6 +130,11 @@ def connect_without_writing(path: Path) -> sqlite3.Connection:
             if _version(db, path) == len(MIGRATIONS):
                 unless_usable.pop_all()
                 return db
+    return empty(path)
+
+
+def empty(path: Path) -> sqlite3.Connection:
+    """Stands in for a journal that can't be read."""
     _prepare(db := sqlite3.connect(":memory:", check_same_thread=False), path)
     return db
 

@@ -1,5 +1,6 @@
 """The config's [journal] section."""
 
+import hashlib
 from pathlib import Path
 
 import platformdirs
@@ -15,3 +16,13 @@ class JournalSettings(Settings, frozen=True):
 
 def default_path() -> Path:
     return platformdirs.user_data_path("proactive-monitor") / "journal.db"
+
+
+def short_digest(text: str) -> str:
+    """Tells a few targets or sources apart in the journal, and is too short to give a secret away."""
+    return hashlib.sha256(ascii(text).encode()).hexdigest()[:4]
+
+
+def host_key(target: str) -> str:
+    """A target's key as far as its host. Older journals know a target by this alone."""
+    return ":".join(target.split(":")[:2])

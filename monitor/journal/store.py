@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,15 @@ from monitor.core.effects import Alert
 from monitor.core.policies.repeats import same_hazard
 from monitor.core.types import Hazard, rank
 from monitor.journal.entries import FACT, HISTORY, Entry, Mark
-from monitor.journal.schema import DiskError, connect, connect_without_writing, failure
+from monitor.journal.schema import (
+    CorruptError,
+    DiskError,
+    JournalError,
+    connect,
+    connect_without_writing,
+    empty,
+    failure,
+)
 from monitor.journal.settings import JournalSettings
 from monitor.steady import steady
 
@@ -45,10 +53,14 @@ class Journal:
 
     Reads have a connection of their own, so they never wait for a write, which any thread may make.
     A disk that takes no write doesn't stop the opening: each write then tries the file anew.
+    For a `live` run, neither does a lock or a damaged file. Once a read shows damage, no more is written.
     """
 
-    def __init__(self, path: Path, settings: JournalSettings | None = None) -> None:
-        self.path = path
+    def __init__(self, path: Path, settings: JournalSettings | None = None, *, live: bool = False) -> None:
+        self.path, self._live = path, live
+        self.bearable = JournalError if live else DiskError  # What is no reason not to start.
+        self._failed: JournalError | None = None  # Why it could not be written at first, until it has been.
+        self._corrupt: CorruptError | None = None
         self.damaged: set[str] = set()  # Ids of the entries that were passed over as unreadable.
         self._settings = settings
         self._writing, self._reading = threading.Lock(), threading.Lock()
@@ -57,13 +69,14 @@ class Journal:
         self._writer: sqlite3.Connection | None = None
         try:
             self._open()
-        except DiskError:
+            if settings is not None:
+                self.commit(())
+        except self.bearable as error:
             if settings is None:
                 raise
-            self._read_through(connect_without_writing(path))
-        if settings is not None:
-            with suppress(DiskError):
-                self.commit(())
+            self._failed = error
+            if self._writer is None:
+                self._read_through(connect_without_writing(path))
 
     def close(self) -> None:
         with self._writing, self._reading:
@@ -73,17 +86,28 @@ class Journal:
 
     @contextmanager
     def transaction(
-        self, patience: float = PATIENCE, *, durable: bool = False
+        self, patience: float | None = None, *, durable: bool = False
     ) -> Iterator[sqlite3.Connection]:
+        """With no `patience` of its own, it does not wait again for a journal that failed at the opening."""
+        if error := self._corrupt or (self._failed if patience is None else None):
+            raise error.with_traceback(None)
         with self._writing, self._failures(), self._writer or self._open() as db:
-            db.execute(f"PRAGMA busy_timeout = {1000 * patience:.0f}")
+            db.execute(f"PRAGMA busy_timeout = {1000 * (patience or PATIENCE):.0f}")
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             db.execute("BEGIN IMMEDIATE")
             yield db
+        self._failed = None
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        with self._reading, self._failures():
-            return self._reader.execute(query, values).fetchall()
+        try:
+            with self._reading, self._failures():
+                return self._reader.execute(query, values).fetchall()
+        except CorruptError as error:
+            if not self._live:
+                raise
+            self._corrupt = error
+            self._read_through(empty(self.path))
+            return self.rows(query, *values)
 
     def commit(self, writes: Sequence[Write], run: str = "", patience: float = PATIENCE) -> dict[str, str]:
         """Store all or none. Returns the earlier id of each entry that was there already, by its own."""

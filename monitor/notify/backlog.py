@@ -18,6 +18,7 @@ class Owed:
     tries: int = 0
     reminders: int = 0  # How often it has been delivered already.
     left: bool = False  # By an earlier run.
+    refused: bool = False  # A notice of blindness that no longer holds up its stream's next one.
     # For news of blindness: the message's type and fields, and the other entries that it stands for.
     notice: tuple[Kind, dict[str, str]] | None = None
     merged: Sequence[str] = ()
@@ -40,6 +41,10 @@ class Backlog:
     def __iter__(self) -> Iterator[Owed]:
         yield from (*self._alerts, *self._others, *self._left, *self._failed)
         yield from (owed for *_, owed in self._held)
+
+    @property
+    def failing(self) -> bool:
+        return bool(self._failed)
 
     def add(self, owed: Owed) -> None:
         if owed.wait and owed.notice is None:

@@ -132,6 +132,8 @@ class DeliveryWorker:
                 self._sending = due
                 await self._try(due)
                 self._sending = None
+                if self._trouble is None and not self._backlog.failing:
+                    self._host.mend(self._fault_key)
             elif due > self._closes_at:
                 return
             else:
@@ -160,6 +162,8 @@ class DeliveryWorker:
 
     def _needless(self, owed: Owed) -> bool:
         """A false alarm is, and so is whatever was only to be sent if nobody answered."""
+        if owed.refused:  # It must not follow the news that it is over.
+            return not self.notices.believes_blind(owed.entry.stream)
         mark = self._host.mark_of(owed.entry.id) if owed.entry.type == "alert" else None
         return mark == "false_alarm" or bool(mark and owed.wait)
 
@@ -178,8 +182,13 @@ class DeliveryWorker:
             except Undelivered as failure:
                 cause = f"the notification target {self._target.name} can't be reached: {failure}"
                 self._host.fail(self._fault_key, cause, wait=FAILING_SECONDS)
-                if owed.tries < MAX_TRIES and not isinstance(failure, Refused):
+                refused = isinstance(failure, Refused)
+                if refused and message.type == "blind" and not owed.refused:
+                    owed.refused = True
+                    self.notices.done(entry.stream)
+                if owed.tries < MAX_TRIES and (not refused or owed.refused or _is_critical(entry)):
                     return self._fail(owed, str(failure))
+                self._trouble = str(failure)
                 self._say(f"gave up on the {message.type} message {message.id}: {failure}")
             else:
                 self._succeed()
@@ -196,11 +205,10 @@ class DeliveryWorker:
     def _settle(self, owed: Owed) -> None:
         for entry_id in (owed.entry.id, *owed.merged):
             self._outbox.settle(entry_id)
-        if owed.notice is not None:
+        if owed.notice is not None and not owed.refused:
             self.notices.done(owed.entry.stream)
 
     def _succeed(self) -> None:
-        self._host.mend(self._fault_key)
         if self._trouble is not None:
             self._say("delivering again")
         if self._failures:

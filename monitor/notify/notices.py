@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from monitor.core.effects import MONITOR, STOPPED, Blind
 from monitor.journal.entries import Entry
 from monitor.journal.outbox import Outbox
+from monitor.journal.store import DAY
 from monitor.notify.backlog import Owed
-from monitor.notify.notification import Kind
+from monitor.notify.notification import Kind, fits
 from monitor.steady import steady
 
-# A cause's end is told once it has lasted this long. Each other one within the hour doubles the wait.
+# A cause's end is told once it has lasted this long. Each other one within a day doubles the wait.
 SETTLE_SECONDS = 5.0
-MAX_SETTLE_SECONDS = 900.0
+MAX_SETTLE_SECONDS = 3600.0
 # After a stream's blind message, new causes gather for this long. It doubles while they keep coming.
 GATHER_SECONDS = 1.0
 MAX_GATHER_SECONDS = 30.0
@@ -30,7 +31,7 @@ class _Belief:
     told: dict[str, list[str]] = field(default_factory=dict)  # In each wording that was sent, or is owed.
     begun: list[Owed] = field(default_factory=list)
     ended: dict[str, Owed] = field(default_factory=dict)
-    ends: dict[str, list[float]] = field(default_factory=dict)  # When it ended, within the hour.
+    ends: dict[str, list[float]] = field(default_factory=dict)  # When it ended, within a day.
     sending: bool = False  # A stream's notices go one at a time, and so keep their order.
     gather: float = 0.0
     gathers_until: float = -math.inf
@@ -80,7 +81,7 @@ class Notices:
             return
         now = steady()
         for key in belief.told.keys() - self._causes(entry.stream).keys() - belief.ended.keys():
-            earlier = [at for at in belief.ends.get(key, [])[-20:] if now - at < 3600]
+            earlier = [at for at in belief.ends.get(key, [])[-20:] if now - at < DAY]
             belief.ends[key] = [*earlier, now]
             wait = min(SETTLE_SECONDS * 2.0 ** len(earlier), MAX_SETTLE_SECONDS)
             belief.ended[key] = Owed(entry, now, 0.0 if entry.type == "dismissed" else wait)
@@ -90,6 +91,9 @@ class Notices:
         """The messages that are due by then. Each must come back through `done`. A stop is told last."""
         for stream in sorted(self._unsettled, key=lambda name: (name == MONITOR, name)):
             belief = self._beliefs[stream]
+            # A cause may be back without `begin` having heard, if it is only told once it has lasted.
+            for key in belief.ended.keys() & self._causes(stream).keys():
+                del belief.ended[key]
             if not belief.begun and not belief.ended:
                 self._unsettled.remove(stream)
             elif (due := _due_at(belief)) is not None and due <= now:
@@ -126,14 +130,23 @@ def _due_at(belief: _Belief) -> float | None:
 
 
 def _beginnings(belief: _Belief) -> Owed:
-    begun, belief.begun, now = belief.begun, [], steady()
-    calm = now - belief.gathers_until > 2 * MAX_GATHER_SECONDS
-    belief.gather = GATHER_SECONDS if calm else min(2 * belief.gather, MAX_GATHER_SECONDS)
-    belief.gathers_until = now + belief.gather
-    causes = dict.fromkeys(owed.entry.fact.cause for owed in begun if isinstance(owed.entry.fact, Blind))
+    """As many as one message can name. The rest follow at once."""
+    begun, now = [belief.begun.pop(0)], steady()
+    while belief.begun and fits(_named([*begun, belief.begun[0]])):
+        begun.append(belief.begun.pop(0))
+    if not belief.begun:
+        calm = now - belief.gathers_until > 2 * MAX_GATHER_SECONDS
+        belief.gather = GATHER_SECONDS if calm else min(2 * belief.gather, MAX_GATHER_SECONDS)
+        belief.gathers_until = now + belief.gather
+    causes = _named(begun)
     last = begun.pop()  # Its id is new to the target, even if some of the others were sent before a crash.
-    last.notice, last.merged = ("blind", {"cause": "; ".join(causes)}), [owed.entry.id for owed in begun]
+    last.notice, last.merged = ("blind", {"cause": causes}), [owed.entry.id for owed in begun]
     return last
+
+
+def _named(begun: list[Owed]) -> str:
+    facts = (owed.entry.fact for owed in begun)
+    return "; ".join(dict.fromkeys(fact.cause for fact in facts if isinstance(fact, Blind)))
 
 
 def _endings(belief: _Belief, now: float, others: str) -> Owed:

@@ -12,6 +12,7 @@ from monitor.core.types import SIGNAL_RULE
 
 LATE_SECONDS = 60.0
 MAX_BODY = 1020  # Pushover takes no more than 1024.
+MAX_CAUSES = 800  # Characters of them in a message that blindness has begun.
 
 Kind = Literal["alert", "blind", "partly_recovered", "recovered", "missed", "dismissed"]
 # A notice's title, and its first line.
@@ -64,8 +65,8 @@ class Notification:
         late = [f"This happened at {when}, and is {clock(self.delay)} late."] if self.late else []
         where = [] if self.stream == MONITOR else [f"Source: {_inert(self.stream, 60)}"]
         if self.type != "alert":
-            first = _NOTICES[self.type][1]
-            named = _inert(details.get("ended") or details.get("cause", ""), 500)
+            first, room = _NOTICES[self.type][1], MAX_CAUSES if self.type == "blind" else 500
+            named = _inert(details.get("ended") or details.get("cause", ""), room)
             rest = {
                 "Still wrong": "ended" in details and details.get("cause"),
                 "Still blind": details.get("still_blind"),
@@ -86,6 +87,11 @@ class Notification:
             if words and room > 20:
                 lines.append(f"{label}: {_inert(words, min(280, room))}")
         return "\n".join([*lines, *last])
+
+
+def fits(causes: str) -> bool:
+    """Whether a message that blindness has begun has room for all of these words."""
+    return len(_inert(causes, MAX_CAUSES + 1)) <= MAX_CAUSES
 
 
 def _inert(text: str, most: int) -> str:

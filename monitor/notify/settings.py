@@ -1,6 +1,5 @@
 """The config's [[notify]] sections, one for each target, and its [heartbeat]."""
 
-import hashlib
 import os
 import re
 from typing import Annotated, Literal
@@ -9,6 +8,7 @@ from pydantic import AfterValidator, Field, SecretStr
 
 from monitor.core.errors import InputError
 from monitor.core.types import SEVERITIES, Settings, Severity, rank
+from monitor.journal.settings import short_digest
 
 Name = Annotated[str, Field(pattern=r"^[\w .-]{1,40}$")]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
@@ -48,9 +48,11 @@ class _Target(Settings, frozen=True, hide_input_in_errors=True):
         return SEVERITIES[rank(self.min_severity) :]
 
     def key(self) -> str:
-        """Its identity in the journal. It outlasts a new password or port, but not a new host."""
-        host = re.sub(r"^.*@|[:/?].*", "", reveal(self.url).partition("://")[2].partition("?")[0])
-        return f"{self.name}:{hashlib.sha256(ascii(host).encode()).hexdigest()[:4]}"
+        """Its identity in the journal. Only the last part changes with a port or a path: see `host_key`."""
+        url = reveal(self.url)
+        host = re.sub(r"^.*@|[:/?].*", "", url.partition("://")[2].partition("?")[0])
+        address = re.sub(r":[^:/]*@", "@", url) + getattr(self, "topic", "")  # Without the password.
+        return f"{self.name}:{short_digest(host)}:{short_digest(address)}"
 
 
 class AppriseTarget(_Target, frozen=True):

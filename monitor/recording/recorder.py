@@ -1,10 +1,15 @@
 """Saves a run as scenarios, one folder a stream. See docs/recordings.md."""
 
+import asyncio
+import contextlib
 import itertools
 import json
 import tempfile
-from collections.abc import Callable
+import threading
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +40,8 @@ from monitor.recording.labelling import Labelling
 from monitor.recording.scenario import CONFIG, EVENTS, METADATA, EventLine, Latency, Line, Scenario
 
 _FRAMES = "frames"
+MAX_UNWRITTEN = 1000  # Steps. A file that is read faster than it is recorded waits here.
+STALLED = 1.0  # Seconds of such a wait, after which the recording is given up.
 
 
 class Recorder:
@@ -58,8 +65,41 @@ class Recorder:
             config["assessor"]["rules_file"] = str(Path(rules).absolute())
         self._config = tomli_w.dumps(config)
         self._tapes: dict[tuple[str, str], _Tape] = {}
+        self._thread, self._room = ThreadPoolExecutor(1, "recorder"), threading.Semaphore(MAX_UNWRITTEN)
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._stalled = False
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Write in a thread meanwhile, so that a slow disk holds up no alert. Leaving waits for the rest."""
+        self._loop = asyncio.get_running_loop()
+        try:
+            yield
+        finally:
+            await self._loop.run_in_executor(self._thread, lambda: None)
+            self._loop = None
+            self._thread.shutdown()
 
     def hear(self, step: Step) -> None:
+        self._write(partial(self._add, step))
+
+    def problem(self, problem: Problem) -> None:
+        """A bad line never became an observation, so a replay has no use for it."""
+
+    def mark(self, alert_id: str, mark: Mark | None) -> None:
+        self._write(partial(self._mark, alert_id, mark))
+
+    def _write(self, job: Callable[[], None]) -> None:
+        if self._loop is None:
+            job()
+        elif not self._stalled and self._room.acquire(timeout=STALLED):
+            self._loop.run_in_executor(self._thread, job)
+            self._thread.submit(self._room.release)
+        elif not self._stalled:
+            self._stalled = True
+            self._report("all is watched but no longer recorded: the disk does not keep up")
+
+    def _add(self, step: Step) -> None:
         if (tape := self._tapes.get((step.state.stream, step.state.epoch))) is None:
             state = step.state
             # A stream that goes on from a checkpoint has a past that a replay lacks, so can't be retraced.
@@ -80,21 +120,22 @@ class Recorder:
             tape.add(step)
         except OSError as error:
             tape.stopped = True  # What follows a gap would replay as something that never happened.
-            self._report(f"{step.state.stream} is watched but no longer recorded", error)
+            self._report(f"{step.state.stream} is watched but no longer recorded: {error.strerror}")
 
-    def problem(self, problem: Problem) -> None:
-        """A bad line never became an observation, so a replay has no use for it."""
-
-    def mark(self, alert_id: str, mark: Mark | None) -> None:
+    def _mark(self, alert_id: str, mark: Mark | None) -> None:
         for tape in self._tapes.values():
             if tape.labelling.mark(alert_id, mark):
                 try:
                     tape.save_labels()
                 except OSError as error:
-                    self._report("a mark was not recorded", error)
+                    self._report(f"a mark was not recorded: {error.strerror}")
 
-    def _report(self, words: str, error: OSError) -> None:
-        self._tell(Problem(f"recording {self._folder}", f"{words}: {error.strerror}"))
+    def _report(self, words: str) -> None:
+        problem = Problem(f"recording {self._folder}", words)
+        if self._loop is None:
+            self._tell(problem)
+        else:
+            self._loop.call_soon_threadsafe(self._tell, problem)
 
 
 class _Tape:
@@ -197,6 +238,6 @@ def _new_folder(parent: Path, stream: str) -> Path:
 
 
 def _replace(path: Path, text: str) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(text, encoding="utf-8", errors="replace")
-    partial.replace(path)
+    draft = path.with_name(f".{path.name}.partial")
+    draft.write_text(text, encoding="utf-8", errors="replace")
+    draft.replace(path)

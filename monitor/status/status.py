@@ -111,7 +111,8 @@ class Status:
             epoch = state.epoch
             goes_on = isinstance(step.happened, Restarted) or (self._elsewhere and not stream.ended)
             if not stream.running and stream.missed and not goes_on:
-                facts.insert(0, Dismissed(stream=stream.name, time=0))  # It is watched again from its start.
+                # It is watched again from its start.
+                facts.insert(0, Dismissed(stream=stream.name, time=state.now))
             if not stream.running or epoch != stream.epoch:
                 stream.begin(epoch, at)
             stream.running = True

@@ -52,6 +52,7 @@ class StreamStatus:
     lessons: dict[str, Lesson] = field(default_factory=dict)  # By the alert's id, oldest first.
     timeline: Timeline = field(default_factory=Timeline)
     heard_at: float = 0.0
+    time: float = 0.0  # Its own, when it was last heard of.
     delay: float | None = None  # Seconds that the last assessment took.
     counts: Counts = field(default_factory=Counts)
     asked_at: float | None = None  # Of the query in flight, by the steady clock.
@@ -150,7 +151,7 @@ class StreamStatus:
     def apply(self, entry: Entry, run: str) -> None:
         """`run` tells apart windows that two runs of one file number alike."""
         at, counts, timeline = entry.stored_at, self.counts, self.timeline
-        self.heard_at = at
+        self.heard_at, self.time = at, entry.fact.time
         match fact := entry.fact:
             case Look():
                 counts.unassessed += fact.cause is not None

@@ -5,6 +5,8 @@ import json
 import os
 import resource
 import signal
+import sqlite3
+import threading
 import time
 from contextlib import asynccontextmanager, closing
 from datetime import UTC, datetime
@@ -21,6 +23,7 @@ from monitor.engine import hub as hubs
 from monitor.engine.assembly import build_sources
 from monitor.engine.run import Run
 from monitor.notify import notices
+from monitor.recording import recorder
 from monitor.sources.logs import parse_text
 from tests.support.browser import eventually
 from tests.support.commands import start
@@ -53,7 +56,7 @@ class Gated(Scripted):
 @asynccontextmanager
 async def watching(folder, source, target, assessor=None, *, follow=True, **settings):
     config = Config(notify=[target.webhook()], **settings)
-    sources = build_sources(config, [str(source)], follow=follow) if not hasattr(source, "read") else [source]
+    sources = source if isinstance(source, list) else build_sources(config, [str(source)], follow=follow)
     assessor = assessor or Scripted(lambda query: CLEAR)
     with closing(Run(config, sources, journal=folder / "j.db", assessor=assessor)) as run:
         task = asyncio.create_task(run.watch())
@@ -114,6 +117,43 @@ async def test_notes_that_a_signal_overtook_outlast_a_stop_and_its_alert_is_not_
     async with watching(tmp_path, log, target, model) as run:
         await until(lambda: model.read == notes and not run.session.state("home").blind)
     assert len(told(target)) == 1
+
+
+@pytest.mark.parametrize("catches_up", [True, False])
+async def test_a_pipe_that_outruns_the_model_is_blind_and_a_stop_counts_what_waited(
+    tmp_path, target, monkeypatch, catches_up
+):
+    for module, name in ((pacing, "SLOW_CALL"), (overtaking, "SLOW_CALL"), (overtaking, "FAR_BEHIND")):
+        monkeypatch.setattr(module, name, 0.2)
+    os.mkfifo(log := tmp_path / "home.jsonl")
+    with log.open("r+b", buffering=0) as file:
+        async with watching(tmp_path, log, target, model := Gated(), follow=False) as run:
+            file.write(b'{"text": "A note."}\n' * 20 + b'{"text": "Another.", "stream": "shed"}\n')
+            file.write(json.dumps(SMOKE).encode() + b"\n")
+            await until(lambda: told(target))
+            assert run.hub.status.failure() is None  # It all came at once.
+            file.write(b'{"text": "A later note."}\n')
+            await until(lambda: told(target, "blind", "cause"))
+            assert run.hub.status.failure() == "blind"
+            if catches_up:
+                model.gate.set()
+                await until(lambda: len(model.read) == 22 and not run.hub.status.failure())
+    assert run.hub.status.summary().missed == (0 if catches_up else 22)
+
+
+@pytest.mark.parametrize("alone", [True, False])
+async def test_a_pipe_that_ends_is_a_failure_only_beside_a_live_source(tmp_path, target, alone):
+    os.mkfifo(pipe := tmp_path / "pipe.jsonl")
+    append(log := tmp_path / "home.jsonl", DOOR)
+    config = Config(notify=[target.webhook()])
+    sources = build_sources(config, [str(pipe)]) + (
+        [] if alone else build_sources(config, [str(log)], follow=True)
+    )
+    async with watching(tmp_path, sources, target) as run:
+        await asyncio.to_thread(append, pipe, DOOR)
+        await until(lambda: "pipe" not in run.unfinished and (alone or target.taken))
+        assert run.hub.status.failure() == (None if alone else "missed")
+    assert any("pipe has ended" in cause for cause in told(target, "blind", "cause")) != alone
 
 
 async def test_a_quick_restart_is_one_blind_message_and_its_end(tmp_path, target, monkeypatch):
@@ -183,7 +223,7 @@ async def test_a_live_source_goes_on_after_an_exception(tmp_path, target, monkey
     monkeypatch.setattr(feeds, "RETRY_SECONDS", 0.01)
     monkeypatch.setattr(intake.Intake, "admit", admit)
     (model := Gated()).gate.set()
-    async with watching(tmp_path, Flaky(), target, model):
+    async with watching(tmp_path, [Flaky()], target, model):
         await until(lambda: model.read == ["fine"] and len(target.taken) == 2)
     assert target.got("type")[:2] == ["missed", "blind"]
 
@@ -225,6 +265,39 @@ def test_on_a_full_disk_the_monitor_watches_and_says_so_and_a_stop_is_told(tmp_p
     assert "Traceback" not in process.communicate(timeout=60)[1]
     first, last = told(target, "blind", "cause")
     assert first.startswith("nothing is being stored") and last == "the monitor was stopped"
+
+
+@pytest.mark.parametrize("fault", ["junk", "torn", "locked"])
+async def test_a_journal_that_fails_at_the_start_is_left_alone_and_told_of(tmp_path, target, fault):
+    append(log := tmp_path / "home.jsonl", SMOKE)
+    hubs.Hub(path := tmp_path / "j.db").close()
+    with closing(sqlite3.connect(path)) as other:
+        if fault == "locked":
+            other.execute("BEGIN EXCLUSIVE")
+        else:
+            whole = path.read_bytes()
+            path.write_bytes(whole[: 4096 * (fault == "torn")].ljust(len(whole), b"x"))
+        before = path.stat().st_mtime_ns
+        async with watching(tmp_path, log, target) as run:
+            await until(lambda: told(target) and told(target, "blind", "cause"))
+            assert told(target, "blind", "cause")[0].startswith("nothing is being stored")
+            assert path.stat().st_mtime_ns == before
+            other.rollback()
+            await until(lambda: fault != "locked" or not run.hub.status.faults)
+
+
+async def test_a_recording_on_a_stalled_disk_holds_up_no_alert(tmp_path, target, monkeypatch):
+    disk, real = threading.Event(), recorder._replace
+    monkeypatch.setattr(recorder, "_replace", lambda *what: disk.wait(20) and real(*what))
+    append(log := tmp_path / "home.jsonl", SMOKE)
+    config = Config(notify=[target.webhook()])
+    sources, model = build_sources(config, [str(log)]), Scripted(lambda query: CLEAR)
+    with closing(Run(config, sources, journal=tmp_path / "j.db", record=tmp_path, assessor=model)) as run:
+        async with run.watching():
+            await until(lambda: told(target))
+            assert not (tmp_path / "home" / "events.jsonl").exists()
+            disk.set()
+    assert "hall_smoke" in (tmp_path / "home" / "events.jsonl").read_text()
 
 
 def _allow_no_write():

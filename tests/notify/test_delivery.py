@@ -4,13 +4,16 @@ import sqlite3
 import threading
 import time
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
 from monitor.core.effects import Assessed, Blind, Dismissed, Ended, PartlyRecovered, Recovered, Unread
 from monitor.core.types import SEVERITIES, Assessment, Query
 from monitor.engine import hub as hubs
+from monitor.journal.entries import Entry
 from monitor.notify import delivery, notices
+from monitor.notify.backlog import Owed
 from tests.support.targets import HANG, Receiver, alert, running_hub, step, until
 
 
@@ -98,6 +101,90 @@ async def test_a_target_gets_nothing_from_runs_that_did_not_have_it(tmp_path, re
         async with running_hub(tmp_path, receiver.webhook()) as hub:
             hub.publish(step(alert(run)))
     assert receiver.got() == ["first", "second"]
+
+
+async def test_a_refused_emergency_is_sent_again_and_holds_up_no_later_cause(tmp_path, receiver, monkeypatch):
+    monkeypatch.setattr(notices, "GATHER_SECONDS", 0)
+    receiver.status = lambda post: 400 if b"bad" in post.body else 200
+    async with running_hub(tmp_path, receiver.webhook()) as hub:
+        hub.publish(step(alert("bad", severity="critical"), blind(0, "a bad alarm", "one")))
+        await until(lambda: len(receiver.posts) >= 2)
+        hub.publish(step(alert("fine"), blind()))
+        await until(lambda: len(receiver.taken) == 2)
+        tries = len(receiver.posts)
+        await until(lambda: len(receiver.posts) > tries)
+        assert hub.status.failure() and hub.status.troubles()["target failing"]
+        receiver.status = 200
+        await until(lambda: len(receiver.taken) == 4 and not hub.status.faults)
+    assert sorted(receiver.got("type")[2:]) == ["alert", "blind"]
+
+
+async def test_a_running_monitor_delivers_what_a_stopped_one_owed_to_its_own_target_only(
+    tmp_path, receiver, short_grace, monkeypatch
+):
+    monkeypatch.setattr(hubs, "ADOPT_SECONDS", 0.02)
+    receiver.status = 503
+    with Receiver() as other:
+        async with running_hub(tmp_path, receiver.webhook(), sources=["porch"]):
+            async with running_hub(tmp_path, receiver.webhook(), sources=["hall"]) as hub:
+                hub.publish(step(alert("a")))
+            async with running_hub(tmp_path, other.webhook(), sources=["shed"]):
+                receiver.status = 200
+                await until(lambda: receiver.taken)
+    assert (receiver.got(), other.got()) == (["a"], [])
+
+
+async def test_two_targets_on_one_host_each_get_an_alert_that_both_monitors_raise(tmp_path, receiver):
+    with Receiver() as other:
+        async with (
+            running_hub(tmp_path, receiver.webhook()) as one,
+            running_hub(tmp_path, other.webhook()) as two,
+        ):
+            for hub in (one, two):
+                hub.publish(step(alert("a")))
+                await hub.settled()
+    assert receiver.got() == other.got() == ["a"]
+
+
+async def test_an_end_is_told_only_by_the_same_monitor_and_only_if_it_still_holds(tmp_path, receiver):
+    with pytest.raises(OSError):
+        async with running_hub(tmp_path, receiver.webhook(), sources=["hall"]) as hub:
+            hub.fail("input hall", "nothing has come")
+            raise OSError
+    async with running_hub(tmp_path, receiver.webhook(), sources=["shed"]):
+        pass
+    assert set(receiver.got("type")) == {"blind"}
+    async with running_hub(tmp_path, receiver.webhook(), sources=["hall", "porch"]) as hub:
+        await hub.settled()
+        hub.fail("input hall", "nothing has come", wait=60)
+    last = receiver.taken[-1].json
+    assert (last["type"], last["cause"]) == ("partly_recovered", "nothing has come")
+
+
+async def test_every_dead_alarm_is_named_on_a_phone(tmp_path, receiver):
+    causes = [f"the smoke alarm in room number {number} has been unavailable" for number in range(40)]
+    async with running_hub(tmp_path, {"kind": "apprise", "url": f"json://{receiver.host}/"}) as hub:
+        hub.publish(step(*(blind(0, cause, cause) for cause in causes)))
+    assert all(cause in " ".join(receiver.got("message")) for cause in causes)
+    assert len(receiver.taken) <= 4
+
+
+@pytest.mark.parametrize("minutes", [1, 9, 15, 45])
+def test_a_sensor_that_drops_out_all_day_makes_few_messages(monkeypatch, minutes):
+    causes, sent = {}, 0
+    told = notices.Notices(Mock(told_blind=dict), lambda _: causes)
+    for now in range(0, 86_400, 20):
+        monkeypatch.setattr(notices, "steady", lambda now=now: now)
+        if now % (60 * minutes) == 0:
+            causes["source"] = "gone"
+            told.begin(Owed(Entry("id", "", 0, blind()), now), blind())
+        elif causes:
+            causes.clear()
+            told.review(Entry("id", "", 0, recovered()))
+        for _ in list(told.take(now)):
+            sent += 1
+            told.done("hall")
+    assert 0 < sent <= 21
 
 
 def age(folder, seconds):

@@ -95,9 +95,9 @@ class Told(list):
 
 
 @asynccontextmanager
-async def running_hub(folder, *targets):
+async def running_hub(folder, *targets, **more):
     """A hub on the folder's journal, with what the user was told as `hub.told`."""
-    with closing(Hub(folder / "journal.db", targets=Config(notify=targets).notify)) as hub:
+    with closing(Hub(folder / "journal.db", targets=Config(notify=targets).notify, **more)) as hub:
         hub.told = Told()
         hub.listeners.append(hub.told)
         async with hub.running():
