@@ -21,6 +21,7 @@ from tests.support.clips import encode, noisy, room, solid
 from tests.support.commands import objects, run
 from tests.support.data import shared_data
 from tests.support.light import LIGHTS
+from tools.perf.embedded_camera import alert_times, copy_of
 
 pytestmark = pytest.mark.embedded
 
@@ -153,6 +154,30 @@ def test_a_grey_dim_noisy_picture_is_read_as_by_day(checker, name, fallen):
     grey = [cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) * 0.3 for image in frames(name)[-4:-2]]
     night = [np.dstack([noisy(image, seed, noise=9)] * 3) for seed, image in enumerate(grey)]
     assert [rule for rule, _ in alerts(check(checker, *night))] == ["camera-fall"] * fallen
+
+
+def test_a_doubtful_fall_in_the_dark_is_told(checker):
+    """A dark figure falls in front of a bed."""
+    (told,) = alert_times(checker, copy_of(shared_data("falls") / "s3_fall_01.mp4", "night"))
+    assert 1.0 <= told <= 5.0
+
+
+def test_bending_down_in_the_dark_is_no_fall(checker):
+    assert alert_times(checker, copy_of(shared_data("falls") / "s3_adl_19.mp4", "night")) == []
+
+
+def test_a_drop_stands_in_for_the_second_frame_only_in_steady_darkness(checker):
+    def gain(*images, motion=0.0):  # In a still picture the floor is checked, with or without a drop.
+        dropped, calm = (check(checker, *images, risk=risk, motion=motion)[0] for risk in (1.0, 0.0))
+        assert dropped.rule == calm.rule == "camera-fall"
+        return dropped.confidence - calm.confidence
+
+    standing, *_, lying = frames("s3_fall_19")
+    dark = [LIGHTS["infrared"](image, 3.0) for image in (standing, lying)]
+    assert gain(*dark) > 0
+    assert gain(*dark, motion=0.9) == 0  # As when the light changes.
+    assert gain(standing, lying) == 0
+    assert gain(dark[1], dark[1]) == 0  # The match itself gains nothing, or going to bed would alert.
 
 
 def test_int8_keeps_the_picture_models_vector(checker, fall):

@@ -3,7 +3,7 @@
 import io
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,8 +84,7 @@ class FrameChecker:
 
     def _floor_is_due(self, query: Query, newest: Observation, jpegs: Mapping[Observation, bytes]) -> bool:
         """In the whole picture, a body that is half out of view or beside a bed is easily lost."""
-        dropped = any((o.risk or 0) >= _DROP and newest.time - o.time <= _AFTER_DROP for o in jpegs)
-        if dropped or FALL.hazard.hazard in query.open_hazards:
+        if _follows_a_drop(newest, jpegs) or FALL.hazard.hazard in query.open_hazards:
             return True
         if self._margins(jpegs[newest], False)[FALL.hazard] < _MAYBE_FALLEN:
             return False
@@ -114,6 +113,11 @@ class FrameChecker:
                 hazard: min(margin, max((margin + before.get(hazard, -math.inf)) / 2, margin - _DOUBT))
                 for hazard, margin in now.items()
             }
+            # In the dark a fall's match wavers, so a drop stands in for the second frame. Adding to the
+            # margin instead would raise an alert on going to bed, which is a drop too.
+            dropped = _follows_a_drop(frame, jpegs) and _light_is_steady(jpegs)
+            if dropped and FALL.hazard in now and is_dim(picture):
+                steadied[FALL.hazard] = now[FALL.hazard]
         return {hazard: max(margin, _FAINT) for hazard, margin in steadied.items()}
 
     def _margins(self, jpeg: bytes, floor: bool) -> Margins:
@@ -145,6 +149,15 @@ class FrameChecker:
 def _moment_before(frame: Observation, jpegs: Mapping[Observation, bytes]) -> bytes | None:
     earlier = [jpeg for o, jpeg in jpegs.items() if o.index < frame.index and frame.time - o.time <= _MOMENT]
     return earlier[-1] if earlier else None
+
+
+def _follows_a_drop(frame: Observation, window: Iterable[Observation]) -> bool:
+    return any((o.risk or 0) >= _DROP and 0 <= frame.time - o.time <= _AFTER_DROP for o in window)
+
+
+def _light_is_steady(window: Iterable[Observation]) -> bool:
+    """A change of light can look like a drop."""
+    return all((o.motion or 0) < _UPHEAVAL for o in window)
 
 
 def _is_still(frame: Observation) -> bool:
