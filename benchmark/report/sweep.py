@@ -102,7 +102,7 @@ def _row(result: Result, ranking: _Ranking) -> Scores:
         **(result.manifest.point or {}),
         "pareto": result.number in ranking.front,
         "chosen": result is ranking.chosen,
-        "within_limits": ranking.choice.allows(result.scores),
+        "within_limits": result.within(ranking.choice),
         **result.scores,
         **({"parts": result.parts} if result.parts else {}),
     }
@@ -175,7 +175,7 @@ def _marked(table: Table, ranking: _Ranking) -> Table:
 def _standing(result: Result, ranking: _Ranking) -> str:
     if result is ranking.chosen:
         return "chosen"
-    return "past the limit" if result.scores["complete"] and not ranking.choice.allows(result.scores) else ""
+    return "past the limit" if result.scores["complete"] and not result.within(ranking.choice) else ""
 
 
 def _plots(study: Study, ranking: _Ranking, prices: Sequence[str]) -> dict[str, plots.Plot]:

@@ -16,6 +16,10 @@ class Result:
     scores: Scores
     parts: Mapping[str, Scores]  # Where the study splits its samples.
 
+    def within(self, choice: Choice) -> bool:
+        """A limit holds for each part, so that a quiet day can't hide what a busy one costs."""
+        return all(map(choice.allows, self.parts.values() or [self.scores]))
+
 
 def pareto_front(results: Sequence[Result], gain: str, prices: Sequence[str]) -> list[Result]:
     """The points than which no other gains as much for as little of every price, and does better on one."""
@@ -30,7 +34,7 @@ def pareto_front(results: Sequence[Result], gain: str, prices: Sequence[str]) ->
 
 
 def choose(results: Sequence[Result], choice: Choice) -> Result | None:
-    allowed = [r for r in results if _rankable(r, choice.best) and choice.allows(r.scores)]
+    allowed = [r for r in results if _rankable(r, choice.best) and r.within(choice)]
     return max(
         allowed,
         key=lambda r: (_worth(r, choice.best), -(r.scores["false_alarms"]), -r.scores["tokens_sent"]),
