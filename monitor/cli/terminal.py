@@ -7,7 +7,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from monitor.cli.wording import describe, describe_summary
+from monitor.cli.wording import describe, describe_summary, logged_at
 from monitor.core.effects import Alert, Notice, Recovered
 from monitor.core.errors import Problem
 from monitor.core.text import clock, plain
@@ -47,8 +47,7 @@ class TerminalView:
 
     def show(self, notice: Notice) -> None:
         if isinstance(notice, Alert):
-            logged_at = notice.clock or (notice.evidence[-1].clock if notice.evidence else None)
-            self._live.console.print(alert_panel(notice, logged_at or f"{clock(notice.time)} in"))
+            self._live.console.print(alert_panel(notice, logged_at(notice) or f"{clock(notice.time)} in"))
         else:
             self._live.console.print(
                 Text(describe(notice), "" if isinstance(notice, Recovered) else "magenta")

@@ -22,7 +22,13 @@ def describe(effect: Notice) -> str:
         case Missed(indexes=indexes):
             numbers = ", ".join(map(str, indexes))
             words = f"NOT ASSESSED: observation{'s' * (len(indexes) > 1)} {numbers}: {effect.cause}"
-    return plain(f"[{clock(effect.time)}] {effect.stream} {words}")
+    when = logged_at(effect) if isinstance(effect, Alert) else None
+    return plain(f"[{when or clock(effect.time)}] {effect.stream} {words}")
+
+
+def logged_at(alert: Alert) -> str | None:
+    """Its time of day, if its log has clock times."""
+    return alert.clock or (alert.evidence[-1].clock if alert.evidence else None)
 
 
 def describe_summary(summary: Summary) -> str:

@@ -7,6 +7,7 @@ from rich.console import Console
 
 from monitor.cli.screen import Screen
 from monitor.cli.terminal import TerminalView
+from monitor.cli.wording import describe
 from monitor.core.errors import Problem
 from monitor.core.inputs import Lost
 from monitor.core.state import State
@@ -45,3 +46,10 @@ def test_a_full_standard_error_costs_no_alert(tmp_path, monkeypatch):
         screen.hear(Step.of(alert("a")))
         screen.close()
     assert [line["type"] for line in objects((tmp_path / "out").read_text())] == ["alert", "summary"]
+
+
+@pytest.mark.parametrize(("clock", "shown"), [("10:15", "[10:15]"), (None, "[2:35:00]")])
+def test_an_alert_is_printed_with_its_logs_time_of_day(clock, shown):
+    seen = event(0, 9300).model_copy(update={"clock": clock})
+    (raised,) = only("alert", play(Watcher(), [seen], lambda query: found("Fire")))
+    assert describe(raised).startswith(shown)

@@ -86,7 +86,11 @@ def test_the_same_emergency_line_after_a_pause_is_a_second_emergency():
 
 
 def test_lines_that_begin_with_other_names_are_other_occurrences():
-    assert told(*(line(f"{name} took two.", TABLETS) for name in ("Mary", "John", "Peter"))) == [0, 1, 2]
+    assert told(*(line(f"{name} fell.", FALL, severity="warning") for name in ("Mary", "John", "Peter"))) == [
+        0,
+        1,
+        2,
+    ]
 
 
 @pytest.mark.parametrize(("back_at", "alerts"), [(20, 1), (2400, 2)])

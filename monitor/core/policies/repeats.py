@@ -97,7 +97,9 @@ _WHEN = re.compile(
     r"\b\d{4}-\d\d-\d\d(t(?=\d))?|\b\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d(:\d\d)?( ?[ap]m\b)?|\b\d\d? ?[ap]m\b"
 )
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: \d+)?|\b(?:[Rr]oom|[Bb]ed|[Ff]lat) \d+")
-_SUBJECT = re.compile(r"^[A-Z][a-z]+(?= [a-z])")  # A line's first word, which may be a name.
+_SUBJECT = re.compile(
+    r"^[A-Z][a-z]+(?= [a-z])"
+)  # A line's first word, which may name the person in a hazard.
 _MOST_KEPT = 10  # Titles, and lines, of one occurrence.
 
 
@@ -132,7 +134,7 @@ class Occurrence(BaseModel, frozen=True):
                 hashlib.sha256(ascii(wording_of(o.text or "")).encode()).hexdigest()[:12] for o in events
             ),
             names=tuple(sorted({name.casefold() for o in events for name in _NAME.findall(o.text or "")})),
-            subjects=tuple(sorted({subject for o in events for subject in _subjects(o.text or "")})),
+            subjects=tuple(sorted({subject for o in events for subject in _subjects(o.text or "", hazard)})),
         )
 
     def goes_on_in(self, new: "Occurrence") -> bool:
@@ -189,8 +191,9 @@ def _people(title: str) -> frozenset[str]:
     return _heads_in(re.sub(r"(?i)\bsome(one|body)\b", "person", title)) & _PEOPLE
 
 
-def _subjects(line: str) -> frozenset[str]:
-    return terms("".join(_SUBJECT.findall(line))) | terms(line) & _ROOMS
+def _subjects(line: str, hazard: Hazard) -> frozenset[str]:
+    first_word = _SUBJECT.findall(line) if _people(hazard.hazard) else []
+    return terms("".join(first_word)) | terms(line) & _ROOMS
 
 
 @lru_cache(maxsize=1024)
