@@ -1,8 +1,8 @@
 """Times the monitor through each interface that users call, on small and large inputs.
 
-Run as `python -m tools.perf.interfaces [--against CHECKOUT] [CASE ...]`. With another checkout, each case runs
-on both in turn, and the ratio is printed. Times are processor seconds of the monitor's own processes, with
-their start-up. An assessor that answers at once stands in for the model, but for the case "embedded".
+Run as `python -m tools.perf.interfaces [--against CHECKOUT] [CASE ...]`. With another checkout, each case
+runs on both in turn, and the ratio is printed. Times are processor seconds of the monitor's own processes,
+with their start-up. Except in the case "embedded", an assessor that answers at once stands in for the model.
 """
 
 import argparse
