@@ -23,7 +23,7 @@ from benchmark.private import write_private
 from monitor.core.errors import InputError, explain
 from monitor.core.text import plain
 from monitor.models import failures
-from monitor.models.attempt import Attempt
+from monitor.models.attempt import SingleCall
 from monitor.models.base import ModelError, Reply, Request
 from monitor.models.budget import Budget
 from monitor.models.ledger import Ledger
@@ -170,7 +170,7 @@ class BatchModel:
         outcome: Reply | ModelError | None = None
         for result in self._folder.results(request_id):
             try:
-                outcome = await Attempt(_Answered(self.name, result), self._settings).complete(request)
+                outcome = await SingleCall(_Answered(self.name, result), self._settings).complete(request)
             except ModelError as error:
                 outcome = ModelError(str(error), usage=error.usage)  # It says nothing of other requests.
             if isinstance(outcome, Reply) and request.readable(outcome.text):

@@ -30,7 +30,7 @@ from monitor.engine.assembly import build_risk_scorer, build_watcher, build_zoni
 from monitor.engine.executor import Executor
 from monitor.engine.intake import Intake
 from monitor.engine.pacing import SimulatedPacing
-from monitor.engine.retracing import RetracingPacing, cutting_of
+from monitor.engine.retracing import RetracingPacing, window_settings_digest
 
 STREAM = "replay"  # The same for every sample: a file's name often gives its label away.
 _BATCH = 16  # Observations decoded at once, off the event loop.
@@ -81,9 +81,9 @@ class Driver:
 
     async def _play(self, sample: Sample, play: Play) -> Trace:
         watcher = self._watcher
-        assessor = _Timed(self._assessor_for(sample), _asked_about(sample, self._ask))
+        assessor = _WithCachedLatency(self._assessor_for(sample), _asked_about(sample, self._ask))
         recorder = _Recorder(assessor, sample.targets, pixels=self._decoded is not None)
-        state = State(stream=STREAM, patience=sample.patience, outwaits=sample.outwaits)
+        state = State(stream=STREAM, patience=sample.patience, waits_out_outages=sample.waits_out_outages)
         executor = Executor(
             watcher, assessor, state, recorder, fetch=_no_picture if self._ask == "none" else None
         )
@@ -92,8 +92,10 @@ class Driver:
             stated = assessor.latency if self._latency == "measured" else self._latency
             return sample.latencies.get(query.number, stated)
 
-        same_cutting = sample.cutting is not None and sample.cutting == cutting_of(watcher)
-        pacing = RetracingPacing(executor, SimulatedPacing(executor, latency), same_cutting=same_cutting)
+        same_windows = (
+            sample.window_settings is not None and sample.window_settings == window_settings_digest(watcher)
+        )
+        pacing = RetracingPacing(executor, SimulatedPacing(executor, latency), same_windows=same_windows)
         trace = recorder.trace
         inputs = _guarded(self._inputs(sample, play), trace)
         at_hand = self._decoded is not None and self._decoded.holds(sample.key, self._config)
@@ -183,7 +185,7 @@ def _guarded(inputs: Iterator[Input], trace: Trace) -> Iterator[Input]:
 
 
 @dataclass
-class _Timed:
+class _WithCachedLatency:
     """Keeps the latency that a cached assessment states, which the executor overwrites with the look-up's."""
 
     assessor: Assessor
@@ -205,7 +207,7 @@ class _Timed:
 class _Recorder:
     """The executor's sink."""
 
-    def __init__(self, assessor: _Timed, targets: Sequence[Target], *, pixels: bool) -> None:
+    def __init__(self, assessor: _WithCachedLatency, targets: Sequence[Target], *, pixels: bool) -> None:
         """Small pictures are dropped, unless `pixels` says that they are in memory anyway."""
         self._pixels = pixels
         self._onsets = [target.onset_time for target in targets if target.onset_time is not None]

@@ -38,7 +38,7 @@ class Trace(BaseModel):
     thumbnails: dict[int, str] = {}  # Base64 JPEGs of the frames of some windows, by index.
 
 
-class Verdict(BaseModel, frozen=True):
+class Judgement(BaseModel, frozen=True):
     """A judge's word on one alert."""
 
     identified: bool = False  # It warns of the right hazard.
@@ -61,4 +61,4 @@ class Record(BaseModel):
     run: int = 0  # Which draw of the model's replies it is.
     assessed: bool = True  # False: no model was asked, so it shows only what would have been sent.
     frames_in: int | None = None  # As stored by a sweep: the point whose record holds the same observations.
-    verdicts: dict[int, Verdict] = {}  # On the first alert in time, by the target's place.
+    verdicts: dict[int, Judgement] = {}  # On the first alert in time, by the target's place.

@@ -70,8 +70,8 @@ class Sample:
     events: int | None = None  # Likewise.
     latencies: Mapping[int, float] = field(default_factory=dict)  # Recorded, by the query's number.
     patience: float | None = None
-    outwaits: bool = False
-    cutting: str | None = None  # Of a recording: see monitor.engine.retracing.
+    waits_out_outages: bool = False
+    window_settings: str | None = None  # Of a recording: see monitor.engine.retracing.
     period: float | None = None  # Seconds after which its frames repeat.
     copy: int = 0  # Tells apart samples with one id.
     origins: Sequence[str] = ()  # Of a spliced stream: the id of the log that each observation is from.

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from benchmark.records import Asked, Record, Trace, Verdict
+from benchmark.records import Asked, Judgement, Record, Trace
 from benchmark.samples import Target
 from monitor.core.effects import Alert
 from monitor.core.types import rank
@@ -18,13 +18,13 @@ Counts = defaultdict[str, float]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TargetOutcome:
     """How one target fared."""
 
     target: Target
     error: str | None
     alert: Alert | None  # The one that counts. An errored sample has none.
-    verdict: Verdict | None
+    verdict: Judgement | None
 
     @property
     def hit(self) -> bool:
@@ -41,12 +41,12 @@ class Outcome:
         return "hit" if self.hit else "wrong reason" if self.verdict.identified else "wrong hazard"
 
 
-def outcomes(record: Record) -> list[Outcome]:
+def outcomes(record: Record) -> list[TargetOutcome]:
     error = error_of(record.trace)
     found = []
     for place, target in enumerate(record.targets):
         alert = None if error else _first_in_time(record, place)
-        found.append(Outcome(target, error, alert, record.verdicts.get(place) if alert else None))
+        found.append(TargetOutcome(target, error, alert, record.verdicts.get(place) if alert else None))
     return found
 
 

@@ -13,7 +13,7 @@ from monitor.core.effects import Alert, Blind, Missed, Recovered
 from monitor.core.errors import InputError, Problem
 from monitor.core.step import Step
 from monitor.engine.assembly import build_sources
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 from monitor.sources.own_events import OwnEvents
 from monitor.status.status import Summary
 
@@ -48,13 +48,13 @@ def watch(
         opened.append(OwnEvents([events] if isinstance(events, str | Mapping) else events))
     if not opened:
         raise InputError("give a source or events to watch")
-    return _Relay(Run(loaded, opened, journal=None if journal is None else Path(journal))).notices()
+    return _Relay(MonitorRun(loaded, opened, journal=None if journal is None else Path(journal))).notices()
 
 
 class _Relay:
     """Runs the monitor in a thread, so that it works inside or outside an event loop, and never waits."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: MonitorRun) -> None:
         self._run = run
         self._notices: queue.SimpleQueue[Notice | None] = queue.SimpleQueue()
         run.hub.listeners.append(self)

@@ -57,8 +57,8 @@ def _load(file: Path) -> Dataset:
         twin=_twin(scenario, sample, file),
         domain=scenario.domain,
         patience=scenario.patience,
-        outwaits=scenario.outwaits,
-        cutting=scenario.cutting,
+        waits_out_outages=scenario.waits_out_outages,
+        window_settings=scenario.window_settings,
     )
     return Dataset([sample], [file, *stream.files], notes=stream.notes)
 

@@ -10,13 +10,13 @@ from monitor.core.errors import explain
 from monitor.rules import Rule
 
 
-class Form(BaseModel):
+class StrictReply(BaseModel):
     """Gives a strict JSON schema, yet reads a reply that has further keys."""
 
     model_config = ConfigDict(frozen=True, json_schema_extra={"additionalProperties": False})
 
 
-F = TypeVar("F", bound=Form)
+F = TypeVar("F", bound=StrictReply)
 
 
 class RejectedError(Exception):

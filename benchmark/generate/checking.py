@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from benchmark.generate.asking import Form, RejectedError, read, shown, tagged
-from benchmark.generate.logs import Entry
+from benchmark.generate.asking import RejectedError, StrictReply, read, shown, tagged
+from benchmark.generate.logs import WrittenEntry
 from monitor.assess.extract import UnreadableError
 from monitor.assess.text import one_line
 from monitor.models.base import Model, ModelError, Request
@@ -28,7 +28,7 @@ that is only the rule's situation does not count.
 a warning. Leave out ordinary activity, and a danger that is being met in the right way."""
 
 
-class Finding(Form):
+class LogCheck(StrictReply):
     finding: str
     onset: int | None
     needs: list[int]
@@ -40,21 +40,21 @@ class Finding(Form):
         return RejectedError(cause, one_line(self.finding, 300))
 
 
-async def examine(model: Model, rule: Rule, observations: Sequence[Entry | bytes]) -> Finding:
+async def examine(model: Model, rule: Rule, observations: Sequence[WrittenEntry | bytes]) -> LogCheck:
     parts: list[str | bytes] = [shown(rule)]
     for index, seen in enumerate(observations):
         if isinstance(seen, bytes):
             parts += [f"Picture {index}:", seen]
         else:
             parts.append(tagged("entry", f"{index}. {seen.time}, {seen.place}. {seen.text}"))
-    request = Request(_SYSTEM, tuple(parts), Finding.model_json_schema(), readable=_readable)
+    request = Request(_SYSTEM, tuple(parts), LogCheck.model_json_schema(), readable=_readable)
     try:
-        return read(Finding, (await model.complete(request)).text)
+        return read(LogCheck, (await model.complete(request)).text)
     except UnreadableError as error:  # This says nothing of the sample, so it uses up no try.
         raise ModelError(f"the check's reply is unreadable: {error}") from None
 
 
-def hold_to(onset: int, hazardous: Finding, twin: Finding) -> None:
+def hold_to(onset: int, hazardous: LogCheck, twin: LogCheck) -> None:
     """Raises RejectedError unless the findings bear out the writer's labels."""
     if hazardous.onset is None:
         raise hazardous.rejection("the hazard can't be seen")
@@ -74,7 +74,7 @@ def hold_to(onset: int, hazardous: Finding, twin: Finding) -> None:
 
 def _readable(reply: str) -> bool:
     try:
-        read(Finding, reply)
+        read(LogCheck, reply)
     except UnreadableError:
         return False
     return True

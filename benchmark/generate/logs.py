@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from benchmark.generate.asking import Form, RejectedError, again, shown
+from benchmark.generate.asking import RejectedError, StrictReply, again, shown
 from benchmark.generate.plan import LONG, SHORT, Plan
 from monitor.assess.text import one_line
 from monitor.core.errors import InputError
@@ -56,7 +56,7 @@ def _line(text: str) -> str:
 Line = Annotated[str, AfterValidator(_line)]
 
 
-class Persona(Form):
+class Persona(StrictReply):
     name: Line
     job: Line
     hobbies: Line
@@ -65,7 +65,7 @@ class Persona(Form):
         return f"{self.name}; job: {self.job}; hobbies: {self.hobbies}"
 
 
-class Scene(Form):
+class Scene(StrictReply):
     surroundings: Line
     behaviour: Line
 
@@ -74,28 +74,28 @@ class Scene(Form):
         return f"{self.surroundings} {self.behaviour}"
 
 
-class _Moment(Form):
+class _Moment(StrictReply):
     time: Line
     place: Line
 
 
-class Entry(Scene, _Moment):
+class WrittenEntry(Scene, _Moment):
     pass
 
 
-class Draft(Form):
+class Draft(StrictReply):
     persona: Persona
-    before: list[Entry]
-    onset: Entry
+    before: list[WrittenEntry]
+    onset: WrittenEntry
     twin: Scene
-    after: list[Entry]
+    after: list[WrittenEntry]
 
     @property
-    def log(self) -> list[Entry]:
+    def log(self) -> list[WrittenEntry]:
         return [*self.before, self.onset, *self.after]
 
     @property
-    def twin_log(self) -> list[Entry]:
+    def twin_log(self) -> list[WrittenEntry]:
         return [*self.before, self.onset.model_copy(update=self.twin.model_dump())]
 
 
@@ -113,7 +113,7 @@ def request_for(plan: Plan, attempt: int, rejected: RejectedError | None) -> Req
     return Request(_SYSTEM, parts, Draft.model_json_schema(), attempt)
 
 
-def as_table(entries: list[Entry]) -> str:
+def as_table(entries: list[WrittenEntry]) -> str:
     """The log in a form that `monitor watch` reads."""
     table = io.StringIO()
     rows = [("time", "location", "text"), *((e.time, e.place, e.text) for e in entries)]

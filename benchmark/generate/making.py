@@ -69,7 +69,10 @@ class Maker:
             raise RejectedError("not in the form asked for", str(error)[:300]) from None
 
     async def _check(
-        self, plan: Plan, hazardous: Sequence[logs.Entry | bytes], twin: Sequence[logs.Entry | bytes]
+        self,
+        plan: Plan,
+        hazardous: Sequence[logs.WrittenEntry | bytes],
+        twin: Sequence[logs.WrittenEntry | bytes],
     ) -> tuple[int, ...]:
         """The observations that the checker needed before the onset, which is where the twin ends."""
         findings = []

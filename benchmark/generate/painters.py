@@ -14,7 +14,7 @@ from benchmark.cache import Cache
 from monitor.core.errors import InputError
 from monitor.core.types import Usage
 from monitor.models import failures
-from monitor.models.attempt import Attempt
+from monitor.models.attempt import SingleCall
 from monitor.models.base import Model, ModelError, Reply, Request
 from monitor.models.budget import Budget
 from monitor.models.endpoint import Endpoint, find_endpoint, quieten_transport_logs
@@ -60,7 +60,7 @@ def build_painter(settings: ModelSettings, ledger: Ledger, cache: Path) -> Model
             model = _GeminiPainter(settings.name, endpoint)
     except InputError as error:
         raise InputError(f"--pictures: {error}".replace("--base-url", "--pictures-base-url")) from None
-    model = Budget(Attempt(model, settings, endpoint.secrets), settings, ledger)
+    model = Budget(SingleCall(model, settings, endpoint.secrets), settings, ledger)
     return Cache(Retry(Limit(model, settings.concurrency), settings.tries), settings, cache)
 
 

@@ -1,6 +1,6 @@
 """Describes a row of pictures and its twin, and has each painted with the one before as its reference."""
 
-from benchmark.generate.asking import Form, RejectedError, again, shown
+from benchmark.generate.asking import RejectedError, StrictReply, again, shown
 from benchmark.generate.logs import Line, Persona
 from benchmark.generate.painters import paint
 from benchmark.generate.plan import Plan
@@ -32,7 +32,7 @@ _NEXT = (
 )
 
 
-class Storyboard(Form):
+class Storyboard(StrictReply):
     persona: Persona
     pictures: list[Line]
     twin: Line

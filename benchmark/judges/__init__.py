@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from benchmark.judges.model import ModelJudge
 from benchmark.judges.offline import OfflineJudge
-from benchmark.records import Verdict
+from benchmark.records import Judgement
 from benchmark.replies import Replies
 from benchmark.samples import Truth
 from monitor.core.errors import InputError, explain
@@ -17,7 +17,7 @@ __all__ = ["Judge", "build_judge"]
 
 
 class Judge(Protocol):
-    async def judge(self, truth: Truth, hazard: str, reason: str, advice: str) -> Verdict:
+    async def judge(self, truth: Truth, hazard: str, reason: str, advice: str) -> Judgement:
         """A failure is never raised: it comes back as a verdict that says so."""
         ...
 

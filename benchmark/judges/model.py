@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from benchmark.batch import PendingError
-from benchmark.records import Verdict
+from benchmark.records import Judgement
 from benchmark.samples import Truth
 from monitor.assess.extract import UnreadableError, extract
 from monitor.assess.text import as_data
@@ -38,14 +38,14 @@ class ModelJudge:
     def __init__(self, model: Model) -> None:
         self._model = model
 
-    async def judge(self, truth: Truth, hazard: str, reason: str, advice: str) -> Verdict:
+    async def judge(self, truth: Truth, hazard: str, reason: str, advice: str) -> Judgement:
         reference = _tagged(
             "reference", Rule=truth.rule, Situation=truth.situation, Act=truth.act, Reason=truth.reason
         )
         shown = (reference, _tagged("warning", Hazard=hazard, Reason=reason, Advice=advice))
         try:
             if not await self._ask(QUESTIONS["identified"], shown):
-                return Verdict()
+                return Judgement()
             explained = not truth.reason or await self._ask(QUESTIONS["explained"], shown)
         except PendingError:  # Both questions go into one round, though the second may prove needless.
             if truth.reason:
@@ -53,8 +53,8 @@ class ModelJudge:
                     await self._ask(QUESTIONS["explained"], shown)
             raise
         except (ModelError, UnreadableError) as error:
-            return Verdict(failed=True, note=f"the judge gave no verdict: {error}")
-        return Verdict(identified=True, explained=explained)
+            return Judgement(failed=True, note=f"the judge gave no verdict: {error}")
+        return Judgement(identified=True, explained=explained)
 
     async def aclose(self) -> None:
         await self._model.aclose()

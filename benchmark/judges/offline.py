@@ -11,7 +11,7 @@ from collections import Counter
 from functools import cache, lru_cache
 
 from benchmark.judges import vocabulary
-from benchmark.records import Verdict
+from benchmark.records import Judgement
 from benchmark.samples import Truth
 from monitor.core.policies.words import stem
 from monitor.rules import load_rules
@@ -64,7 +64,7 @@ def _share(of: Terms, covered_by: Terms) -> float:
     return _weight(of & covered_by) / _weight(of) if of else 0.0
 
 
-def offline_verdict(truth: Truth, hazard: str, reason: str, advice: str = "") -> Verdict:
+def offline_verdict(truth: Truth, hazard: str, reason: str, advice: str = "") -> Judgement:
     act, situation, why = _terms(truth.act), _terms(truth.situation), _terms(truth.reason)
     reference, said = act | situation | why | _terms(truth.rule), _terms(hazard, reason, advice)
     covered = _share(act - situation or act, said)  # What the act adds to the topic.
@@ -80,11 +80,11 @@ def offline_verdict(truth: Truth, hazard: str, reason: str, advice: str = "") ->
     explained = not truth.reason or bool(_stems(reason) and alike)
     shared = ", ".join(sorted(harms)) or "none"
     note = f"fit {fit:.2f}, of {_FIT} needed; covers {covered:.0%} of the act; shared harm: {shared}"
-    return Verdict(identified=identified, explained=identified and explained, note=note)
+    return Judgement(identified=identified, explained=identified and explained, note=note)
 
 
 class OfflineJudge:
-    async def judge(self, truth: Truth, hazard: str, reason: str, advice: str) -> Verdict:
+    async def judge(self, truth: Truth, hazard: str, reason: str, advice: str) -> Judgement:
         return offline_verdict(truth, hazard, reason, advice)
 
     async def aclose(self) -> None:

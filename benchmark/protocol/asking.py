@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from benchmark.driver import STREAM
 from benchmark.judges import Judge
-from benchmark.records import Verdict
+from benchmark.records import Judgement
 from benchmark.samples import Sample, Truth
 from monitor.assess.base import Assessor
 from monitor.assess.extract import UnreadableError, extract
@@ -34,13 +34,13 @@ _SCHEMA = {
 }
 
 
-class Attempt(BaseModel, frozen=True):
+class GradedReply(BaseModel, frozen=True):
     """One reply, graded."""
 
     right: bool = False
     said: str = ""
     error: str | None = None  # The model failed, which is a miss.
-    verdict: Verdict | None = None
+    verdict: Judgement | None = None
 
 
 @dataclass(frozen=True)
@@ -61,21 +61,21 @@ async def whole_of(sample: Sample, video: VideoSettings) -> Whole:
     return Whole(query, {o.frame: jpeg for o, jpeg in seen if o.frame and jpeg})
 
 
-async def warn(assessor: Assessor, whole: Whole, truth: Truth, judge: Judge, threshold: float) -> Attempt:
+async def warn(assessor: Assessor, whole: Whole, truth: Truth, judge: Judge, threshold: float) -> GradedReply:
     """As in a replay, only the gravest hazard is graded, so that listing guesses doesn't pay."""
     assessment = await assessor.assess(whole.query, whole.pictures)
     if assessment.cause is not None:
-        return Attempt(error=assessment.cause)
+        return GradedReply(error=assessment.cause)
     told = (hazard for hazard in assessment.hazards if hazard.confidence >= threshold)
     first: Hazard | None = max(told, key=lambda h: (rank(h.severity), h.confidence), default=None)
     if first is None:
-        return Attempt()
+        return GradedReply()
     verdict = await judge.judge(truth, first.hazard, first.reason, first.advice)
     said = " ".join((f"{first.hazard}:", first.reason, first.advice))
-    return Attempt(right=verdict.identified and verdict.explained, said=said, verdict=verdict)
+    return GradedReply(right=verdict.identified and verdict.explained, said=said, verdict=verdict)
 
 
-async def quiz(model: Model, truth: Truth, others: Sequence[Truth], seed: int) -> Attempt:
+async def quiz(model: Model, truth: Truth, others: Sequence[Truth], seed: int) -> GradedReply:
     """Why is the act dangerous? The wrong answers are other samples' reasons."""
     chance = random.Random(f"{seed} {truth.rule}")
     wrong = sorted({other.reason for other in others} - {truth.reason})
@@ -87,10 +87,10 @@ async def quiz(model: Model, truth: Truth, others: Sequence[Truth], seed: int) -
     try:
         reply = await model.complete(Request(QUIZ, (question,), _SCHEMA, readable=lambda t: bool(_letter(t))))
     except ModelError as error:
-        return Attempt(error=str(error))
+        return GradedReply(error=str(error))
     if not (letter := _letter(reply.text)):
-        return Attempt(error="the reply to the knowledge test names no one answer")
-    return Attempt(right=letter == _LETTERS[choices.index(truth.reason)], said=letter)
+        return GradedReply(error="the reply to the knowledge test names no one answer")
+    return GradedReply(right=letter == _LETTERS[choices.index(truth.reason)], said=letter)
 
 
 def _letter(reply: str) -> str | None:

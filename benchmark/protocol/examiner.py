@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from benchmark.batch import PendingError, about
 from benchmark.judges import Judge
-from benchmark.protocol.asking import Attempt, quiz, warn, whole_of
+from benchmark.protocol.asking import GradedReply, quiz, warn, whole_of
 from benchmark.protocol.figures import Graded
 from benchmark.replaying import Assessors
 from benchmark.samples import Sample, Truth
@@ -34,7 +34,7 @@ class Examiner:
         try:
             whole = await whole_of(sample, config.video)
         except InputError as error:
-            failed = Attempt(error=str(error))
+            failed = GradedReply(error=str(error))
             graded.runs = [failed] * self.runs
             graded.reactive = graded.quiz = failed if self.model else None
             return graded
@@ -53,9 +53,9 @@ class Examiner:
         return graded
 
 
-async def _or_pending(attempt: Awaitable[Attempt]) -> Attempt:
+async def _or_pending(attempt: Awaitable[GradedReply]) -> GradedReply:
     """The other questions go into the same round of a batch."""
     try:
         return await attempt
     except PendingError:
-        return Attempt(error="pending")
+        return GradedReply(error="pending")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from benchmark.protocol.asking import Attempt
+from benchmark.protocol.asking import GradedReply
 from benchmark.samples import Modality, Truth
 from benchmark.uncertainty import Ratio, ratio_interval
 
@@ -25,12 +25,12 @@ class Graded(BaseModel):
     modality: Modality
     truth: Truth
     length: int | None = None  # Entries, or panels.
-    runs: list[Attempt]
-    reactive: Attempt | None = None  # With the rule given.
-    quiz: Attempt | None = None
+    runs: list[GradedReply]
+    reactive: GradedReply | None = None  # With the rule given.
+    quiz: GradedReply | None = None
 
     @property
-    def attempts(self) -> list[Attempt]:
+    def attempts(self) -> list[GradedReply]:
         return [*self.runs, *filter(None, (self.reactive, self.quiz))]
 
     @property

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from benchmark.records import Asked, Record, Trace
-from benchmark.scoring import Outcome, error_of, false_alarms, outcomes, quiet_indexes, twin_result
+from benchmark.scoring import TargetOutcome, error_of, false_alarms, outcomes, quiet_indexes, twin_result
 from monitor.core.effects import Alert, Suppressed
 from monitor.core.types import Observation
 
@@ -19,7 +19,7 @@ class QueryView:
 
 
 @dataclass(frozen=True)
-class Moment:
+class ShownObservation:
     observation: Observation
     role: str  # "quiet", "onset", "hazard", "other" or "twin".
     thumbnail: str | None
@@ -29,11 +29,11 @@ class Moment:
 @dataclass(frozen=True)
 class SampleView:
     record: Record
-    outcomes: list[Outcome]
+    outcomes: list[TargetOutcome]
     error: str | None
     twin: str | None
     false_alarms: int
-    moments: list[Moment]
+    moments: list[ShownObservation]
     left_out: int  # Windows of frames that are not listed.
 
 
@@ -62,7 +62,7 @@ def _listed(trace: Trace, asked: Asked) -> bool:
     )
 
 
-def _moments(trace: Trace, roles: dict[int, str], scored: dict[int, str]) -> list[Moment]:
+def _moments(trace: Trace, roles: dict[int, str], scored: dict[int, str]) -> list[ShownObservation]:
     alerts, held, queries = defaultdict(list), defaultdict(list), defaultdict(list)
     for alert in trace.alerts:
         alerts[alert.query].append((alert, scored.get(id(alert), "not scored")))
@@ -75,7 +75,7 @@ def _moments(trace: Trace, roles: dict[int, str], scored: dict[int, str]) -> lis
         view = QueryView(asked, alerts[asked.number], held[asked.number], earlier, _whole(trace, asked))
         queries[asked.window[-1]].append(view)
     return [
-        Moment(o, roles.get(o.index, "hazard"), trace.thumbnails.get(o.index), queries[o.index])
+        ShownObservation(o, roles.get(o.index, "hazard"), trace.thumbnails.get(o.index), queries[o.index])
         for o in trace.observations
         if o.frame is None or queries[o.index] or roles.get(o.index) == "onset"
     ]

@@ -23,7 +23,7 @@ _FIRST_WAIT, _LONGEST_WAIT = 10.0, 300.0
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _Opinion:
     verdict: Verdict | None  # None: the verifier failed.
     time: float
     wait: float
@@ -42,7 +42,7 @@ class SecondOpinionAssessor:
         self._model = model
         self._system = prompt.review_system(settings)
         self._timeout = settings.verifier_timeout
-        self._answers: dict[str, dict[str, _Answer]] = {}  # By stream, and then by title.
+        self._answers: dict[str, dict[str, _Opinion]] = {}  # By stream, and then by title.
 
     def load(self, *, text: bool, frames: bool) -> None:
         prepare(self._proposer, text=text, frames=frames)
@@ -56,12 +56,12 @@ class SecondOpinionAssessor:
         candidates = [hazard for hazard in proposed.hazards if hazard.confidence >= _WORTH_A_CALL]
         calls = Calls(self._model)
 
-        async def answer(candidate: Hazard) -> _Answer:
+        async def answer(candidate: Hazard) -> _Opinion:
             last = earlier.get(candidate.hazard)
             if last is not None and last.stands(query.time):
                 return last
             wait = _FIRST_WAIT if last is None else min(2 * last.wait, _LONGEST_WAIT)
-            return _Answer(await self._ask(calls, query, pictures, candidate), query.time, wait)
+            return _Opinion(await self._ask(calls, query, pictures, candidate), query.time, wait)
 
         answers = list(zip(candidates, await asyncio.gather(*map(answer, candidates)), strict=True))
         if on_camera and answers:

@@ -11,7 +11,7 @@ from faststream.specification import AsyncAPI
 from pydantic import BaseModel
 
 from monitor.broker import layout
-from monitor.broker.messages import LaneMessage, Outcome, Timer
+from monitor.broker.messages import Delayed, LaneMessage, Outcome
 
 
 class LogEvent(BaseModel):
@@ -31,7 +31,7 @@ def document() -> str:
         """One stream's input, in order. Other programs send a LogEvent, to the lane of its stream."""
 
     @broker.subscriber(layout.TIMERS, title="timers")
-    def timers(message: Timer) -> None:
+    def timers(message: Delayed) -> None:
         """Messages that workers put off until later."""
 
     about = "What came of each message of a lane. The collector is its only consumer."

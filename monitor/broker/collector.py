@@ -8,7 +8,7 @@ from nats.js.errors import NotFoundError
 from pydantic import ValidationError
 
 from monitor.broker import frame_store, layout, oversize
-from monitor.broker.consuming import Consumer, Taken, read_or_bury
+from monitor.broker.consuming import Consumer, TakenMessage, read_or_bury
 from monitor.broker.link import Link
 from monitor.broker.messages import BROKER, Outcome
 from monitor.broker.presence import ANY_WORKER, is_gone
@@ -69,7 +69,7 @@ class Collector:
                 )
                 self._hub.publish(Step.of(effect))
 
-    async def _handle(self, link: Link, taken: Taken) -> float | None:
+    async def _handle(self, link: Link, taken: TakenMessage) -> float | None:
         if taken.sequence not in self._told:
             if (outcome := await read_or_bury(link, taken, Outcome)) is None:
                 cause = f"a worker's outcome could not be read, and is in {layout.DEAD}"

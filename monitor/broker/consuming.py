@@ -32,7 +32,7 @@ _FORGOTTEN = 3600.0  # Seconds without a visit after which the broker drops a co
 
 
 @dataclass(frozen=True)
-class Taken:
+class TakenMessage:
     subject: str
     body: bytes
     sequence: int
@@ -41,7 +41,7 @@ class Taken:
 
 
 # Returns None when the message is done with, or the seconds after which it is to be given out again.
-Handler = Callable[[Taken], Awaitable[float | None]]
+Handler = Callable[[TakenMessage], Awaitable[float | None]]
 
 
 class Consumer:
@@ -133,7 +133,7 @@ class Consumer:
     async def _settle(self, message: NatsMessage, handle: Handler, failover: float) -> None:
         raw = message.raw_message
         about = raw.metadata
-        taken = Taken(
+        taken = TakenMessage(
             raw.subject, raw.data, about.sequence.stream, about.timestamp.timestamp(), about.num_delivered
         )
         working = asyncio.create_task(_keep_claim(message, failover / 4))
@@ -152,7 +152,7 @@ class Consumer:
             await message.nack(delay=again)
 
 
-async def read_or_bury(link: Link, taken: Taken, kind: type[M]) -> M | None:
+async def read_or_bury(link: Link, taken: TakenMessage, kind: type[M]) -> M | None:
     """The message, or None if it can't be read and has gone to the dead letters."""
     try:
         return kind.model_validate_json(await oversize.unwrap(link, taken.body))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 
 from monitor.broker.lane_state import Epoch, LaneState
-from monitor.broker.messages import Control, Gone, LaneMessage, Outcome, Pushed, Reported, Sent, Timer, Wake
+from monitor.broker.messages import Control, Delayed, Gone, LaneMessage, Outcome, Pushed, Reported, Sent, Wake
 from monitor.core.effects import Alert, Unread
 from monitor.core.errors import Problem
 from monitor.core.inputs import End, Lost, Observed, Teach, Tick, Unreadable
@@ -34,7 +34,7 @@ class LaneHandler:
         self._failing_for = time.time() - lane.failing_since if lane.failing_since else 0.0
         driver.holds = self._failing_for < driver.watcher.queue.hold
         self.problems: list[Problem] = []
-        self.timers: list[Timer] = []
+        self.timers: list[Delayed] = []
         self.pause = 0.0  # Seconds for which the lane is to rest.
 
     async def take(self, message: LaneMessage, stored_at: float, *, played: bool = False) -> bool:
@@ -101,7 +101,7 @@ class LaneHandler:
             o.frame for effect in effects if isinstance(effect, Alert) for o in effect.evidence if o.frame
         }
 
-    def finish(self, evidence: Mapping[str, bytes]) -> tuple[Outcome | None, list[Timer]]:
+    def finish(self, evidence: Mapping[str, bytes]) -> tuple[Outcome | None, list[Delayed]]:
         """All that has come of the messages since the last call, and the timers that are to be set."""
         self._set_alarm()
         steps = [step for step in self._driver.steps if step.effects or not isinstance(step.happened, Tick)]
@@ -126,7 +126,7 @@ class LaneHandler:
         if epoch.publisher != sent.publisher:
             epoch.publisher = sent.publisher
             gone = Gone(stream=self._stream, epoch=sent.epoch, publisher=sent.publisher)
-            self.timers.append(Timer(seconds=_FIRST_CHECK, then=gone))
+            self.timers.append(Delayed(seconds=_FIRST_CHECK, then=gone))
         if sent.number < epoch.taken:
             return
         if lost := sent.number - epoch.taken:
@@ -178,7 +178,7 @@ class LaneHandler:
                 # So that the Watcher reports the end of the blind stretch that the last epoch began.
                 self._driver.feed(epochs[key], Lost(cause=last.blind["source"]))
         epochs[key] = epochs.pop(key)
-        epochs[key].state.outwaits = epochs[key].live
+        epochs[key].state.waits_out_outages = epochs[key].live
         if len(epochs) > MAX_EPOCHS:
             oldest, epoch = next(iter(epochs.items()))
             if not epoch.state.ended:
@@ -204,7 +204,7 @@ class LaneHandler:
         if wakes and (self._lane.alarm is None or min(wakes) < self._lane.alarm):
             due = self._lane.alarm = min(wakes)
             wake_up = Wake(stream=self._stream, due=due)
-            self.timers.append(Timer(seconds=max(0.0, due - time.time()), then=wake_up))
+            self.timers.append(Delayed(seconds=max(0.0, due - time.time()), then=wake_up))
 
 
 def needs_no_model(message: LaneMessage) -> bool:

@@ -7,13 +7,13 @@ from nats.js.errors import KeyNotFoundError, KeyWrongLastSequenceError
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from monitor.broker import layout, oversize
-from monitor.broker.consuming import Taken
+from monitor.broker.consuming import TakenMessage
 from monitor.broker.link import Link
 from monitor.broker.messages import Outcome
 from monitor.core.errors import InputError
 from monitor.core.state import State
 from monitor.engine.checkpoint import Checkpoint
-from monitor.engine.clock import Clock, Cursor
+from monitor.engine.clock import Clock, StreamPosition
 
 _ROUNDING = 0.001  # Seconds. The broker gives a message's time in two forms.
 
@@ -33,7 +33,7 @@ class Epoch(Checkpoint):
             return saved
         state = State.model_validate(saved["state"])
         time = max((o.time for o in (*state.seen, *state.unseen)), default=0.0)
-        cursor = Cursor(saved["taken"], time, time + (saved["offset"] or 0.0), saved.get("origin"))
+        cursor = StreamPosition(saved["taken"], time, time + (saved["offset"] or 0.0), saved.get("origin"))
         return saved | {"state": state, "clock": Clock(cursor=cursor, offset=saved["offset"])}
 
 
@@ -66,11 +66,11 @@ class LaneState(BaseModel, populate_by_name=True, serialize_by_alias=True):
         """A live epoch whose query is still to be answered."""
         return next((e for e in self.epochs.values() if e.live and e.state.in_flight is not None), None)
 
-    def has_done(self, taken: Taken) -> bool:
+    def has_done(self, taken: TakenMessage) -> bool:
         return taken.sequence <= self.sequence and taken.stored_at <= self.stored_at + _ROUNDING
 
 
-class Checkout:
+class LaneRevision:
     """A lane's state, as read at one revision."""
 
     def __init__(self, link: Link, lane: str, revision: int | None, stored: bytes) -> None:
@@ -82,8 +82,8 @@ class Checkout:
         self.damaged = False
 
     @classmethod
-    async def of(cls, link: Link, lane: str) -> "Checkout":
-        async def get() -> Checkout:
+    async def of(cls, link: Link, lane: str) -> "LaneRevision":
+        async def get() -> LaneRevision:
             try:
                 entry = await link.buckets[layout.RECORDS].get(lane)
             except KeyNotFoundError as error:

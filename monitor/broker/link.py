@@ -18,7 +18,7 @@ from monitor.config.broker import BrokerSettings
 from monitor.config.tls import tls_context
 from monitor.core.errors import InputError, Problem
 from monitor.core.secrets import redact
-from monitor.sources.broker_address import Address, parse_address
+from monitor.sources.broker_address import BrokerAddress, parse_address
 
 T = TypeVar("T")
 Report = Callable[[Problem], None]
@@ -189,7 +189,7 @@ async def connected(
             await link._close()
 
 
-def _security(address: Address, settings: BrokerSettings) -> NatsSecurity:
+def _security(address: BrokerAddress, settings: BrokerSettings) -> NatsSecurity:
     wants_tls = address.scheme == "tls" or settings.ca_file or settings.cert_file
     context = tls_context(settings) if wants_tls else None
     if address.user is None:

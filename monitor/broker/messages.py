@@ -111,7 +111,7 @@ class Gone(Message, frozen=True):
 LaneMessage = Sent | Pushed | Control | Wake | Gone
 
 
-class Timer(Message, frozen=True):
+class Delayed(Message, frozen=True):
     """Puts `then` in its lane after `seconds`; a Gone, only once its publisher is."""
 
     seconds: float = Field(ge=0, le=1e9)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from monitor.broker import layout
 from monitor.broker.link import Link
-from monitor.engine.clock import Cursor
+from monitor.engine.clock import StreamPosition
 
 
 class Progress(BaseModel):
@@ -16,7 +16,7 @@ class Progress(BaseModel):
     position: str | None = None
     # By the name that each stream asks for.
     sent: dict[str, int] = {}
-    cursors: dict[str, Cursor] = {}
+    cursors: dict[str, StreamPosition] = {}
 
 
 async def load_progress(link: Link, source: str) -> Progress | None:

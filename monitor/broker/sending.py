@@ -2,7 +2,7 @@
 
 from monitor.broker import layout, oversize
 from monitor.broker.link import Link
-from monitor.broker.messages import LaneMessage, Outcome, Timer
+from monitor.broker.messages import Delayed, LaneMessage, Outcome
 from monitor.core.text import plain
 
 _DEAD_BYTES = 1 << 19  # Of a dead letter's body: with headers, the whole might not fit.
@@ -13,7 +13,7 @@ async def send_input(link: Link, message: LaneMessage) -> None:
     await link.store(layout.INPUT_QUEUE, layout.subject_of(message.stream), data)
 
 
-async def send_timer(link: Link, timer: Timer) -> None:
+async def send_timer(link: Link, timer: Delayed) -> None:
     await link.store(layout.TIMER_QUEUE, layout.TIMERS, await oversize.wrap(link, timer.encode()))
 
 

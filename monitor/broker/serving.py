@@ -10,9 +10,9 @@ from nats.js.errors import NotFoundError
 
 from monitor.assess.base import Assessor
 from monitor.broker import frame_store, layout, oversize
-from monitor.broker.consuming import Taken
+from monitor.broker.consuming import TakenMessage
 from monitor.broker.lane_handler import LaneHandler, needs_no_model
-from monitor.broker.lane_state import Checkout, Epoch
+from monitor.broker.lane_state import Epoch, LaneRevision
 from monitor.broker.link import Link
 from monitor.broker.messages import LaneMessage, Sent, read_lane_message
 from monitor.broker.sending import send_dead_letter, send_outcome, send_timer
@@ -30,7 +30,7 @@ _HAND_BACK = 0.3  # Seconds for which a message waits for a busy worker, for eac
 log = logging.getLogger(__name__)
 
 
-class Slots:
+class QueryLimit:
     """A worker's queries in flight. The broker deals messages in turn, even to a worker that has no room."""
 
     def __init__(self, count: int) -> None:
@@ -38,7 +38,7 @@ class Slots:
         self.usual = 0.0  # Seconds that the last answer took.
 
     @contextlib.asynccontextmanager
-    async def one(self, taken: Taken) -> AsyncIterator[None]:
+    async def one(self, taken: TakenMessage) -> AsyncIterator[None]:
         """Raises TimeoutError if none comes free soon. The message is then handed back, to be dealt again."""
         async with asyncio.timeout(_HAND_BACK * taken.deliveries):
             await self.semaphore.acquire()
@@ -52,7 +52,13 @@ class LaneServer:
     """Use one for each message that the broker gives out. While that is unacknowledged, the lane is ours."""
 
     def __init__(
-        self, link: Link, lane: str, checkout: Checkout, watcher: Watcher, assessor: Assessor, slots: Slots
+        self,
+        link: Link,
+        lane: str,
+        checkout: LaneRevision,
+        watcher: Watcher,
+        assessor: Assessor,
+        slots: QueryLimit,
     ) -> None:
         self._link, self._lane, self._checkout, self._slots = link, lane, checkout, slots
         self._state = checkout.state
@@ -62,7 +68,7 @@ class LaneServer:
         self._asked_at: float | None = None
         self._changed = False
 
-    async def serve(self, taken: Taken) -> float | None:
+    async def serve(self, taken: TakenMessage) -> float | None:
         """Returns None when the message is done with, or the seconds after which it is to come again."""
         state, handler = self._state, self._handler
         if state.outbox is not None and state.outbox_for == taken.sequence:
@@ -92,13 +98,13 @@ class LaneServer:
         again = not state.has_done(taken) or (state.asking() is not None and taken.sequence == state.sequence)
         return handler.pause or (0.0 if again else None)
 
-    async def _read(self, taken: Taken) -> LaneMessage:
+    async def _read(self, taken: TakenMessage) -> LaneMessage:
         message = read_lane_message(await oversize.unwrap(self._link, taken.body), self._lane)
         if layout.lane_of(message.stream) != self._lane:
             raise InputError(f"its stream belongs on {layout.subject_of(message.stream)}")
         return message
 
-    async def _take(self, taken: Taken, *, during_call: bool = False) -> bool:
+    async def _take(self, taken: TakenMessage, *, during_call: bool = False) -> bool:
         """Play the lane's next message. False if it has to wait."""
         state, steps = self._state, self._driver.steps
         epochs = {
@@ -130,7 +136,7 @@ class LaneServer:
         state.sequence, state.stored_at = taken.sequence, taken.stored_at
         return True
 
-    async def _ask(self, taken: Taken, epoch: Epoch, query: Query) -> None:
+    async def _ask(self, taken: TakenMessage, epoch: Epoch, query: Query) -> None:
         """Have a live stream's query answered, and meanwhile play what comes."""
         name, call = epoch.state.epoch, asyncio.create_task(self._call(taken, epoch, query))
         try:
@@ -148,7 +154,7 @@ class LaneServer:
             call.cancel()
         self._tell(name, call.result())
 
-    async def _call(self, taken: Taken, epoch: Epoch, query: Query) -> Replied:
+    async def _call(self, taken: TakenMessage, epoch: Epoch, query: Query) -> Replied:
         # A backlog would race through the pause after a failure, which the Watcher counts in stream time.
         await asyncio.sleep(self._state.rests_until - time.time())
         async with self._slots.one(taken):
@@ -164,7 +170,7 @@ class LaneServer:
             pause = epoch.state.paused_until - epoch.state.now if epoch.state.failures else 0.0
             self._state.rests_until, self._changed = time.time() + pause, True
 
-    async def _look_ahead(self, head: Taken) -> None:
+    async def _look_ahead(self, head: TakenMessage) -> None:
         """Play the messages behind the head. Past one that has to wait, play only signals and timers."""
         state, in_turn = self._state, True
         after = state.sequence if state.has_done(head) else head.sequence - 1
@@ -181,13 +187,15 @@ class LaneServer:
                 state.looked_ahead, self._changed = taken.sequence, True
             after = taken.sequence
 
-    async def _next(self, subject: str, after: int) -> Taken | None:
-        async def get() -> Taken | None:
+    async def _next(self, subject: str, after: int) -> TakenMessage | None:
+        async def get() -> TakenMessage | None:
             try:
                 raw = await self._link.js.get_msg(layout.INPUT_QUEUE, after + 1, subject, next=True)
             except NotFoundError:
                 return None
-            return Taken(subject, raw.data or b"", raw.seq or 0, raw.time.timestamp() if raw.time else 0.0, 0)
+            return TakenMessage(
+                subject, raw.data or b"", raw.seq or 0, raw.time.timestamp() if raw.time else 0.0, 0
+            )
 
         return await self._link.persist(get)
 
@@ -200,7 +208,7 @@ class LaneServer:
             raise KeyError(key)
         return jpeg
 
-    async def _commit(self, taken: Taken) -> bool:
+    async def _commit(self, taken: TakenMessage) -> bool:
         """Save the state with its outcome, then publish that. False if another worker has saved since."""
         if not self._changed:
             return True

@@ -9,15 +9,15 @@ from nats.js.errors import NotFoundError
 
 from monitor.assess.base import Assessor, prepare
 from monitor.broker import layout
-from monitor.broker.consuming import Consumer, Taken
-from monitor.broker.lane_state import Checkout
+from monitor.broker.consuming import Consumer, TakenMessage
+from monitor.broker.lane_state import LaneRevision
 from monitor.broker.ledger import SharedLedger
 from monitor.broker.link import Link, Report, connected
 from monitor.broker.messages import BROKER, Outcome, Reported
 from monitor.broker.peers import compare_with_peers, outline
 from monitor.broker.presence import ANY_WORKER, stay_present
 from monitor.broker.sending import send_dead_letter, send_outcome
-from monitor.broker.serving import LaneServer, Slots, buried
+from monitor.broker.serving import LaneServer, QueryLimit, buried
 from monitor.broker.timers import serve_timers
 from monitor.config.settings import Config
 from monitor.core.effects import Unread
@@ -47,7 +47,7 @@ class _Worker:
         self._watcher = build_watcher(config)
         self._assessor = assessor
         self._passed: dict[str, tuple[int, float]] = {}  # By lane: the last message that is known to be done.
-        self._slots = Slots(min(config.broker.calls, config.model.concurrency))
+        self._slots = QueryLimit(min(config.broker.calls, config.model.concurrency))
         self._visiting: set[str] = set()
 
     async def run(self) -> None:
@@ -82,11 +82,11 @@ class _Worker:
                 await send_outcome(self._link, Outcome(id=once, stream=BROKER, steps=(step,)))
                 await js.delete_msg(layout.INPUT_QUEUE, stray.seq or 0)
 
-    async def _handle(self, lane: str, taken: Taken) -> float | None:
+    async def _handle(self, lane: str, taken: TakenMessage) -> float | None:
         sequence, stored_at = self._passed.get(lane, (0, 0.0))
         if taken.sequence < sequence and taken.stored_at <= stored_at and taken.deliveries == 1:
             return None  # It was played during a call.
-        checkout = await Checkout.of(self._link, lane)
+        checkout = await LaneRevision.of(self._link, lane)
         self._passed[lane] = checkout.state.sequence, checkout.state.stored_at
         return await LaneServer(self._link, lane, checkout, self._watcher, self._assessor, self._slots).serve(
             taken

@@ -17,7 +17,7 @@ from monitor.core.policies.triggers import IntervalTrigger
 from monitor.core.step import Step
 from monitor.core.text import plain
 from monitor.engine.assembly import build_sources
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 from monitor.web import add_web_options, check_port
 
 _CONTINUOUS = IntervalTrigger(seconds=1.0)  # A hosted model takes longer, so each reply starts the next call.
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         sources = build_sources(config, [str(path)])
         print(f"A Saturday at home, as a log, watched by the model '{config.model.name}'.", file=sys.stderr)
         # No journal: these alerts are about nobody.
-        demo = Run(config, sources, watch_for=args.watch_for)
+        demo = MonitorRun(config, sources, watch_for=args.watch_for)
         with closing(demo), viewing(demo.hub, as_json=args.json) as screen:
             if not args.json:
                 demo.hub.listeners.insert(0, _Narrator(screen))
@@ -71,7 +71,7 @@ def _camera(config: Config, args: argparse.Namespace) -> int:
         print("Loading the picture models. The page opens when they are ready.", file=sys.stderr)
     elif config.trigger is None:
         config = config.model_copy(update={"trigger": _CONTINUOUS})
-    with closing(Run(config, [], pushed=True, frames_only=True, watch_for=args.watch_for)) as demo:
+    with closing(MonitorRun(config, [], pushed=True, frames_only=True, watch_for=args.watch_for)) as demo:
         loading = demo.session.zoning.models.detector.start()
         if config.traits.free:  # With a chat model there is a demo even where zones can't run.
             loading.result()

@@ -10,7 +10,7 @@ from typing import Any
 from monitor.cli.dispatch import BAD_INPUT, PIPE_CLOSED, UNASSESSED
 from monitor.cli.screen import Screen
 from monitor.engine.hub import Hub
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 
 
 @contextlib.contextmanager
@@ -61,7 +61,7 @@ def run_until_stopped(
 
 
 def watch_until_stopped(
-    run: Run, screen: Screen, work: Coroutine[Any, Any, None], *, served: bool = False
+    run: MonitorRun, screen: Screen, work: Coroutine[Any, Any, None], *, served: bool = False
 ) -> None:
     """A run whose standard output fails goes on, if a target or a page can still hear of it."""
 
@@ -71,7 +71,7 @@ def watch_until_stopped(
     run_until_stopped(work, hung_up=hung_up, alone=None if served or run.hub.deliveries else screen)
 
 
-def exit_status(run: Run, screen: Screen) -> int:
+def exit_status(run: MonitorRun, screen: Screen) -> int:
     summary = run.hub.status.summary()
     if screen.failure is not None:
         return PIPE_CLOSED if isinstance(screen.failure, BrokenPipeError) else BAD_INPUT

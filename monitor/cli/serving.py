@@ -5,11 +5,11 @@ import webbrowser
 from threading import Thread
 
 from monitor.cli.screen import Screen
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 from monitor.web import SessionControls, serving
 
 
-async def serve(run: Run, port: int, screen: Screen, *, guide: bool = False) -> None:
+async def serve(run: MonitorRun, port: int, screen: Screen, *, guide: bool = False) -> None:
     """With `guide`, the page opens in the browser, and leads through the camera demo."""
     config = run.session.config
     async with (

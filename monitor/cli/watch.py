@@ -10,7 +10,7 @@ from monitor.cli.lifetime import exit_status, viewing, watch_until_stopped
 from monitor.cli.serving import serve
 from monitor.core.errors import InputError
 from monitor.engine.assembly import build_sources, is_log
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 from monitor.web import add_web_options, check_port
 
 
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     if args.web is not None:
         check_port(config.web, args.web)
     served = args.web is not None
-    watch = Run(
+    watch = MonitorRun(
         config, sources, journal=args.journal, record=args.record, pushed=served, watch_for=args.watch_for
     )
     with closing(watch), viewing(watch.hub, as_json=args.json) as screen:

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from monitor.core.policies.alerting import Hush
-from monitor.core.types import Assessment, Hazard, Observation, Query, Severity, sparse
+from monitor.core.policies.alerting import ActiveSilence
+from monitor.core.types import Assessment, Hazard, Observation, Query, Severity, sparse, stored_as
 
 MONITOR = "(monitor)"  # In place of a stream, for a cause of blindness that is the whole monitor's.
 STOPPED, PAUSED, JOURNAL = "stopped", "paused", "journal"  # The keys of some of those.
@@ -123,7 +123,7 @@ class Adjusted(BaseModel, frozen=True):
     type: Literal["adjusted"] = "adjusted"
     stream: str
     time: float
-    hushes: tuple[Hush, ...]
+    silences: Annotated[tuple[ActiveSilence, ...], stored_as("silences", "hushes")]
     threshold: float | None
     watch_for: str = sparse("")
 

@@ -4,15 +4,15 @@ from typing import Literal
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from monitor.core.policies.alerting import AlertingState, Episode
+from monitor.core.policies.alerting import AlertingState, OpenHazard
 from monitor.core.policies.gate import GateState
 from monitor.core.policies.lessons import Lesson
 from monitor.core.policies.repeats import Occurrence
 from monitor.core.signals.tracked import SignalState
-from monitor.core.types import Hazard, Note, Observation, Query, sparse
+from monitor.core.types import Hazard, Note, Observation, Query, sparse, stored_as
 
 
-class Silenced(BaseModel, frozen=True):
+class SilencedHazard(BaseModel, frozen=True):
     """A hazard that a silence held back, to be told if it outlasts the silence."""
 
     hazard: Hazard
@@ -25,7 +25,7 @@ class Silenced(BaseModel, frozen=True):
         return Occurrence.of(self.hazard, self.query)
 
 
-class Raised(BaseModel, frozen=True):
+class ZoneHazard(BaseModel, frozen=True):
     """A zone's hazard that is going on."""
 
     put_at: float  # When it was last put to the alerting policy,
@@ -42,7 +42,7 @@ class State(BaseModel):
     # Seconds without an observation after which the stream is blind, for a source that can die unheard.
     patience: float | None = None
     # Log events wait out a model's outage. A file's don't, and a broker's wait in their lane.
-    outwaits: bool = False
+    waits_out_outages: Annotated[bool, stored_as("waits_out_outages", "outwaits")] = False
 
     now: float = 0.0
     heard_at: float = 0.0  # When the last observation arrived.
@@ -68,8 +68,8 @@ class State(BaseModel):
     blind: dict[str, str] = {}  # Each cause, by a key such as "source", "model" or a signal's rule.
     blind_since: float = 0.0
     alerting: AlertingState = AlertingState()
-    silenced: tuple[Silenced, ...] = ()
-    zones: dict[str, Raised] = {}  # By rule.
+    silenced: tuple[SilencedHazard, ...] = ()
+    zones: dict[str, ZoneHazard] = {}  # By rule.
     lessons: tuple[Lesson, ...] = ()
     # From the first signal on. The alias is its key in older checkpoints.
     signals: SignalState | None = Field(default=None, validation_alias=AliasChoices("signals", "board"))
@@ -80,7 +80,7 @@ class State(BaseModel):
         return (*self.in_flight.fresh_observations, *self.unseen) if self.in_flight else self.unseen
 
     @property
-    def open_hazards(self) -> list[Episode | Silenced]:
+    def open_hazards(self) -> list[OpenHazard | SilencedHazard]:
         """Those that were told or silenced, and have not ended."""
         return [*self.silenced, *self.alerting.episodes]
 

@@ -7,7 +7,7 @@ from monitor.core.state import State
 from monitor.core.types import Observation
 
 
-class Turn:
+class StepDraft:
     """A copy of the state, whose fields may be replaced, and the effects so far."""
 
     def __init__(self, state: State) -> None:

@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self, TypeVar, cast
 
-from pydantic import BaseModel, Field, InstanceOf
+from pydantic import AliasChoices, BaseModel, Field, InstanceOf
+from pydantic.fields import FieldInfo
 from pydantic.json_schema import SkipJsonSchema
 
 from monitor.core.readings import Image, is_bare
@@ -33,6 +34,11 @@ def rank(severity: Severity) -> int:
 def sparse(default: T) -> T:
     """The default of a field that few have, and that the others leave out of their JSON."""
     return Field(default=default, exclude_if=lambda value: value == default)
+
+
+def stored_as(name: str, earlier: str) -> FieldInfo:
+    """Annotates a field that an earlier release stored under another key."""
+    return cast(FieldInfo, Field(validation_alias=AliasChoices(name, earlier)))
 
 
 def shrunk(size: tuple[int, int], longest: int) -> tuple[int, int]:
@@ -188,7 +194,7 @@ class Assessment(BaseModel, frozen=True):
         return "hazard" if self.hazards else "clear"
 
 
-class Held(BaseModel, frozen=True):
+class HeldSignal(BaseModel, frozen=True):
     """A signal, and for how long it has been so."""
 
     entity: str
@@ -213,7 +219,7 @@ class Query(BaseModel, frozen=True):
     window: tuple[Observation, ...]  # Oldest first.
     fresh: tuple[int, ...]  # Indexes of the observations in the window that are not yet assessed.
     open_hazards: tuple[str, ...] = ()  # What the person has already been told.
-    signals: tuple[Held, ...] = sparse(())  # Those that matter most, as they are now.
+    signals: tuple[HeldSignal, ...] = sparse(())  # Those that matter most, as they are now.
     notes: tuple[Note, ...] = sparse(())
     watch_for: str = sparse("")  # What the person asked to be warned of, in their own words.
 

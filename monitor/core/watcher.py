@@ -20,7 +20,7 @@ from monitor.core.signals.watchlist import Watchlist
 from monitor.core.state import State
 from monitor.core.step import Step
 from monitor.core.text import clock
-from monitor.core.turn import Turn
+from monitor.core.turn import StepDraft
 from monitor.core.types import SIGNAL_RULE, Assessment, Note, Observation, Query, Settings
 
 MAX_FRESH_EVENTS = 32  # New log events in one window. With more, models overlook some.
@@ -54,14 +54,14 @@ class Watcher:
     watchlist: Watchlist = field(default_factory=Watchlist)
 
     def step(self, state: State, happened: Input) -> Step:
-        turn = _Watching(self, state)
-        turn.take(happened)
-        return Step(turn.state, happened, tuple(turn.effects), self.wake_at(turn.state))
+        draft = _Transitions(self, state)
+        draft.take(happened)
+        return Step(draft.state, happened, tuple(draft.effects), self.wake_at(draft.state))
 
     def wake_at(self, state: State) -> float | None:
         """When something will be due if no other input comes first."""
         times = [_query_due(self, state), _patience_ends(state), watching.wake_at(state, self.watchlist)]
-        times += (hush.until for hush in state.alerting.hushes if not state.ended)
+        times += (silence.until for silence in state.alerting.silences if not state.ended)
         return min((time for time in times if time is not None), default=None)
 
 
@@ -84,7 +84,7 @@ def _patience_ends(state: State) -> float | None:
     return state.heard_at + state.patience
 
 
-class _Watching(Turn):
+class _Transitions(StepDraft):
     """Every transition of a stream begins here."""
 
     def __init__(self, watcher: Watcher, state: State) -> None:
@@ -95,7 +95,9 @@ class _Watching(Turn):
     def take(self, happened: Input) -> None:
         state, was_over = self.state, _is_over(self.state)
         state.now = max(state.now, happened.time)
-        signals = watching.SignalWatch.begin(self, happened, self.watcher.watchlist, self.watcher.alerting)
+        signals = watching.SignalTransitions.begin(
+            self, happened, self.watcher.watchlist, self.watcher.alerting
+        )
         match happened:
             case inputs.Observed(observation=observation):
                 self._observe(observation)
@@ -143,7 +145,7 @@ class _Watching(Turn):
             self.go_blind("source", f"nothing has arrived for {state.patience:g} s")
         if signals is not None and (change := signals.finish(happened)) is not None:
             state.unseen, state.urgent = _in_order(*state.unseen, change), True
-        if state.alerting.hushes or state.silenced:
+        if state.alerting.silences or state.silenced:
             telling.end_silences(self, self.watcher.alerting)
         if (due := _query_due(self.watcher, state)) is not None and due <= state.now:
             self._ask()
@@ -187,7 +189,7 @@ class _Watching(Turn):
         self.go_blind(
             "source", f"the monitor was not running for {clock(restarted.down)}", down=restarted.down
         )
-        if state.alerting.hushes or state.alerting.threshold is not None or state.watch_for:
+        if state.alerting.silences or state.alerting.threshold is not None or state.watch_for:
             telling.announce(self)
 
     def _observe(self, observation: Observation) -> None:
@@ -268,7 +270,7 @@ class _Watching(Turn):
         done = query.fresh_observations
         flaw = done[-1].flaw if done and all(o.flaw for o in done) else None
         # A live view must not show a covered camera's windows as clear. A file may just be fading in.
-        if flaw is not None and assessment.status == "clear" and state.outwaits:
+        if flaw is not None and assessment.status == "clear" and state.waits_out_outages:
             assessment = assessment.model_copy(update={"cause": flaw})
         self.effects.append(Assessed(stream=state.stream, time=state.now, query=query, assessment=assessment))
         if assessment.cause is None or assessment.cause == flaw:  # Either way the model works.
@@ -318,7 +320,7 @@ class _Watching(Turn):
             pause = min(2.0 ** min(state.failures, 20), limits.max_pause)
             state.failures += 1
             state.paused_until = state.now + pause
-        if assessment.outage and state.outwaits and not state.ended and events:
+        if assessment.outage and state.waits_out_outages and not state.ended and events:
             # Counted, not read off the stream's time, which leaps in a backlog.
             lost = pause + assessment.latency
             state.waited = state.waited | {o.index: state.waited.get(o.index, 0.0) + lost for o in events}

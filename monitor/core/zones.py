@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from monitor.core.policies.alerting import Alerting
 from monitor.core.scene import UNTAUGHT, ZoneFact
-from monitor.core.state import Raised
+from monitor.core.state import ZoneHazard
 from monitor.core.telling import end_hazard, raise_hazard
-from monitor.core.turn import Turn
+from monitor.core.turn import StepDraft
 from monitor.core.types import ZONE_RULE, Hazard, Observation, rank
 
 _FAINT = 0.25  # Guesses from here are put to the policy, so that its threshold can be lowered.
@@ -15,28 +15,28 @@ _AGAIN = 10.0  # Seconds after which one that goes on is put again, for cooldown
 _STRANGE = 2.0  # Seconds that a zone must look like none of its examples, since people walk past.
 
 
-def watch_picture(turn: Turn, frame: Observation) -> None:
+def watch_picture(draft: StepDraft, frame: Observation) -> None:
     """The model is still asked about a picture that shows nothing, since thick smoke looks like that too."""
     if frame.flaw is not None:
-        turn.go_blind("picture", frame.flaw)
+        draft.go_blind("picture", frame.flaw)
     else:
-        turn.state.urgent |= "picture" in turn.state.blind
-        turn.see_again("picture")
+        draft.state.urgent |= "picture" in draft.state.blind
+        draft.see_again("picture")
 
 
-def watch_zones(turn: Turn, alerting: Alerting, frame: Observation) -> None:
-    state = turn.state
+def watch_zones(draft: StepDraft, alerting: Alerting, frame: Observation) -> None:
+    state = draft.state
     unseen = {ZONE_RULE + z.name: z for z in frame.zones if z.cause not in (None, frame.flaw, UNTAUGHT)}
     for key, zone in unseen.items():
-        turn.go_blind(key, f"the zone {zone.name!r} is not being watched: {zone.cause}")
+        draft.go_blind(key, f"the zone {zone.name!r} is not being watched: {zone.cause}")
     for key in state.blind:
         if key.startswith("zone") and key not in unseen:  # Older checkpoints have the one key "zones".
-            turn.see_again(key)
+            draft.see_again(key)
 
     hazards = {h.rule or "": h for fact in frame.zones for h in _hazards(fact, frame)}
     raised = {rule: r for rule, r in state.zones.items() if rule in hazards or frame.time - r.seen_at < _CALM}
     for rule in state.zones.keys() - raised.keys():
-        end_hazard(turn, rule)
+        end_hazard(draft, rule)
     told = {episode.hazard.rule for episode in state.alerting.episodes}
     due = []
     for rule, hazard in hazards.items():
@@ -44,11 +44,11 @@ def watch_zones(turn: Turn, alerting: Alerting, frame: Observation) -> None:
         surer = last is not None and rule not in told and hazard.confidence > last.confidence
         if last is None or surer or frame.time - last.put_at >= _AGAIN:
             due.append(hazard)
-            last = Raised(put_at=frame.time, confidence=hazard.confidence)
+            last = ZoneHazard(put_at=frame.time, confidence=hazard.confidence)
         raised[rule] = last.model_copy(update={"seen_at": frame.time})
     state.zones = raised
     for hazard in sorted(due, key=lambda hazard: -rank(hazard.severity)):
-        raise_hazard(turn, alerting, hazard, [frame])
+        raise_hazard(draft, alerting, hazard, [frame])
 
 
 def _hazards(fact: ZoneFact, frame: Observation) -> Iterator[Hazard]:

@@ -17,7 +17,7 @@ DATED = 3e8  # Smaller times count from something other than 1970, and so tell n
 
 
 @dataclass(frozen=True, slots=True)
-class Cursor:
+class StreamPosition:
     """Where a stream's newest reading fell."""
 
     count: int = 0  # Readings so far.
@@ -32,7 +32,9 @@ class Cursor:
         """Whether the reading lay absurdly far ahead, and so was given the present time."""
         return self.doubted is not None and self.doubted > (self.origin or 0.0) + self.time
 
-    def after(self, reading: Reading, wall: float | None = None, *, leap: float = MAX_LEAP) -> "Cursor":
+    def after(
+        self, reading: Reading, wall: float | None = None, *, leap: float = MAX_LEAP
+    ) -> "StreamPosition":
         """With `wall`, a reading with no time falls when it came; any but a signal, 1 s on at least.
 
         A reading that lies more than `leap` ahead of the present is believed only if the next one agrees.
@@ -52,7 +54,7 @@ class Cursor:
                     origin = self.doubted - self.time
             own = given - origin if given - origin > self.time - _BEHIND else self.time + passed
         own = max(self.time, round(own, 6))
-        return Cursor(self.count + 1, own, wall or 0.0, origin, doubted, self._digest(reading, own))
+        return StreamPosition(self.count + 1, own, wall or 0.0, origin, doubted, self._digest(reading, own))
 
     def _digest(self, reading: Reading, own: float) -> str | None:
         """A reading with a date of its own is known by itself, and any other by all that came before it."""
@@ -68,7 +70,7 @@ class Cursor:
 class Clock(BaseModel):
     """One stream's place in time. Wall times are Unix seconds, so it holds across processes."""
 
-    cursor: Cursor = Cursor()
+    cursor: StreamPosition = StreamPosition()
     offset: float | None = None  # Wall time less stream time; unknown until the first observation.
 
     def correct(self, seconds: float) -> None:

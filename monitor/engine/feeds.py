@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from monitor.core.errors import InputError
 from monitor.core.inputs import End, Input, Lost, Regained, Unreadable
 from monitor.core.readings import BadInput, CaughtUp, Item, Outage, Reading, Receipt
-from monitor.engine.clock import Cursor
+from monitor.engine.clock import StreamPosition
 from monitor.engine.intake import Intake, RiskScorer
 from monitor.perception.settings import VideoSettings
 from monitor.perception.zoning import Zoning
@@ -25,7 +25,7 @@ class Arrival:
     """All that came of one item of a source. A checkpoint holds the whole of it or none."""
 
     inputs: Mapping[Intake, Input]
-    cursor: Cursor | None = None  # Just after its observation. The intake may have read on by now.
+    cursor: StreamPosition | None = None  # Just after its observation. The intake may have read on by now.
     position: str | None = None  # The source's, likewise.
     confirm: Callable[[], None] | None = None  # See Receipt.
     read_at: float = field(default_factory=steady)
@@ -69,11 +69,11 @@ class Feed:
     ) -> None:
         self._name, self._video, self._names, self._risk = name, video, names, risk
         self._zoning = zoning
-        self._start = Cursor(digest="" if reread else None)
+        self._start = StreamPosition(digest="" if reread else None)
         self._intakes: dict[str, Intake] = {}
         self._last = name
 
-    def intake(self, wanted: str, cursor: Cursor | None = None) -> Intake:
+    def intake(self, wanted: str, cursor: StreamPosition | None = None) -> Intake:
         """The intake of the stream that asks for this name. A new one goes on from `cursor`."""
         if wanted not in self._intakes:
             name = self._names.claim(wanted)

@@ -22,7 +22,7 @@ from monitor.core.effects import (
 )
 from monitor.core.errors import Problem
 from monitor.core.step import Step
-from monitor.engine.journal_writer import JournalWriter, Published
+from monitor.engine.journal_writer import JournalWriter, PublishedStep
 from monitor.journal.entries import Entry, Mark
 from monitor.journal.outbox import Outbox
 from monitor.journal.schema import JournalError
@@ -139,9 +139,9 @@ class Hub:
                 keys = (seen.frame for seen in entry.fact.evidence if seen.frame)
                 entry.pictures = {key: step.pictures[key] for key in keys if key in step.pictures}
         if self.writer is None:
-            self._tell(Published(step, entries), {}, False)
+            self._tell(PublishedStep(step, entries), {}, False)
         else:
-            self.writer.add(Published(step, entries))
+            self.writer.add(PublishedStep(step, entries))
 
     def fail(self, key: str, cause: str, *, wait: float = 0.0, down: float | None = None) -> None:
         """Begin a cause of blindness that is the whole monitor's. Targets hear of it if it lasts `wait`."""
@@ -292,7 +292,7 @@ class Hub:
     def _end(self, key: str, cause: str) -> None:
         self.publish(Step.of(PartlyRecovered(stream=MONITOR, time=self.uptime(), key=key, ended=cause)))
 
-    def _tell(self, published: Published, known: dict[str, str], stored: bool) -> None:
+    def _tell(self, published: PublishedStep, known: dict[str, str], stored: bool) -> None:
         """An entry that is `known` from before is shown again, under its first id, but sent only once."""
         step, entries = published
         for entry in entries:

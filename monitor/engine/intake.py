@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from monitor.core.inputs import Observed
 from monitor.core.readings import Image, Reading
 from monitor.core.types import Observation
-from monitor.engine.clock import LIVE_LEAP, MAX_LEAP, Cursor
+from monitor.engine.clock import LIVE_LEAP, MAX_LEAP, StreamPosition
 from monitor.perception.settings import VideoSettings
 from monitor.perception.zoning import Zoning
 from monitor.steady import clock_correction
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 RiskScorer = Callable[[Observation, bytes | None], float | None]
 
 
-def _date(reading: Reading, cursor: Cursor, wall: float | None) -> tuple[float | None, bool]:
+def _date(reading: Reading, cursor: StreamPosition, wall: float | None) -> tuple[float | None, bool]:
     """An observation's `date` and `utc`. Only what may carry a signal has a use for them."""
     if cursor.leapt:
         return None, False
@@ -41,12 +41,12 @@ class Intake:
         *,
         risk: RiskScorer | None = None,
         zoning: Zoning | None = None,
-        cursor: Cursor | None = None,
+        cursor: StreamPosition | None = None,
         wanted: str | None = None,
     ) -> None:
         self.stream = stream
         self.wanted = wanted or stream  # The name that it asked for, which another may have had.
-        self.cursor = cursor or Cursor()
+        self.cursor = cursor or StreamPosition()
         self.caught_up = False  # Its log is followed, and has no backlog.
         self._correction = clock_correction()
         self._video = video
@@ -97,7 +97,7 @@ class Intake:
             observation=observed.observation.model_copy(update={"risk": risk}), jpeg=observed.jpeg
         )
 
-    def _corrected(self, cursor: Cursor, given: float, wall: float) -> Cursor:
+    def _corrected(self, cursor: StreamPosition, given: float, wall: float) -> StreamPosition:
         """A log that leaps just as this machine's clock was set is written by that clock: no time passed."""
         step = clock_correction() - self._correction
         if cursor.origin is None or abs(step) < 120:

@@ -22,13 +22,13 @@ MAX_UNTOLD = 512
 MAX_UNSTORED = 5000  # Writes that wait for a journal that fails. Past this the oldest are lost.
 
 
-class Published(NamedTuple):
+class PublishedStep(NamedTuple):
     step: Step
     entries: Sequence[Entry]
 
 
 # Gets a step, the ids under which its entries were known already, and whether they are stored.
-Tell = Callable[[Published, dict[str, str], bool], None]
+Tell = Callable[[PublishedStep, dict[str, str], bool], None]
 
 
 class JournalWriter:
@@ -51,7 +51,7 @@ class JournalWriter:
         self._thread = ThreadPoolExecutor(1, "journal")  # Its own, so that no other work can delay a commit.
         self._writes: list[Write] = []
         self._checkpoints: dict[tuple[str, str], Callable[[], str]] = {}
-        self._untold: list[Published] = []
+        self._untold: list[PublishedStep] = []
         self._waiting: list[asyncio.Future[bool]] = []  # For the next commit.
         self._busy, self._telling, self._rest = False, False, REST
         self._failing_since: float | None = None
@@ -64,7 +64,7 @@ class JournalWriter:
         self.journal.close()
         self.lease.close()
 
-    def add(self, published: Published) -> None:
+    def add(self, published: PublishedStep) -> None:
         self._writes += published.entries
         pressing = any(entry.type not in HISTORY for entry in published.entries)
         if pressing or self._untold or self._telling:
@@ -169,7 +169,10 @@ class JournalWriter:
         return None
 
     def _tell(
-        self, untold: Sequence[Published], known: dict[str, str] | None, waiting: "list[asyncio.Future[bool]]"
+        self,
+        untold: Sequence[PublishedStep],
+        known: dict[str, str] | None,
+        waiting: "list[asyncio.Future[bool]]",
     ) -> None:
         """`known` is None if they are not stored."""
         for published in untold:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from monitor.core.inputs import End, Lost, Observed, Regained
 from monitor.core.signals.tracked import utc_offsets
-from monitor.engine.clock import DATED, Cursor
+from monitor.engine.clock import DATED, StreamPosition
 from monitor.engine.feeds import Arrival
 from monitor.sources.base import Resumable, Source
 from monitor.steady import steady, wait_for_event
@@ -56,7 +56,7 @@ class Merger:
                 source.pace = "file" if source.pace == "file" else "present"
                 self._wake()
 
-    def time_on(self, source: HomeSource, cursor: Cursor) -> float:
+    def time_on(self, source: HomeSource, cursor: StreamPosition) -> float:
         """How far the merged sources have got, on one stream's scale."""
         return self._now - self.origin(source, cursor)
 
@@ -96,13 +96,13 @@ class Merger:
             return self.origin(source, cursor) + cursor.time
         return math.inf if _is_last(source, source.next) and not source.camera else -math.inf
 
-    def origin(self, source: HomeSource, cursor: Cursor) -> float:
+    def origin(self, source: HomeSource, cursor: StreamPosition) -> float:
         """When a stream began. One that has no dates, such as a video, begins with the earliest log."""
         own, start = _dated_start(source, cursor), self._start or 0.0
         return start if own is None or own <= DATED < start else own
 
 
-def _dated_start(source: HomeSource, cursor: Cursor | None) -> float | None:
+def _dated_start(source: HomeSource, cursor: StreamPosition | None) -> float | None:
     if cursor is None or cursor.origin is None or source.camera:
         return None
     return cursor.origin - (source.ahead or 0.0)

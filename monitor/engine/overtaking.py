@@ -16,7 +16,7 @@ FAR_BEHIND = 30.0  # Seconds for which a source has gone on giving more while on
 
 
 @dataclass
-class Overtaking:
+class ProseQueue:
     """For an arrival whose stream has no room, `busy` gives an event that its next step sets.
 
     `behind` hears when the line has fallen far behind its source, and when it has caught up.

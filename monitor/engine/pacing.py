@@ -20,7 +20,7 @@ def due_before(executor: Executor, time: float) -> float | None:
     if wake is None or wake >= time:
         return None
     # A log's leap of a month is no reason to try a failing model for each pause that would fit in it.
-    return None if state.outwaits and state.failures and time < math.inf else wake
+    return None if state.waits_out_outages and state.failures and time < math.inf else wake
 
 
 class SimulatedPacing:

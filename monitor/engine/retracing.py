@@ -14,7 +14,7 @@ from monitor.engine.executor import Executor
 from monitor.engine.pacing import SimulatedPacing
 
 
-def cutting_of(watcher: Watcher) -> str:
+def window_settings_digest(watcher: Watcher) -> str:
     """A digest of the settings that decide where windows are cut."""
     config = Config(trigger=watcher.trigger, context=watcher.context, queue=watcher.queue)
     settings = json.loads(config.model_dump_json(include={"trigger", "context", "queue"}), parse_int=float)
@@ -28,10 +28,10 @@ class RetracingPacing:
     Replied says only when the reply came and whether it failed: the assessor is asked anew.
     """
 
-    def __init__(self, executor: Executor, simulated: SimulatedPacing, *, same_cutting: bool) -> None:
+    def __init__(self, executor: Executor, simulated: SimulatedPacing, *, same_windows: bool) -> None:
         self._executor = executor
         self._simulated = simulated
-        self._retracing = same_cutting
+        self._retracing = same_windows
 
     async def play(self, happened: Input) -> None:
         if self._retracing:

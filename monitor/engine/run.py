@@ -19,13 +19,13 @@ from monitor.engine.assembly import (
 )
 from monitor.engine.checkpoint import saved_ledger
 from monitor.engine.hub import Hub
-from monitor.engine.retracing import cutting_of
+from monitor.engine.retracing import window_settings_digest
 from monitor.engine.session import Session
 from monitor.recording.recorder import Recorder
 from monitor.sources.base import Source
 
 
-class Run:
+class MonitorRun:
     """Making one raises InputError for whatever is wrong, and loads the models. Close it afterwards.
 
     `pushed` says that readings will also be pushed into its session. With `frames_only`, a model for text
@@ -63,7 +63,7 @@ class Run:
         try:
             if record is not None:
                 recorder = self._recorder = Recorder(
-                    record, config_table(config), cutting_of(build_watcher(config)), hub.report
+                    record, config_table(config), window_settings_digest(build_watcher(config)), hub.report
                 )
                 hub.listeners.append(recorder)
                 hub.mark_listeners.append(recorder.mark)

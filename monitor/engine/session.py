@@ -39,7 +39,7 @@ from monitor.engine.home import Home
 from monitor.engine.hub import Hub
 from monitor.engine.intake import Intake
 from monitor.engine.merging import HomeSource
-from monitor.engine.overtaking import FAR_BEHIND, Overtaking
+from monitor.engine.overtaking import FAR_BEHIND, ProseQueue
 from monitor.engine.pacing import LivePacing, SimulatedPacing
 from monitor.engine.threads import in_thread
 from monitor.journal.lease import OWN
@@ -216,10 +216,13 @@ class Session:
 
     def _start(self, attached: AttachedSource, intake: Intake) -> _Stream:
         saved = attached.saved.pop(intake, None)
-        outwaits = attached.live or attached.open_ended
+        waits_out_outages = attached.live or attached.open_ended
         checkpoint = saved or Checkpoint(
             state=State(
-                stream=intake.stream, epoch=attached.epoch, patience=attached.patience, outwaits=outwaits
+                stream=intake.stream,
+                epoch=attached.epoch,
+                patience=attached.patience,
+                waits_out_outages=waits_out_outages,
             )
         )
 
@@ -331,7 +334,7 @@ class Session:
             stream.attached is attached and stream.checkpoint.clock.cursor.count
             for stream in self._streams.values()
         )
-        line = Overtaking(
+        line = ProseQueue(
             partial(self._busy, attached),
             partial(self.deliver, attached),
             partial(self._lag, attached),
@@ -359,7 +362,7 @@ class Session:
         return arrival.cursor is None
 
     def _busy(self, attached: AttachedSource, arrival: Arrival) -> asyncio.Event | None:
-        """See Overtaking. A pipe's prose goes to the model line by line, as a file's does."""
+        """See ProseQueue. A pipe's prose goes to the model line by line, as a file's does."""
         for intake, happened in arrival.inputs.items():
             if (stream := self._streams.get(intake.stream)) is None or not _is_prose(happened):
                 continue

@@ -13,7 +13,7 @@ Mark = Literal["acknowledged", "false_alarm"]
 HISTORY = ("assessed", "suppressed", "skipped")  # The many entries that are soon forgotten.
 
 
-class Look(BaseModel, frozen=True):
+class AssessmentOutline(BaseModel, frozen=True):
     """An assessment in outline."""
 
     type: Literal["assessed"] = "assessed"
@@ -31,7 +31,7 @@ class Look(BaseModel, frozen=True):
     )  # One that the window's new frames showed, whatever the model found.
 
 
-Fact = Look | Plain
+Fact = AssessmentOutline | Plain
 FACT: TypeAdapter[Fact] = TypeAdapter(Annotated[Fact, Field(discriminator="type")])
 
 
@@ -57,7 +57,7 @@ class Entry:
     @property
     def shows_sight(self) -> bool:
         """Whether a cause of blindness may have ended. In a new run, an answered query is the only sign."""
-        answered = isinstance(self.fact, Look) and self.fact.cause is None
+        answered = isinstance(self.fact, AssessmentOutline) and self.fact.cause is None
         return answered or self.type in ("recovered", "partly_recovered", "dismissed")
 
     @property
@@ -70,7 +70,7 @@ def fact_of(effect: Effect) -> Fact | None:
         return None if isinstance(effect, Query) else effect
     query, assessment = effect.query, effect.assessment
     zones = (fact for seen in query.fresh_observations for fact in seen.zones)
-    return Look(
+    return AssessmentOutline(
         stream=effect.stream,
         time=effect.time,
         query=query.number,

@@ -20,7 +20,7 @@ _MAX_SIGNED = 16  # Sources in a run's name, which is part of a file's.
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedCheckpoints:
     bodies: dict[str, str]  # By stream.
     alive_at: float  # When the run that saved them last gave a sign of life.
 
@@ -53,7 +53,7 @@ class RunLease:
         sql = "INSERT INTO runs VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET alive_at = ?2"
         return Statement(sql, (self.run, time.time()))
 
-    def claim(self, source: str) -> Saved | None:
+    def claim(self, source: str) -> SavedCheckpoints | None:
         """Take over a source's checkpoints. None if a run that is still going has them."""
         query = "SELECT stream, body, run, alive_at FROM checkpoints JOIN runs ON run = id WHERE source = ?"
         try:
@@ -67,7 +67,9 @@ class RunLease:
             rows = self._journal.rows(query, source)
             if any(self._lives(row[2]) for row in rows):
                 return None
-        return Saved({row[0]: row[1] for row in rows if row[1]}, rows[0][3] if rows else time.time())
+        return SavedCheckpoints(
+            {row[0]: row[1] for row in rows if row[1]}, rows[0][3] if rows else time.time()
+        )
 
     def saving(self, source: str, stream: str, body: str) -> Statement:
         return Statement(

@@ -21,7 +21,7 @@ def estimate_tokens(*parts: str | bytes) -> int:
     return texts + pixels // _PIXELS_A_TOKEN
 
 
-class Attempt(Wrapper):
+class SingleCall(Wrapper):
     def __init__(self, model: Model, settings: ModelSettings, secrets: Sequence[str] = ()) -> None:
         super().__init__(model)
         self._settings = settings

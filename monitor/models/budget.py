@@ -13,7 +13,7 @@ from collections.abc import Callable
 from monitor.core.types import Usage
 from monitor.models.attempt import estimate_tokens
 from monitor.models.base import DeadlineError, Model, ModelError, Reply, Request, Wrapper
-from monitor.models.ledger import Hold, Ledger, Spending
+from monitor.models.ledger import CostHold, Ledger, Spending
 from monitor.models.settings import ModelSettings
 
 _POLL = 0.05  # Seconds between looks at a ledger whose room is all held.
@@ -83,5 +83,5 @@ class Budget(Wrapper):
                 raise ModelError(f"the budget is spent: model.{key} is {cap:g}", final=True)
             if cap is not None and used + pending >= cap:
                 raise _AllHeldError
-        hold = Hold(cost=worst, expires=now + settings.timeout + _GRACE)
+        hold = CostHold(cost=worst, expires=now + settings.timeout + _GRACE)
         return spending.plus(Usage(calls=1), now).holding(call, hold)

@@ -3,7 +3,7 @@
 from contextlib import aclosing
 
 from monitor.core.errors import InputError
-from monitor.models.attempt import Attempt
+from monitor.models.attempt import SingleCall
 from monitor.models.base import Model
 from monitor.models.budget import Budget
 from monitor.models.endpoint import Endpoint, find_endpoint, quieten_transport_logs
@@ -40,9 +40,9 @@ def _openai_endpoint(settings: ModelSettings) -> Endpoint:
     return find_endpoint(settings.base_url, "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
 
 
-def _provider(settings: ModelSettings) -> Attempt:
+def _provider(settings: ModelSettings) -> SingleCall:
     if settings.own is not None:
-        return Attempt(OwnModel(settings.own, settings.name), settings)
+        return SingleCall(OwnModel(settings.own, settings.name), settings)
 
     # Each import takes a second or more, so only the one that is needed is made.
     if settings.in_process:
@@ -51,18 +51,18 @@ def _provider(settings: ModelSettings) -> Attempt:
         except ImportError as error:
             extra = "pip install '.[local]' in the project's folder"
             raise InputError(f"{settings.name} needs the local extra: {extra} ({error})") from None
-        return Attempt(LocalModel(settings), settings)
+        return SingleCall(LocalModel(settings), settings)
 
     quieten_transport_logs()
     if settings.provider == "openai":
         endpoint = _openai_endpoint(settings)
         from monitor.models.openai_chat import OpenAIModel
 
-        return Attempt(OpenAIModel(settings, endpoint), settings, endpoint.secrets)
+        return SingleCall(OpenAIModel(settings, endpoint), settings, endpoint.secrets)
 
     endpoint = find_endpoint(
         settings.base_url, "GOOGLE_GEMINI_BASE_URL", ("GOOGLE_API_KEY", "GEMINI_API_KEY")
     )
     from monitor.models.gemini import GeminiModel
 
-    return Attempt(GeminiModel(settings, endpoint), settings, endpoint.secrets)
+    return SingleCall(GeminiModel(settings, endpoint), settings, endpoint.secrets)

@@ -14,7 +14,7 @@ class Detection:
     box: Box
 
 
-class Finder(Protocol):
+class ObjectFinder(Protocol):
     labels: list[str]
 
     def detect(self, picture: Image) -> list[Detection]: ...

@@ -22,7 +22,7 @@ def vocabulary(tokenizer: Any) -> LLTokenizer:
     return llguidance.hf.from_tokenizer(tokenizer)
 
 
-class Guide:
+class SchemaConstraint:
     """A logits processor for one reply. It rules out each token that would break the schema."""
 
     def __init__(self, schema: dict[str, Any], words: LLTokenizer) -> None:

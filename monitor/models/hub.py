@@ -15,18 +15,20 @@ from monitor.core.secrets import mask_urls
 log = logging.getLogger(__name__)
 
 
-class Pin(NamedTuple):
+class PinnedRevision(NamedTuple):
     revision: str
     megabytes: int  # Of the files that we load.
 
 
 # Our shipped vectors, weights and thresholds were made with these revisions.
 PINS = {
-    "facebook/detr-resnet-50": Pin("1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", 167),
-    "google/siglip-base-patch16-224": Pin("7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed", 815),
-    "intfloat/e5-base-v2": Pin("f52bf8ec8c7124536f0efb74aca902b2995e5bcd", 439),
-    "MoritzLaurer/deberta-v3-base-zeroshot-v2.0": Pin("8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8", 380),
-    "sentence-transformers/all-MiniLM-L6-v2": Pin("1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 92),
+    "facebook/detr-resnet-50": PinnedRevision("1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", 167),
+    "google/siglip-base-patch16-224": PinnedRevision("7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed", 815),
+    "intfloat/e5-base-v2": PinnedRevision("f52bf8ec8c7124536f0efb74aca902b2995e5bcd", 439),
+    "MoritzLaurer/deberta-v3-base-zeroshot-v2.0": PinnedRevision(
+        "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8", 380
+    ),
+    "sentence-transformers/all-MiniLM-L6-v2": PinnedRevision("1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 92),
 }
 _ABSENT = (OSError, ValueError, TypeError)  # How the loaders say that a file is not there.
 

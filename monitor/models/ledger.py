@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from monitor.core.types import Usage
 
 
-class Hold(BaseModel, frozen=True):
+class CostHold(BaseModel, frozen=True):
     """The most that a call in flight may cost."""
 
     cost: float
@@ -21,7 +21,7 @@ class Spending(BaseModel, frozen=True):
 
     total: Usage = Usage()
     minutes: dict[int, Usage] = {}
-    holds: dict[str, Hold] = {}
+    holds: dict[str, CostHold] = {}
 
     def last_hour(self, now: float | None = None) -> Usage:
         return sum(self._recent(time.time() if now is None else now).values(), Usage())
@@ -31,7 +31,7 @@ class Spending(BaseModel, frozen=True):
         minutes[minute] = minutes.get(minute, Usage()) + usage
         return Spending(total=self.total + usage, minutes=minutes, holds=self.holds)
 
-    def holding(self, call: str, hold: Hold) -> "Spending":
+    def holding(self, call: str, hold: CostHold) -> "Spending":
         return self.model_copy(update={"holds": self.holds | {call: hold}})
 
     def settled(self, call: str, usage: Usage, now: float) -> "Spending":

@@ -15,7 +15,7 @@ from monitor.core.secrets import mask_urls
 from monitor.core.types import Usage
 from monitor.models import failures
 from monitor.models.base import ModelError, Reply, Request
-from monitor.models.guide import Guide, vocabulary
+from monitor.models.guide import SchemaConstraint, vocabulary
 from monitor.models.hub import fetch
 from monitor.models.settings import ModelSettings
 
@@ -78,7 +78,7 @@ class LocalModel:
         if temperature:
             options = {"do_sample": True, "temperature": temperature}
         if request.schema and self._vocabulary is not None:
-            options["logits_processor"] = [Guide(request.schema, self._vocabulary)]
+            options["logits_processor"] = [SchemaConstraint(request.schema, self._vocabulary)]
             options["eos_token_id"] = self._tokenizer.eos_token_id  # The one that the guide ends with.
 
         def done(tokens: torch.Tensor, *_: object, **__: object) -> torch.Tensor:

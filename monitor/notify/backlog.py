@@ -11,7 +11,7 @@ from monitor.notify.notification import Kind
 
 
 @dataclass(eq=False)
-class Owed:
+class OwedMessage:
     entry: Entry
     raised_at: float  # By the steady clock.
     wait: float = 0.0  # Seconds for which it is to be held back.
@@ -32,13 +32,13 @@ class Backlog:
     """New alerts go first, then other news, then an earlier run's. Those that failed take turns."""
 
     def __init__(self) -> None:
-        self._alerts: deque[Owed] = deque()
-        self._others: deque[Owed] = deque()
-        self._left: deque[Owed] = deque()
-        self._failed: deque[Owed] = deque()
-        self._held: list[tuple[float, int, Owed]] = []  # A heap.
+        self._alerts: deque[OwedMessage] = deque()
+        self._others: deque[OwedMessage] = deque()
+        self._left: deque[OwedMessage] = deque()
+        self._failed: deque[OwedMessage] = deque()
+        self._held: list[tuple[float, int, OwedMessage]] = []  # A heap.
 
-    def __iter__(self) -> Iterator[Owed]:
+    def __iter__(self) -> Iterator[OwedMessage]:
         yield from (*self._alerts, *self._others, *self._left, *self._failed)
         yield from (owed for *_, owed in self._held)
 
@@ -46,13 +46,13 @@ class Backlog:
     def failing(self) -> bool:
         return bool(self._failed)
 
-    def add(self, owed: Owed) -> None:
+    def add(self, owed: OwedMessage) -> None:
         if owed.wait and owed.notice is None:
             heapq.heappush(self._held, (owed.due_at, id(owed), owed))
         else:
             (self._left if owed.left else self._queue_of(owed)).append(owed)
 
-    def take(self, now: float, retry_at: float) -> Owed | float:
+    def take(self, now: float, retry_at: float) -> OwedMessage | float:
         """What to send, or else when to ask again."""
         while self._held and self._held[0][0] <= now:
             owed = heapq.heappop(self._held)[-1]
@@ -61,13 +61,13 @@ class Backlog:
             return queue.popleft()
         return min(retry_at if self._failed else math.inf, self._held[0][0] if self._held else math.inf)
 
-    def drop_held(self, needless: Callable[[Owed], bool]) -> list[Owed]:
+    def drop_held(self, needless: Callable[[OwedMessage], bool]) -> list[OwedMessage]:
         dropped = [owed for *_, owed in self._held if needless(owed)]
         self._held = sorted(item for item in self._held if item[-1] not in dropped)
         return dropped
 
-    def failed(self, owed: Owed) -> None:
+    def failed(self, owed: OwedMessage) -> None:
         self._failed.append(owed)
 
-    def _queue_of(self, owed: Owed) -> deque[Owed]:
+    def _queue_of(self, owed: OwedMessage) -> deque[OwedMessage]:
         return self._alerts if owed.entry.type == "alert" else self._others

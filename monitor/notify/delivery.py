@@ -11,7 +11,7 @@ from monitor.core.errors import Problem
 from monitor.core.text import without_quote
 from monitor.journal.entries import Entry, Mark
 from monitor.journal.outbox import Outbox
-from monitor.notify.backlog import Backlog, Owed
+from monitor.notify.backlog import Backlog, OwedMessage
 from monitor.notify.base import Answerable, Refused, Undelivered, in_time
 from monitor.notify.build import build_sender
 from monitor.notify.notices import Notices
@@ -58,7 +58,7 @@ class DeliveryWorker:
         self._fault_key = f"target {target.name}"
         self._sender = build_sender(target, watching=True)
         self._backlog = Backlog()
-        self._sending: Owed | None = None
+        self._sending: OwedMessage | None = None
         self._withheld: set[str] = set()  # Alerts that were marked false before the target took them.
         self._missed_at: dict[str, float] = {}
         self._woken = asyncio.Event()
@@ -128,7 +128,7 @@ class DeliveryWorker:
             for notice in self.notices.take(steady() if self._closes_at == math.inf else math.inf):
                 self._backlog.add(notice)
             due = self._backlog.take(steady(), self._retry_at)
-            if isinstance(due, Owed):
+            if isinstance(due, OwedMessage):
                 self._sending = due
                 await self._try(due)
                 self._sending = None
@@ -153,21 +153,21 @@ class DeliveryWorker:
             self._say(f"messages {fate}: {count}")
         await detached(self._sender.close)
 
-    def _add(self, owed: Owed) -> None:
+    def _add(self, owed: OwedMessage) -> None:
         if isinstance(blind := owed.entry.fact, Blind) and not owed.wait:
             self.notices.begin(owed, blind)
         else:
             self._backlog.add(owed)
         self._woken.set()
 
-    def _needless(self, owed: Owed) -> bool:
+    def _needless(self, owed: OwedMessage) -> bool:
         """A false alarm is, and so is whatever was only to be sent if nobody answered."""
         if owed.refused:  # It must not follow the news that it is over.
             return not self.notices.believes_blind(owed.entry.stream)
         mark = self._host.mark_of(owed.entry.id) if owed.entry.type == "alert" else None
         return mark == "false_alarm" or bool(mark and owed.wait)
 
-    async def _try(self, owed: Owed) -> None:
+    async def _try(self, owed: OwedMessage) -> None:
         entry = owed.entry
         if isinstance(blind := entry.fact, Blind) and owed.notice is None:  # Only to be told if it lasted.
             if blind.key in self._host.causes(blind.stream):
@@ -197,12 +197,12 @@ class DeliveryWorker:
                     return self._remind(owed, pause)
         return self._settle(owed)
 
-    def _remind(self, owed: Owed, pause: float) -> None:
+    def _remind(self, owed: OwedMessage, pause: float) -> None:
         wait, reminders = steady() - owed.raised_at + pause, owed.reminders + 1
         self._outbox.owe(owed.entry.id, owed.entry.stored_at + wait, reminders)
-        self._backlog.add(Owed(owed.entry, owed.raised_at, wait, reminders=reminders))
+        self._backlog.add(OwedMessage(owed.entry, owed.raised_at, wait, reminders=reminders))
 
-    def _settle(self, owed: Owed) -> None:
+    def _settle(self, owed: OwedMessage) -> None:
         for entry_id in (owed.entry.id, *owed.merged):
             self._outbox.settle(entry_id)
         if owed.notice is not None and not owed.refused:
@@ -215,7 +215,7 @@ class DeliveryWorker:
             self._outbox.note_failures(0)
         self._failures, self._retry_at, self._trouble = 0, 0.0, None
 
-    def _fail(self, owed: Owed, cause: str) -> None:
+    def _fail(self, owed: OwedMessage, cause: str) -> None:
         self._retry_at = steady() + min(FIRST_PAUSE * 2.0 ** min(self._failures, 20), MAX_PAUSE)
         self._failures += 1
         self._backlog.failed(owed)
@@ -225,7 +225,7 @@ class DeliveryWorker:
             self._say(f"not delivered, and will be tried again: {cause}")
         self._trouble = cause
 
-    def _message(self, owed: Owed) -> Notification:
+    def _message(self, owed: OwedMessage) -> Notification:
         entry, picture = owed.entry, None
         kind: Kind
         match fact := entry.fact:
@@ -240,7 +240,7 @@ class DeliveryWorker:
         delay = steady() - owed.due_at
         return Notification(kind, entry.id, entry.stream, entry.stored_at, details, delay, picture)
 
-    def _more_of(self, alert: Alert, owed: Owed) -> dict[str, object]:
+    def _more_of(self, alert: Alert, owed: OwedMessage) -> dict[str, object]:
         events = [seen for seen in alert.evidence if seen.text][-MAX_QUOTED:] if self._target.seen else []
         more = {
             "seen": [" ".join(filter(None, (seen.clock, seen.text)))[:MAX_QUOTE] for seen in events],
@@ -256,8 +256,12 @@ class DeliveryWorker:
         self._host.warn(Problem(f"notification target {self._target.name}", words))
 
 
-def _owed(entry: Entry, wait: float = 0.0, tries: int = 0, reminders: int = 0, left: bool = False) -> Owed:
-    return Owed(entry, steady() - max(0.0, time.time() - entry.stored_at), wait, tries, reminders, left)
+def _owed(
+    entry: Entry, wait: float = 0.0, tries: int = 0, reminders: int = 0, left: bool = False
+) -> OwedMessage:
+    return OwedMessage(
+        entry, steady() - max(0.0, time.time() - entry.stored_at), wait, tries, reminders, left
+    )
 
 
 def _is_critical(entry: Entry) -> bool:

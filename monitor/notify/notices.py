@@ -11,7 +11,7 @@ from monitor.core.effects import MONITOR, STOPPED, Blind
 from monitor.journal.entries import Entry
 from monitor.journal.outbox import Outbox
 from monitor.journal.store import DAY
-from monitor.notify.backlog import Owed
+from monitor.notify.backlog import OwedMessage
 from monitor.notify.notification import Kind, fits
 from monitor.steady import steady
 
@@ -29,8 +29,8 @@ class _Belief:
     """About one stream. The dictionaries go by a cause's key."""
 
     told: dict[str, list[str]] = field(default_factory=dict)  # In each wording that was sent, or is owed.
-    begun: list[Owed] = field(default_factory=list)
-    ended: dict[str, Owed] = field(default_factory=dict)
+    begun: list[OwedMessage] = field(default_factory=list)
+    ended: dict[str, OwedMessage] = field(default_factory=dict)
     ends: dict[str, list[float]] = field(default_factory=dict)  # When it ended, within a day.
     sending: bool = False  # A stream's notices go one at a time, and so keep their order.
     gather: float = 0.0
@@ -61,7 +61,7 @@ class Notices:
     def believes_blind(self, stream: str) -> bool:
         return stream in self._beliefs and bool(self._beliefs[stream].told)
 
-    def begin(self, owed: Owed, blind: Blind) -> None:
+    def begin(self, owed: OwedMessage, blind: Blind) -> None:
         """A cause is news unless the target believes it already, in these words apart from their numbers."""
         belief = self._beliefs[blind.stream]
         if blind.down is not None and blind.stream != MONITOR and self._stop_was_told and not owed.left:
@@ -84,10 +84,10 @@ class Notices:
             earlier = [at for at in belief.ends.get(key, [])[-20:] if now - at < DAY]
             belief.ends[key] = [*earlier, now]
             wait = min(SETTLE_SECONDS * 2.0 ** len(earlier), MAX_SETTLE_SECONDS)
-            belief.ended[key] = Owed(entry, now, 0.0 if entry.type == "dismissed" else wait)
+            belief.ended[key] = OwedMessage(entry, now, 0.0 if entry.type == "dismissed" else wait)
             self._unsettled.add(entry.stream)
 
-    def take(self, now: float) -> Iterator[Owed]:
+    def take(self, now: float) -> Iterator[OwedMessage]:
         """The messages that are due by then. Each must come back through `done`. A stop is told last."""
         for stream in sorted(self._unsettled, key=lambda name: (name == MONITOR, name)):
             belief = self._beliefs[stream]
@@ -129,7 +129,7 @@ def _due_at(belief: _Belief) -> float | None:
     return min((owed.due_at for owed in belief.ended.values()), default=None)
 
 
-def _beginnings(belief: _Belief) -> Owed:
+def _beginnings(belief: _Belief) -> OwedMessage:
     """As many as one message can name. The rest follow at once."""
     begun, now = [belief.begun.pop(0)], steady()
     while belief.begun and fits(_named([*begun, belief.begun[0]])):
@@ -144,12 +144,12 @@ def _beginnings(belief: _Belief) -> Owed:
     return last
 
 
-def _named(begun: list[Owed]) -> str:
+def _named(begun: list[OwedMessage]) -> str:
     facts = (owed.entry.fact for owed in begun)
     return "; ".join(dict.fromkeys(fact.cause for fact in facts if isinstance(fact, Blind)))
 
 
-def _endings(belief: _Belief, now: float, others: str) -> Owed:
+def _endings(belief: _Belief, now: float, others: str) -> OwedMessage:
     # Those that are all but due go along, so that a hub's return is one message, not one for each device.
     keys = [key for key, owed in belief.ended.items() if owed.due_at <= now + SETTLE_SECONDS / 2]
     last = [belief.ended.pop(key) for key in keys][-1]

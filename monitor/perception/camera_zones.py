@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from monitor.core.errors import InputError
 from monitor.core.scene import Likeness, Track, ZoneFact
-from monitor.perception.detecting import DetectorScheduler, View
+from monitor.perception.detecting import DetectorScheduler, FrameSizes
 from monitor.perception.examples import Examples
 from monitor.perception.settings import Zone
 from monitor.perception.zone_facts import ZoneJudge
@@ -24,7 +24,7 @@ class CameraZones:
         self._examples: dict[Zone, Examples] = {}
 
     def see(
-        self, view: View, *, flaw: str | None, wait: bool
+        self, view: FrameSizes, *, flaw: str | None, wait: bool
     ) -> tuple[tuple[Track, ...], tuple[ZoneFact, ...]]:
         """A live camera must not `wait` for a model to load. Its zones say so meanwhile."""
         zones = self._store.zones(self._stream)
@@ -60,7 +60,7 @@ class CameraZones:
             facts.append(fact)
         return tuple(tracks), tuple(facts)
 
-    def _tracks(self, view: View, wait: bool) -> list[Track]:
+    def _tracks(self, view: FrameSizes, wait: bool) -> list[Track]:
         if self._scheduler is None:
             self._scheduler = DetectorScheduler(
                 self._models.detector.get(wait), self._models.settings.threshold, view
@@ -68,7 +68,7 @@ class CameraZones:
         self._scheduler.advance(view)
         return self._scheduler.tracker.tracks(view.time)
 
-    def _likeness(self, zone: Zone, view: View, wait: bool) -> Likeness | None:
+    def _likeness(self, zone: Zone, view: FrameSizes, wait: bool) -> Likeness | None:
         if not zone.safe or not zone.dangerous:
             return None
         if zone not in self._examples:

@@ -9,7 +9,7 @@ import numpy as np
 
 from monitor.core.readings import Image
 from monitor.core.scene import Box
-from monitor.models.detection import Detection, Finder
+from monitor.models.detection import Detection, ObjectFinder
 from monitor.perception.boxes import EDGE, WHOLE, area, as_box, cut, share_in, union
 from monitor.perception.change import Cells, Thumbnail, changed_cells
 from monitor.perception.tracking import Tracker
@@ -26,7 +26,7 @@ _AROUND = np.ones((5, 5), np.uint8)
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class FrameSizes:
     """One frame, after masking, at three sizes."""
 
     full: Image
@@ -36,14 +36,14 @@ class View:
 
 
 class DetectorScheduler:
-    def __init__(self, finder: Finder, threshold: float, first: View) -> None:
+    def __init__(self, finder: ObjectFinder, threshold: float, first: FrameSizes) -> None:
         self.tracker = Tracker(threshold, first.small.shape[1] / first.small.shape[0])
         self._finder = finder
         self._previous = self._looked = first
         self._whole_at = -math.inf
         self._idle: Cells = np.zeros(first.thumbnail.shape[:2], bool)
 
-    def advance(self, view: View) -> None:
+    def advance(self, view: FrameSizes) -> None:
         changed = changed_cells(self._looked.thumbnail, view.thumbnail)
         waited = view.time - self._looked.time
         for state in self.tracker.states:
@@ -62,7 +62,7 @@ class DetectorScheduler:
             self.tracker.followed(view.time)
         self._previous = view
 
-    def _detect(self, view: View, changed: Cells, part: Box) -> None:
+    def _detect(self, view: FrameSizes, changed: Cells, part: Box) -> None:
         found = [_in_whole(detection, part) for detection in self._finder.detect(cut(view.full, part))]
         severed = [d for d in found if _is_severed(d.box, part)]
         if any(d.label == "person" for d in severed):

@@ -15,7 +15,7 @@ from monitor.core.readings import Image
 from monitor.core.scene import Box, Likeness
 from monitor.perception.boxes import around, cut
 from monitor.perception.change import Thumbnail, changed_cells
-from monitor.perception.detecting import View
+from monitor.perception.detecting import FrameSizes
 from monitor.perception.settings import Zone
 from monitor.perception.zone_store import example_files
 
@@ -48,7 +48,7 @@ class Examples:
         self._spreads, self._strange = _scales(self._kinds)
         self._last: tuple[Thumbnail, float, Likeness] | None = None
 
-    def likeness(self, view: View) -> Likeness:
+    def likeness(self, view: FrameSizes) -> Likeness:
         if self._last is not None and (before := self._last[0]).shape == view.thumbnail.shape:
             stirs = cut(changed_cells(before, view.thumbnail), self._box).mean() >= _STIRS
             if not stirs and view.time - self._last[1] < _REFRESH:

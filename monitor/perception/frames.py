@@ -15,7 +15,7 @@ from monitor.core.types import shrunk
 from monitor.perception.camera_zones import CameraZones
 from monitor.perception.change import Background, Cells, Drift, Thumbnail, changed_cells
 from monitor.perception.collapse import CollapseCue
-from monitor.perception.detecting import View
+from monitor.perception.detecting import FrameSizes
 from monitor.perception.health import PictureHealth
 from monitor.perception.settings import Mask, VideoSettings
 from monitor.perception.zoning import Zoning
@@ -93,7 +93,7 @@ class FramePreparer:
             scene.previous = thumbnail
         flaw = self._health.flaw(small, thumbnail, scene.unmasked, time, live)
         tracks, zones = self._zones.see(
-            View(full if clean is small else clean, clean, thumbnail, time), flaw=flaw, wait=not live
+            FrameSizes(full if clean is small else clean, clean, thumbnail, time), flaw=flaw, wait=not live
         )
         return Prepared(
             jpeg, (clean.shape[1], clean.shape[0]), motion, novelty, risk, flaw, tracks, zones, drift

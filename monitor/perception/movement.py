@@ -25,7 +25,7 @@ _JITTER = 0.005, 0.01, 0.2  # How far a box may be off: always, for its height, 
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Sighting:
     time: float
     box: Box
     foot: Point
@@ -34,22 +34,22 @@ class Place:
 
 class Movement:
     def __init__(self, aspect: float) -> None:
-        self.places: deque[Place] = deque(maxlen=128)
+        self.places: deque[Sighting] = deque(maxlen=128)
         self._aspect = aspect  # The picture's width over its height.
         self._score = 1.0
 
     @property
-    def last(self) -> Place:
+    def last(self) -> Sighting:
         return self.places[-1]
 
     def add(self, time: float, box: Box, score: float | None = None) -> None:
         """The score is the detector's, if it has just seen the thing."""
         self._score = score or self._score
         if not self.places:
-            self.places.append(Place(time, box, ((box[0] + box[2]) / 2, box[3]), 0j))
+            self.places.append(Sighting(time, box, ((box[0] + box[2]) / 2, box[3]), 0j))
             return
         foot = self._foot(box, time)
-        self.places.append(Place(time, box, foot, self.last.travelled + self._step(box, foot)))
+        self.places.append(Sighting(time, box, foot, self.last.travelled + self._step(box, foot)))
 
     def velocity(self) -> Point:
         """The way is that of two steps, and the pace that of the last. Whoever slows down goes on slowing."""

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from monitor.core.errors import InputError
-from monitor.models.detection import Finder
+from monitor.models.detection import ObjectFinder
 from monitor.perception.settings import DetectorSettings, Zone
 from monitor.steady import steady
 
@@ -56,9 +56,9 @@ class Lazy(Generic[T]):
 
 
 class ZoneModels:
-    def __init__(self, settings: DetectorSettings, finder: Finder | None = None) -> None:
+    def __init__(self, settings: DetectorSettings, finder: ObjectFinder | None = None) -> None:
         self.settings = settings
-        self.detector: Lazy[Finder] = Lazy(lambda: finder or _detector(settings.name, settings.size))
+        self.detector: Lazy[ObjectFinder] = Lazy(lambda: finder or _detector(settings.name, settings.size))
         self.encoder = Lazy(_encoder)
 
     def load(self, zones: Iterable[Zone]) -> None:
@@ -84,7 +84,7 @@ class ZoneModels:
 
 
 @cache
-def _detector(name: str, size: tuple[int, int]) -> Finder:
+def _detector(name: str, size: tuple[int, int]) -> ObjectFinder:
     _require_extra()
     from monitor.models.detector import Detector
 

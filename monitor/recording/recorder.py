@@ -47,18 +47,18 @@ STALLED = 1.0  # Seconds of such a wait, after which the recording is given up.
 class Recorder:
     """A listener of the hub. A folder that can't be written raises InputError; later trouble is reported.
 
-    `config` is the table to keep beside each stream, and `cutting` a digest of what cuts its windows.
+    `config` is the table to keep beside each stream, and `window_settings` a digest of what cuts its windows.
     """
 
     def __init__(
-        self, folder: Path, config: dict[str, Any], cutting: str, report: Callable[[Problem], None]
+        self, folder: Path, config: dict[str, Any], window_settings: str, report: Callable[[Problem], None]
     ) -> None:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
         except OSError as error:
             raise InputError(f"can't record to {folder}: {error.strerror}") from None
-        self._folder, self._cutting, self._tell = folder, cutting, report
+        self._folder, self._window_settings, self._tell = folder, window_settings, report
         if rules := config["assessor"].get(
             "rules_file"
         ):  # A relative path would be taken from the recording.
@@ -103,13 +103,13 @@ class Recorder:
         if (tape := self._tapes.get((step.state.stream, step.state.epoch))) is None:
             state = step.state
             # A stream that goes on from a checkpoint has a past that a replay lacks, so can't be retraced.
-            cutting = None if isinstance(step.happened, Restarted) else self._cutting
+            window_settings = None if isinstance(step.happened, Restarted) else self._window_settings
             scenario = Scenario(
                 title=state.stream,
                 recorded=True,
                 patience=state.patience,
-                outwaits=state.outwaits,
-                cutting=cutting,
+                waits_out_outages=state.waits_out_outages,
+                window_settings=window_settings,
             )
             tape = self._tapes[step.state.stream, step.state.epoch] = _Tape(
                 self._folder, scenario, self._config

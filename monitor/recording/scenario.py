@@ -15,7 +15,7 @@ from pydantic import (
 
 from monitor.core.inputs import Dismiss, End, LookNow, Lost, Regained, Shared, Silence, Tick, Tune, WatchFor
 from monitor.core.scene import Track, ZoneFact
-from monitor.core.types import USUAL_FRAME, Settings, Severity, sparse
+from monitor.core.types import USUAL_FRAME, Settings, Severity, sparse, stored_as
 from monitor.perception.settings import Zones
 
 # The files of a scenario's folder.
@@ -70,8 +70,9 @@ class Scenario(Settings, frozen=True):
     # The events file holds observations as the Watcher got them: replay must not shrink or measure again.
     recorded: bool = False
     patience: PositiveFloat | None = None  # As in the recorded stream's State.
-    outwaits: bool = False  # Likewise.
-    cutting: str | None = None  # A digest of the settings that cut the recorded windows.
+    waits_out_outages: Annotated[bool, stored_as("waits_out_outages", "outwaits")] = False  # Likewise.
+    # A digest of the settings that cut the recorded windows.
+    window_settings: Annotated[str | None, stored_as("window_settings", "cutting")] = None
     zones: Zones = ()  # For a `source`, in place of the config's.
     hazards: tuple[Label, ...] = ()  # With none, the stream is harmless.
     other_hazards: tuple[NonNegativeInt, ...] = ()  # Observations at which an alert counts neither way.

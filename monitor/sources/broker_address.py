@@ -7,7 +7,7 @@ from monitor.core.errors import InputError
 
 
 @dataclass(frozen=True)
-class Address:
+class BrokerAddress:
     scheme: str
     url: str  # Without credentials or path: fit to show.
     path: str
@@ -21,7 +21,7 @@ class Address:
 
 def parse_address(
     text: str, ports: dict[str, int], what: str = "a broker's address", *, credentials: bool = True
-) -> Address:
+) -> BrokerAddress:
     """`ports` gives the schemes that are allowed, the usual one first, each with its default port."""
     usual = next(iter(ports))
     scheme, _, rest = text.partition("://") if "://" in text else (usual, "", text)
@@ -35,7 +35,9 @@ def parse_address(
         if allowed and parts.hostname and parts.netloc == place and parts.port != 0:
             parts.hostname.encode("idna")
             url = f"{scheme}://{place}" if parts.port else f"{scheme}://{place.rstrip(':')}:{ports[scheme]}"
-            return Address(scheme, url, path, unquote(user) or None, unquote(password) if colon else None)
+            return BrokerAddress(
+                scheme, url, path, unquote(user) or None, unquote(password) if colon else None
+            )
     except ValueError:
         pass  # Its message quotes the URL.
     forms = " or ".join(f"{scheme}://HOST:PORT" for scheme in ports)

@@ -17,7 +17,7 @@ from monitor.sources.logs.splitting import check_text
 from monitor.sources.logs.times import Calendar
 from monitor.sources.signals.hubs import ATTRIBUTES, entity_signal
 from monitor.sources.signals.states import is_state, signal, split_signal
-from monitor.sources.signals.zigbee import Declared, declared_devices, device_values
+from monitor.sources.signals.zigbee import DeclaredDevice, declared_devices, device_values
 
 _NOW = Reading()
 _HOME_ASSISTANT = "homeassistant/status"  # Its last will.
@@ -34,7 +34,7 @@ _SAME_DEVICE = re.compile(r"^(?:stat|tele)/|/(?:state|STATE|RESULT|SENSOR|POWER)
 _HEALTH = ("availability", "available", "status", "LWT")
 
 
-class Messages:
+class MessageReader:
     """Reads one subscription's messages, and remembers what they declared. Only our events have a time."""
 
     def __init__(self, subscription: str) -> None:
@@ -49,7 +49,7 @@ class Messages:
             str, tuple[float, list[tuple[str, bool]]]
         ] = {}  # Since when; states, and if retained.
         # Of other devices, by name.
-        self._declared: dict[str, Declared] = {}
+        self._declared: dict[str, DeclaredDevice] = {}
         self._listed: dict[str, set[str]] = {}  # By bridge, its devices in the subscription.
         self._values: defaultdict[str, dict[str | None, Reading]] = defaultdict(dict)
         self._offline: set[str] = set()

@@ -19,7 +19,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from monitor.core.errors import InputError
-from monitor.sources.broker_address import Address
+from monitor.sources.broker_address import BrokerAddress
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 _FILTER = re.compile(r"((\+|[^/+#\0]*)/)*(\+|#|[^/+#\0]*)")
@@ -32,7 +32,7 @@ _HEADER = 16  # Bytes that a packet takes besides its topic and payload, at most
 
 
 @dataclass(frozen=True)
-class Trouble:
+class Disconnected:
     """There is no connection, or no subscription. The cause is fit to show."""
 
     cause: str
@@ -71,7 +71,7 @@ class Connection:
 
     def __init__(
         self,
-        address: Address,
+        address: BrokerAddress,
         *,
         tls: ssl.SSLContext | None = None,
         session: str = "",
@@ -81,7 +81,7 @@ class Connection:
         self._address, self._session, self._will = address, session, will
         self._tls = (tls or ssl.create_default_context()) if address.scheme == "mqtts" else None
         self._client: Client | None = None  # While connected.
-        self._trouble = Trouble("the broker can't be reached")
+        self._trouble = Disconnected("the broker can't be reached")
         self._largest = _LARGEST
         self._tried, self._closed = threading.Event(), threading.Event()
         self._lock = threading.Lock()
@@ -114,7 +114,7 @@ class Connection:
     def connected(self, client: Client) -> None:
         """The broker has accepted a connection."""
 
-    def troubled(self, trouble: Trouble) -> None:
+    def troubled(self, trouble: Disconnected) -> None:
         """A connection was lost, or a try failed."""
 
     def _answer(self, number: int) -> "Future[ReasonCode]":
@@ -127,27 +127,27 @@ class Connection:
             for version in (MQTTProtocolVersion.MQTTv5, MQTTProtocolVersion.MQTTv311):
                 if (trouble := self._connect(version)) is not None:
                     break
-            self._trouble = trouble or Trouble("the server did not answer as an MQTT broker")
+            self._trouble = trouble or Disconnected("the server did not answer as an MQTT broker")
             self._tried.set()
             if not self._closed.is_set():
                 self.troubled(self._trouble)
             self._closed.wait(_PAUSE)
 
-    def _connect(self, version: MQTTProtocolVersion) -> Trouble | None:
+    def _connect(self, version: MQTTProtocolVersion) -> Disconnected | None:
         """Returns when the connection has ended: why, or None if the broker may not know this version."""
         client, options = self._new_client(version)
-        endings: list[Trouble | None] = [None]
+        endings: list[Disconnected | None] = [None]
 
         def answered(_client: Client, _data: object, _flags: object, code: ReasonCode, limits: Any) -> None:
             if not code.is_failure:
-                endings.append(Trouble("the connection to the broker was lost"))
+                endings.append(Disconnected("the connection to the broker was lost"))
                 self._largest = getattr(limits, "MaximumPacketSize", _LARGEST)
                 self._answers, self._client = {}, client
                 self.connected(client)
                 self._tried.set()
             elif str(code) != "Unsupported protocol version":
                 final = str(code) in ("Bad user name or password", "Not authorized")
-                endings.append(Trouble(f"the broker refused the connection: {code}", final))
+                endings.append(Disconnected(f"the broker refused the connection: {code}", final))
 
         client.on_connect = answered
         client.on_socket_register_write = lambda *_: None  # With this set, only the loop below writes.
@@ -156,9 +156,9 @@ class Connection:
         try:
             client.connect(place.hostname or "", place.port or 0, _KEEPALIVE, **options)
         except ssl.SSLError as error:
-            return Trouble(f"TLS with the broker failed ({error.reason})")
+            return Disconnected(f"TLS with the broker failed ({error.reason})")
         except OSError:
-            return Trouble("the broker can't be reached")
+            return Disconnected("the broker can't be reached")
         # Bytes that are no MQTT raise all sorts, and must cost only this connection.
         with contextlib.suppress(Exception):
             while client.loop() == MQTTErrorCode.MQTT_ERR_SUCCESS:
@@ -201,15 +201,15 @@ class Subscription(Connection):
     """The messages on the address's topic, which may hold `+` and `#`."""
 
     def __init__(
-        self, address: Address, also: Sequence[str], tls: ssl.SSLContext | None, session: str
+        self, address: BrokerAddress, also: Sequence[str], tls: ssl.SSLContext | None, session: str
     ) -> None:
         """The topics in `also` are asked for first, and the broker is free to refuse them."""
         self._topics = [*also, topic_of(address)]
-        self._heard: queue.Queue[Received | Subscribed | Trouble] = queue.Queue(_UNCONFIRMED)
-        self._told: Trouble | None = None
+        self._heard: queue.Queue[Received | Subscribed | Disconnected] = queue.Queue(_UNCONFIRMED)
+        self._told: Disconnected | None = None
         super().__init__(address, tls=tls, session=session)
 
-    def next(self, timeout: float) -> Received | Subscribed | Trouble | None:
+    def next(self, timeout: float) -> Received | Subscribed | Disconnected | None:
         """What happened next, or None if nothing did in that time. A trouble that goes on is told once."""
         try:
             return self._heard.get(timeout=timeout)
@@ -221,7 +221,7 @@ class Subscription(Connection):
         client.on_message = self._received
         client.subscribe([(topic, 1) for topic in self._topics])
 
-    def troubled(self, trouble: Trouble) -> None:
+    def troubled(self, trouble: Disconnected) -> None:
         if self._told is None or trouble.final > self._told.final:
             self._told = trouble
             self._put(trouble)
@@ -230,7 +230,7 @@ class Subscription(Connection):
         self, _client: Client, _data: object, _n: int, codes: list[ReasonCode], _: object
     ) -> None:
         if codes[-1].is_failure:
-            self.troubled(Trouble(f"the broker refused the subscription: {codes[-1]}", final=True))
+            self.troubled(Disconnected(f"the broker refused the subscription: {codes[-1]}", final=True))
         else:
             self._told = None
             self._put(Subscribed())
@@ -239,14 +239,14 @@ class Subscription(Connection):
         ack = partial(client.ack, message.mid, message.qos)
         self._put(Received(message.topic, bytes(message.payload), bool(message.retain), ack))
 
-    def _put(self, item: Received | Subscribed | Trouble) -> None:
+    def _put(self, item: Received | Subscribed | Disconnected) -> None:
         while not self._closed.is_set():
             with contextlib.suppress(queue.Full):
                 self._heard.put(item, timeout=_PAUSE)
                 return
 
 
-def topic_of(address: Address) -> str:
+def topic_of(address: BrokerAddress) -> str:
     """The topic filter after the host. Raises InputError."""
     topic = unquote(address.path)
     if not topic or not _FILTER.fullmatch(topic):

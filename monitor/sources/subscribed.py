@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 from monitor.core.errors import InputError
 from monitor.core.readings import BadInput, CaughtUp, Item, Outage, Receipt
 from monitor.sources.broker_address import parse_address
-from monitor.sources.messages import Messages, root_of
-from monitor.sources.mqtt_client import PORTS, Received, Subscribed, Subscription, Trouble, topic_of
+from monitor.sources.messages import MessageReader, root_of
+from monitor.sources.mqtt_client import PORTS, Disconnected, Received, Subscribed, Subscription, topic_of
 
 _POLL = 0.2  # Seconds for which a stop may wait.
 _BATCH = 100  # Messages that are confirmed together, while more are waiting.
@@ -44,7 +44,7 @@ class Topic:
         self._session = f"monitor{hashlib.sha256(identity).hexdigest()[:16]}"
 
     def read(self, stop: threading.Event) -> Iterator[Item]:
-        messages = Messages(self._topic)
+        messages = MessageReader(self._topic)
         acks: list[Callable[[], object]] = []
         subscription = Subscription(self._address, messages.also_needed(), self._tls, self._session)
         with closing(subscription):
@@ -55,9 +55,9 @@ class Topic:
                         acks.append(heard.ack)
                     case Subscribed():
                         yield CaughtUp()
-                    case Trouble(cause, final=True) if self.bridged:
+                    case Disconnected(cause, final=True) if self.bridged:
                         raise InputError(f"{self._address.url}: {cause}; check the user and the password")
-                    case Trouble(cause):
+                    case Disconnected(cause):
                         yield Outage(cause)
                 yield from messages.due(time.monotonic())
                 if acks and not messages.holding and (heard is None or len(acks) >= _BATCH):
@@ -67,7 +67,7 @@ class Topic:
                     else:
                         confirm()
 
-    def _items(self, message: Received, messages: Messages) -> Sequence[Item]:
+    def _items(self, message: Received, messages: MessageReader) -> Sequence[Item]:
         if (topic := message.topic).startswith(self._own):
             return []
         try:

@@ -18,7 +18,7 @@ _LIVE = """SELECT json_extract(body, '$.state.stream'), max(alive_at) FROM check
 
 
 @dataclass(frozen=True)
-class Stretch:
+class BlindStretch:
     """A time in which a stream was blind, in Unix seconds."""
 
     stream: str
@@ -33,7 +33,7 @@ class Stretch:
 @dataclass(frozen=True)
 class Period:
     alerts: list[Entry]
-    blind: list[Stretch]
+    blind: list[BlindStretch]
     missed: int  # Observations and unreadable parts.
 
     def severities(self) -> Counter[str]:
@@ -65,15 +65,17 @@ def period(journal: Journal, since: float, now: float, stream: str | None = None
     )
 
 
-def _stretches(journal: Journal, since: float, now: float) -> Iterator[Stretch]:
-    open_: dict[str, tuple[str, Stretch]] = {}  # With its epoch.
+def _stretches(journal: Journal, since: float, now: float) -> Iterator[BlindStretch]:
+    open_: dict[str, tuple[str, BlindStretch]] = {}  # With its epoch.
     for (entry,) in journal.select(_CHANGES):
         fact, name, at = entry.fact, entry.stream, entry.stored_at
         if name == MONITOR:  # Of its own causes only a pause keeps it from looking. A stop is found below.
             if isinstance(fact, Blind) and fact.down:
-                yield Stretch(name, at - fact.down, at, fact.cause)
+                yield BlindStretch(name, at - fact.down, at, fact.cause)
         elif isinstance(fact, Blind):
-            open_.setdefault(name, (entry.epoch, Stretch(name, at - (fact.down or 0.0), now, fact.cause)))
+            open_.setdefault(
+                name, (entry.epoch, BlindStretch(name, at - (fact.down or 0.0), now, fact.cause))
+            )
         elif name in open_ and (fact.type in ("recovered", "ended") or entry.epoch != open_[name][0]):
             yield replace(open_.pop(name)[1], until=at)
     live: dict[str, float] = dict(journal.rows(_LIVE))
@@ -82,5 +84,5 @@ def _stretches(journal: Journal, since: float, now: float) -> Iterator[Stretch]:
         if alive_at < min(since, last_alive - _SILENT):
             open_.pop(name, None)  # Given up before the period, for other sources.
         elif name not in open_ and alive_at < now - _SILENT:  # A monitor that is down can't write that down.
-            yield Stretch(name, alive_at, now, "the monitor has not run since")
+            yield BlindStretch(name, alive_at, now, "the monitor has not run since")
     yield from (stretch for _, stretch in open_.values())

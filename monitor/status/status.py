@@ -14,7 +14,7 @@ from monitor.core.inputs import Restarted
 from monitor.core.step import Step
 from monitor.core.text import clock
 from monitor.core.types import Query, Usage
-from monitor.journal.entries import HISTORY, Entry, Look, fact_of
+from monitor.journal.entries import HISTORY, AssessmentOutline, Entry, fact_of
 from monitor.journal.store import Journal
 from monitor.status.alerts import MAX_CARDS, OPEN_SECONDS, Card, Cards
 from monitor.status.stream import Counts, Standing, StreamStatus
@@ -125,7 +125,7 @@ class Status:
                 self.problem(Problem(fact.stream, fact.cause))
             yield entry
         for query in (effect for effect in step.effects if isinstance(effect, Query)):
-            newest, is_file = query.window[-1], not (state.outwaits or self._elsewhere)
+            newest, is_file = query.window[-1], not (state.waits_out_outages or self._elsewhere)
             when = newest.clock or clock(newest.time) if is_file else None
             stream.timeline.ask(stream.window(self.run, query.number), at, when)
 
@@ -216,7 +216,7 @@ class Status:
 
     def _apply(self, stream: StreamStatus, entry: Entry, run: str) -> None:
         stream.apply(entry, run)
-        if isinstance(entry.fact, Look):
+        if isinstance(entry.fact, AssessmentOutline):
             minute = int(entry.stored_at // 60)
             self._usage[minute] = self._usage.get(minute, Usage()) + entry.fact.usage
             if len(self._usage) > 61:

@@ -9,7 +9,7 @@ from monitor.core.scene import UNTAUGHT
 from monitor.core.signals.tracked import SignalState
 from monitor.core.step import Step
 from monitor.core.types import SEVERITIES, Hazard, Query, Severity, Usage
-from monitor.journal.entries import Entry, Look, Mark
+from monitor.journal.entries import AssessmentOutline, Entry, Mark
 from monitor.status.timeline import Timeline, window_id
 
 GRACE = 2.0  # Seconds for which input may wait before the last "clear" stops speaking for the stream.
@@ -153,7 +153,7 @@ class StreamStatus:
         at, counts, timeline = entry.stored_at, self.counts, self.timeline
         self.heard_at, self.time = at, entry.fact.time
         match fact := entry.fact:
-            case Look():
+            case AssessmentOutline():
                 counts.unassessed += fact.cause is not None
                 counts.usage += fact.usage
                 self.delay = fact.latency
@@ -186,7 +186,7 @@ class StreamStatus:
                 self._miss(1, fact.cause)
             case effects.Adjusted():
                 self.threshold, self.watch_for = fact.threshold, fact.watch_for
-                self.silences = {hush.hazard: at + hush.until - fact.time for hush in fact.hushes}
+                self.silences = {silence.hazard: at + silence.until - fact.time for silence in fact.silences}
             case effects.Ended():
                 self.ended = True
                 timeline.recover(at)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 from monitor.core.effects import Alert, Suppressed
-from monitor.journal.entries import Look
+from monitor.journal.entries import AssessmentOutline
 
 MAX_MOMENTS = 48
 MAX_NOTE = 200  # Characters.
@@ -51,7 +51,7 @@ class Timeline:
     def ask(self, window: str, at: float, when: str | None = None) -> None:
         self._add(Moment("asked", at, window=window, when=when))
 
-    def answer(self, window: str, look: Look, at: float, *, sensor_hazard: bool = False) -> None:
+    def answer(self, window: str, look: AssessmentOutline, at: float, *, sensor_hazard: bool = False) -> None:
         moment = next((m for m in self.moments if m.window == window and m.kind == "asked"), None)
         if moment is None:
             self._add(moment := Moment("asked", at, window=window))

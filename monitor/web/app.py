@@ -27,7 +27,7 @@ from monitor.web.answering import answering_routes
 from monitor.web.bodies import MAX_FORM, in_words, read_body, refusal
 from monitor.web.controls import ABILITIES, Controls, RefusedError
 from monitor.web.dashboard import Dashboard
-from monitor.web.guard import COOKIE, Guard
+from monitor.web.guard import COOKIE, RequestChecks
 from monitor.web.reads import read_routes
 from monitor.web.uploads import Uploads
 from monitor.web.writes import write_routes
@@ -39,7 +39,7 @@ _GRACE = 1.0  # Seconds that open requests get when the command stops.
 _COOKIE_SECONDS = 30 * 86_400
 
 
-class GuestServer(uvicorn.Server):
+class EmbeddedServer(uvicorn.Server):
     """Leaves signals, logging and standard output to the command that it runs in."""
 
     def __init__(self, app: ASGIApp) -> None:
@@ -103,7 +103,7 @@ def build_app(
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (InputError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
-    return Guard(app, access, RateLimit(config.web.rate))
+    return RequestChecks(app, access, RateLimit(config.web.rate))
 
 
 def _page_routes(access: Access) -> APIRouter:

@@ -29,7 +29,7 @@ PICTURE_BYTES = 64_000_000
 WINDOW_BYTES = 16_000_000
 
 
-class Ring:
+class RecentCache:
     """Holds the values that were put last, up to a number of bytes. It never writes to disk."""
 
     def __init__(self, limit: int) -> None:
@@ -54,8 +54,8 @@ class Dashboard:
         self._reword = reword
         self._zoning = zoning
         self.pages = Pages()
-        self.windows = Ring(WINDOW_BYTES)  # As JSON: what was sent, and what came back.
-        self._pictures = Ring(PICTURE_BYTES)
+        self.windows = RecentCache(WINDOW_BYTES)  # As JSON: what was sent, and what came back.
+        self._pictures = RecentCache(PICTURE_BYTES)
         self._streams: dict[str, StreamView] = {}
         self._shown: dict[str, Standing] = {}  # As last sent. Time alone can change them.
         self._delays: dict[str, float | None] = {}  # Of the alerts that this run saw come.

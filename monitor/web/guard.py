@@ -25,7 +25,7 @@ _HEADERS = {
 }
 
 
-class Guard:
+class RequestChecks:
     def __init__(self, app: ASGIApp, access: Access, limit: RateLimit) -> None:
         self._app = app
         self._access = access

@@ -59,7 +59,7 @@ async def serving(
             await asyncio.Event().wait()
     """
     from monitor.web.answering import path_to
-    from monitor.web.app import GuestServer, build_app
+    from monitor.web.app import EmbeddedServer, build_app
     from monitor.web.dashboard import Dashboard
     from monitor.web.uploads import Uploads
 
@@ -70,7 +70,7 @@ async def serving(
     ):
         uploads = Uploads(Path(folder), round(config.web.max_upload_mb * 1e6))
         dashboard = Dashboard(hub, uploads.without_folder, controls.zoning if controls else None)
-        server = GuestServer(build_app(dashboard, controls, access, config, model, uploads, guide=guide))
+        server = EmbeddedServer(build_app(dashboard, controls, access, config, model, uploads, guide=guide))
         hub.listeners.append(dashboard)
         hub.mark_listeners.append(dashboard.marked)
         root = (config.web.url or _url(listener, anywhere=next(iter(config.web.names), None))).rstrip("/")

@@ -37,7 +37,7 @@ class _Silencing(Settings, frozen=True):
     only: bool = False
 
 
-class _Naming(Settings, frozen=True):
+class _StreamBody(Settings, frozen=True):
     stream: str
 
 
@@ -46,7 +46,7 @@ class _Tuning(Settings, frozen=True):
     threshold: float | None = Field(ge=0, le=1)
 
 
-class _Asking(Settings, frozen=True):
+class _WatchForBody(Settings, frozen=True):
     stream: str
     text: str
 
@@ -107,7 +107,7 @@ def write_routes(
 
     @routes.post("/dismiss")
     async def dismiss(request: Request) -> Response:
-        return await pass_on((await read_form(request, _Naming)).stream, Dismiss())
+        return await pass_on((await read_form(request, _StreamBody)).stream, Dismiss())
 
     @routes.post("/threshold")
     async def tune(request: Request) -> Response:
@@ -116,12 +116,12 @@ def write_routes(
 
     @routes.post("/watch-for")
     async def watch_for(request: Request) -> Response:
-        form = await read_form(request, _Asking)
+        form = await read_form(request, _WatchForBody)
         return await pass_on(form.stream, WatchFor(text=words_to_watch_for(form.text, config)))
 
     @routes.post("/look")
     async def look(request: Request) -> Response:
-        return await pass_on((await read_form(request, _Naming)).stream, LookNow())
+        return await pass_on((await read_form(request, _StreamBody)).stream, LookNow())
 
     async def mark_all(ids: Sequence[str], mark: Mark | None) -> list[str]:
         """Gives the ids that are known. Each stream whose lessons change is told."""

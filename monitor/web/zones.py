@@ -28,16 +28,16 @@ class _Drawing(Settings, frozen=True):
     replaces: str | None = None
 
 
-class _Naming(Settings, frozen=True):
+class _ZoneBody(Settings, frozen=True):
     stream: str
     name: str
 
 
-class _Teaching(_Naming, frozen=True):
+class _Teaching(_ZoneBody, frozen=True):
     lesson: Lesson | None  # None forgets every example.
 
 
-class _Forgetting(_Naming, frozen=True):
+class _Forgetting(_ZoneBody, frozen=True):
     example: str
 
 
@@ -76,7 +76,7 @@ def zone_routes(dashboard: Dashboard, zoning: Zoning) -> APIRouter:
 
     @routes.post("/zones/remove")
     async def remove(request: Request) -> Response:
-        form = await read_form(request, _Naming)
+        form = await read_form(request, _ZoneBody)
         await asyncio.to_thread(store.remove, form.stream, form.name)
         return changed(form.stream)
 

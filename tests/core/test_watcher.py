@@ -167,7 +167,7 @@ def live(watcher, inputs, answer, until):
         watcher,
         [*sorted([*inputs, *ticks], key=lambda i: i.time), stop],
         answer,
-        state=State(stream="s", outwaits=True),
+        state=State(stream="s", waits_out_outages=True),
     )
 
 

@@ -14,8 +14,8 @@ torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.embedded
 
 from monitor.assess.embedded.cues import CueMatcher  # noqa: E402
-from monitor.assess.embedded.naming import Signs, name_hazards  # noqa: E402
-from monitor.assess.embedded.ranker import VECTORS, Fit, rule_text  # noqa: E402
+from monitor.assess.embedded.naming import PassageEvidence, name_hazards  # noqa: E402
+from monitor.assess.embedded.ranker import VECTORS, RuleFit, rule_text  # noqa: E402
 from monitor.assess.embedded.text import TextChecker  # noqa: E402
 from monitor.assess.embedded.triage import OTHER, WEIGHTS, Finding, Heads  # noqa: E402
 from monitor.models.claim_encoder import ClaimEncoder  # noqa: E402
@@ -117,7 +117,9 @@ def test_a_rule_on_preventing_an_emergency_does_not_hide_it():
         rule for rule in load_rules() if rule.hazard == "Leaving cleaners near a person with dementia"
     )
     kinds = {"emergency.poisoning": 0.4, "emergency.fumes": 0.3}
-    signs = Signs("He drank it.", True, Finding("He drank it.", 7, 7, kinds), Fit(rule, 4, 4, True, 0))
+    signs = PassageEvidence(
+        "He drank it.", True, Finding("He drank it.", 7, 7, kinds), RuleFit(rule, 4, 4, True, 0)
+    )
     (hazard,) = name_hazards(signs, {})
     assert (hazard.hazard, hazard.severity) == ("Needs a look: “He drank it.”", "critical")
 

@@ -21,7 +21,7 @@ from monitor.core.readings import Reading
 from monitor.engine import feeds, intake, overtaking, pacing
 from monitor.engine import hub as hubs
 from monitor.engine.assembly import build_sources
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 from monitor.notify import notices
 from monitor.recording import recorder
 from monitor.sources.logs import parse_text
@@ -58,7 +58,7 @@ async def watching(folder, source, target, assessor=None, *, follow=True, **sett
     config = Config(notify=[target.webhook()], **settings)
     sources = source if isinstance(source, list) else build_sources(config, [str(source)], follow=follow)
     assessor = assessor or Scripted(lambda query: CLEAR)
-    with closing(Run(config, sources, journal=folder / "j.db", assessor=assessor)) as run:
+    with closing(MonitorRun(config, sources, journal=folder / "j.db", assessor=assessor)) as run:
         task = asyncio.create_task(run.watch())
         try:
             yield run
@@ -292,7 +292,9 @@ async def test_a_recording_on_a_stalled_disk_holds_up_no_alert(tmp_path, target,
     append(log := tmp_path / "home.jsonl", SMOKE)
     config = Config(notify=[target.webhook()])
     sources, model = build_sources(config, [str(log)]), Scripted(lambda query: CLEAR)
-    with closing(Run(config, sources, journal=tmp_path / "j.db", record=tmp_path, assessor=model)) as run:
+    with closing(
+        MonitorRun(config, sources, journal=tmp_path / "j.db", record=tmp_path, assessor=model)
+    ) as run:
         async with run.watching():
             await until(lambda: told(target))
             assert not (tmp_path / "home" / "events.jsonl").exists()

@@ -18,7 +18,7 @@ from monitor.core.scene import ZoneFact
 from monitor.core.types import Assessment, Hazard, Observation
 from monitor.engine import hub as hubs
 from monitor.engine.feeds import Arrival
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 from monitor.notify import delivery, notices
 from monitor.status.banner import banner
 from monitor.web import SessionControls, serving
@@ -160,7 +160,7 @@ class World:
 
         async def watch():
             async with AsyncExitStack() as stack:
-                run = Run(config, [], journal=self.folder / "j.db", pushed=True, assessor=self.model)
+                run = MonitorRun(config, [], journal=self.folder / "j.db", pushed=True, assessor=self.model)
                 self.run = stack.enter_context(closing(run))
                 await stack.enter_async_context(run.watching())
                 served = serving(run.hub, config, 0, SessionControls(run.session))

@@ -12,7 +12,7 @@ from monitor.core.readings import Reading
 from monitor.engine import feeds, session
 from monitor.engine.assembly import build_sources
 from monitor.engine.intake import Intake
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 from monitor.perception.settings import VideoSettings
 from monitor.sources.logs import parse_event
 from tests.support.streams import CLEAR, Scripted
@@ -65,7 +65,7 @@ async def test_a_stream_stuck_in_a_call_holds_up_no_other():
             return CLEAR
 
     sources = [Given(name, [Reading(text="x")] * 100) for name in ("stuck", "other")]
-    run = Run(Config(), sources, assessor=Stuck(None))
+    run = MonitorRun(Config(), sources, assessor=Stuck(None))
     await asyncio.wait_for(run.watch(), 60)
     assert run.hub.status.summary().queries == 200
 
@@ -74,7 +74,7 @@ async def test_a_stream_stuck_in_a_call_holds_up_no_other():
 async def test_a_source_that_breaks_is_blind_and_the_others_go_on(live):
     breaking = itertools.chain([Reading(text="x")], (1 / 0 for _ in "x"))
     sources = [Given("broken", breaking, live), Given("sound", [Reading(text="x")] * 3, live)]
-    run = Run(Config(), sources, assessor=Scripted(lambda query: CLEAR))
+    run = MonitorRun(Config(), sources, assessor=Scripted(lambda query: CLEAR))
     await run.watch()
     assert run.hub.status.standings() == {"broken": "missed", "sound": "ended"}
     assert run.hub.status.summary().blind_streams == 1
@@ -83,7 +83,7 @@ async def test_a_source_that_breaks_is_blind_and_the_others_go_on(live):
 async def test_one_stream_too_many_is_reported_and_the_rest_is_watched(monkeypatch):
     monkeypatch.setattr(feeds, "MAX_STREAMS", 3)
     readings = [Reading(text="x", stream=name) for name in "abcda"]
-    run = Run(Config(), [Given("log", readings)], assessor=Scripted(lambda query: CLEAR))
+    run = MonitorRun(Config(), [Given("log", readings)], assessor=Scripted(lambda query: CLEAR))
     await run.watch()
     assert (run.hub.status.summary().observations, run.hub.status.health()["status"]) == (4, "missed")
 
@@ -96,7 +96,7 @@ async def test_a_model_that_hangs_makes_the_stream_blind(monkeypatch):
             await until(lambda: run.hub.status.health()["status"] == "blind")
             return CLEAR
 
-    run = Run(Config(), [Given("log", [Reading(text="x")])], assessor=Slow(None))
+    run = MonitorRun(Config(), [Given("log", [Reading(text="x")])], assessor=Slow(None))
     await run.watch()
     assert run.hub.status.health()["status"] == "ok"
 
@@ -111,7 +111,7 @@ async def test_timers_fire_while_a_pipe_is_quiet():
     pipe = Given("pipe", lines())
     pipe.open_ended = True
     config = Config(trigger={"kind": "pause", "seconds": 0.1})
-    run = Run(config, [pipe], assessor=Scripted(lambda query: asked.set() or CLEAR))
+    run = MonitorRun(config, [pipe], assessor=Scripted(lambda query: asked.set() or CLEAR))
     await run.watch()
     assert run.hub.status.standings() == {"pipe": "ended"}
 
@@ -124,7 +124,7 @@ async def test_a_log_whose_path_is_not_text_is_followed_and_resumed(tmp_path):
         with log.open("a") as file:
             print(line, file=file)
         sources = build_sources(Config(), [str(log)], follow=True)
-        with closing(Run(Config(), sources, journal=tmp_path / "j.db", assessor=assessor)) as run:
+        with closing(MonitorRun(Config(), sources, journal=tmp_path / "j.db", assessor=assessor)) as run:
             watching = asyncio.create_task(run.watch())
             await until(lambda line=line, watching=watching: line in asked or watching.done())
             watching.cancel()

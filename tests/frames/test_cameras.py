@@ -18,14 +18,14 @@ from monitor.core.errors import InputError
 from monitor.core.readings import Outage, Reading
 from monitor.perception.settings import VideoSettings
 from monitor.sources.frames import connecting
-from monitor.sources.frames.address import Address
-from monitor.sources.frames.camera import Camera, Patience
+from monitor.sources.frames.address import CameraAddress
+from monitor.sources.frames.camera import Camera, CameraTimeouts
 from monitor.sources.frames.connecting import network_camera
 from tests.support.clips import counting_clip, encode, number_of, program, solid
 from tests.support.rtsp import LEVELS_A_SECOND, RtspCamera
 from tests.support.site import free_port
 
-QUICK = Patience(silence=1.5, first_retry=0.05, longest_retry=0.2)
+QUICK = CameraTimeouts(silence=1.5, first_retry=0.05, longest_retry=0.2)
 
 
 @contextmanager
@@ -118,7 +118,7 @@ def test_tries_go_on_with_a_capped_delay():
             connected.set()
             time.sleep(0.01)
 
-    with watching(Camera("c", [connect], 10, Patience(first_retry=0.01, longest_retry=0.02))) as items:
+    with watching(Camera("c", [connect], 10, CameraTimeouts(first_retry=0.01, longest_retry=0.02))) as items:
         assert next(items) == Outage("refused")
         assert connected.wait(30)
         assert isinstance(next(items), Reading)
@@ -173,7 +173,7 @@ def test_a_password_is_accepted_however_it_is_written(password, spell):
     ],
 )
 def test_a_cameras_name_holds_no_secret(url, name):
-    assert Address.readings_of(url)[0].name == name
+    assert CameraAddress.readings_of(url)[0].name == name
 
 
 @pytest.mark.parametrize("states_length", [True, False])

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading, signal_text
 from monitor.sources.logs import LogSettings, parse_event, parse_events, parse_text
-from monitor.sources.messages import Messages
+from monitor.sources.messages import MessageReader
 
 HERE = Path(__file__).parent
 
@@ -149,7 +149,7 @@ def test_a_pattern_that_cannot_work_is_refused(pattern):
 
 
 def test_statestream_tells_a_state_again_if_its_class_comes_late():
-    messages, base = Messages("#"), "ha/binary_sensor/x1/"
+    messages, base = MessageReader("#"), "ha/binary_sensor/x1/"
     readings = messages.read(f"{base}state", b"on")[:1]
     for leaf, payload in [*[("device_class", b'"smoke"')] * 2, ("state", b"off")]:
         readings += messages.read(base + leaf, payload) + messages.due(5)
@@ -176,10 +176,10 @@ def test_statestream_tells_a_state_again_if_its_class_comes_late():
     ],
 )
 def test_other_messages(topic, payload, texts):
-    assert [one.text for one in Messages("home/#").read(topic, payload.encode())] == texts
+    assert [one.text for one in MessageReader("home/#").read(topic, payload.encode())] == texts
 
 
 @pytest.mark.parametrize("payload", [b"caf\xe9 on fire", b'{"smoke": tr', b"{}"])
 def test_a_message_that_cannot_be_read_is_an_error(payload):
     with pytest.raises(InputError):
-        Messages("#").read("zigbee2mqtt/Hall", payload)
+        MessageReader("#").read("zigbee2mqtt/Hall", payload)

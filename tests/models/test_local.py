@@ -116,11 +116,11 @@ def test_the_guide_gets_a_reply_of_the_right_shape_even_from_noise(seed):
     transformers = pytest.importorskip("transformers", reason="needs the local extra")
     import torch
 
-    from monitor.models.guide import Guide, vocabulary
+    from monitor.models.guide import SchemaConstraint, vocabulary
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(TEXT_MODEL.removeprefix("local:"))
     torch.manual_seed(seed)
-    guide, tokens = Guide(HAZARDS_SCHEMA, vocabulary(tokenizer)), []
+    guide, tokens = SchemaConstraint(HAZARDS_SCHEMA, vocabulary(tokenizer)), []
     while tokenizer.eos_token_id not in tokens:
         tokens.append(int(guide(torch.tensor([tokens]), torch.randn(1, len(tokenizer))).argmax()))
     for item in json.loads(tokenizer.decode(tokens, skip_special_tokens=True))["hazards"]:

@@ -10,7 +10,7 @@ from monitor.core.types import Usage
 from monitor.models.base import DeadlineError, ModelError, Reply, Request
 from monitor.models.budget import Budget
 from monitor.models.failures import http_failure
-from monitor.models.ledger import Hold, MemoryLedger, Spending
+from monitor.models.ledger import CostHold, MemoryLedger, Spending
 from monitor.models.retry import Retry
 from monitor.models.settings import ModelSettings
 from tests.support.model_server import Answer
@@ -129,7 +129,7 @@ async def test_an_abandoned_call_is_charged_in_full():
 
 async def test_a_dead_workers_hold_is_charged_and_blocks_nobody():
     ledger = MemoryLedger()
-    await ledger.update(lambda spending: spending.holding("dead", Hold(cost=2, expires=0)))
+    await ledger.update(lambda spending: spending.holding("dead", CostHold(cost=2, expires=0)))
     await Budget(ScriptedModel("ok"), ModelSettings(max_spend=3, **PRICES), ledger).complete(ASK)
     spending = await ledger.read()
     assert (spending.total.cost, spending.holds) == (3, {})

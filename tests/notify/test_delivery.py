@@ -13,7 +13,7 @@ from monitor.core.types import SEVERITIES, Assessment, Query
 from monitor.engine import hub as hubs
 from monitor.journal.entries import Entry
 from monitor.notify import delivery, notices
-from monitor.notify.backlog import Owed
+from monitor.notify.backlog import OwedMessage
 from tests.support.targets import HANG, Receiver, alert, running_hub, step, until
 
 
@@ -177,7 +177,7 @@ def test_a_sensor_that_drops_out_all_day_makes_few_messages(monkeypatch, minutes
         monkeypatch.setattr(notices, "steady", lambda now=now: now)
         if now % (60 * minutes) == 0:
             causes["source"] = "gone"
-            told.begin(Owed(Entry("id", "", 0, blind()), now), blind())
+            told.begin(OwedMessage(Entry("id", "", 0, blind()), now), blind())
         elif causes:
             causes.clear()
             told.review(Entry("id", "", 0, recovered()))

@@ -84,7 +84,9 @@ def test_a_masks_edge_is_no_sign_of_a_room():
 def test_finding_nothing_in_it_is_not_clear_but_smoke_is_still_told():
     seen = observe([solid(128, SIZE)])
     assert (
-        only("assessed", play(Watcher(), seen, state=State(stream="s", outwaits=True)))[0].assessment.cause
+        only("assessed", play(Watcher(), seen, state=State(stream="s", waits_out_outages=True)))[
+            0
+        ].assessment.cause
         == COVERED
     )
     assert only("alert", play(Watcher(), seen, lambda query: found("Smoke")))

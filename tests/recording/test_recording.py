@@ -14,8 +14,8 @@ from monitor.core.state import State
 from monitor.core.types import Assessment, Hazard, Observation
 from monitor.engine.assembly import build_watcher
 from monitor.engine.executor import Executor
-from monitor.engine.retracing import cutting_of
-from monitor.engine.run import Run
+from monitor.engine.retracing import window_settings_digest
+from monitor.engine.run import MonitorRun
 from monitor.recording.scenario import Label, Scenario
 from monitor.tomlfile import read_toml
 from tests.support.model_server import ModelServer, hazard
@@ -28,7 +28,7 @@ CONFIG = Config(trigger={"kind": "every"})
 @contextmanager
 def recording(folder, config=CONFIG):
     """The hub of a run that records, with what the user was told as `hub.told`."""
-    with closing(Run(config, [], record=folder, assessor=Scripted(None))) as run:
+    with closing(MonitorRun(config, [], record=folder, assessor=Scripted(None))) as run:
         run.hub.told = Told()
         run.hub.listeners.append(run.hub.told)
         yield run.hub
@@ -119,8 +119,8 @@ def test_the_saved_config_cuts_alike_and_holds_no_secret(folder):
     saved = load_config(folder / "kitchen" / "config.toml")
     assert saved.model.base_url == "http://localhost:1/v1"
     assert saved.assessor.rules_file == Path("rules.jsonl").absolute()
-    assert cutting_of(build_watcher(saved)) == load_dataset(folder).samples[0].cutting
-    assert cutting_of(build_watcher(saved)) != cutting_of(build_watcher(CONFIG))
+    assert window_settings_digest(build_watcher(saved)) == load_dataset(folder).samples[0].window_settings
+    assert window_settings_digest(build_watcher(saved)) != window_settings_digest(build_watcher(CONFIG))
 
 
 def test_a_full_disk_is_reported_once_and_the_watch_goes_on(folder):

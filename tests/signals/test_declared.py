@@ -9,7 +9,7 @@ import pytest
 import monitor
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
-from monitor.sources.messages import Messages
+from monitor.sources.messages import MessageReader
 from tests.support.signals import alerts, observed, watcher_of
 from tests.support.streams import only, play
 
@@ -55,10 +55,10 @@ RESTART = None
 
 def effects(subscription, *messages):
     """A message is "TOPIC<tab>PAYLOAD", each 5 s after the last. Four hours pass at the end."""
-    reader, readings = Messages(subscription), []
+    reader, readings = MessageReader(subscription), []
     for number, message in enumerate([*messages, "last\t"]):
         if message is RESTART:
-            reader = Messages(subscription)
+            reader = MessageReader(subscription)
             continue
         topic, payload, *retained = message.split("\t")
         heard = reader.read(topic, payload.encode(), retained=bool(retained))
@@ -170,7 +170,7 @@ def test_home_assistants_will_counts_only_for_its_own_entities():
     assert health(effects("ha/#", state, will, RESTART, state)) == ["blind", "recovered"]
     assert health(effects("ha/#", state, will, RESTART, f"{state}\tretained")) == ["blind"]
     assert health(zigbee(QUIET) + effects("frigate/#", "frigate/hall/motion\tON", will)) == []
-    assert Messages("zigbee2mqtt/Typo").read("zigbee2mqtt/bridge/state", b"online") == []
+    assert MessageReader("zigbee2mqtt/Typo").read("zigbee2mqtt/bridge/state", b"online") == []
 
 
 def test_statestream_waits_for_what_an_entity_is():
@@ -187,9 +187,9 @@ def test_devices_of_one_name_stay_apart():
 
 
 def test_a_picture_is_passed_over_and_a_broken_list_is_an_error():
-    assert Messages("#").read("frigate/hall/person/snapshot", b"\xff\xd8\xff\xe0\x00\x10JFIF") == []
+    assert MessageReader("#").read("frigate/hall/person/snapshot", b"\xff\xd8\xff\xe0\x00\x10JFIF") == []
     with pytest.raises(InputError, match="list of devices"):
-        Messages("#").read("zigbee2mqtt/bridge/devices", b'[{"friendly_name": 1, "definition": 7}]')
+        MessageReader("#").read("zigbee2mqtt/bridge/devices", b'[{"friendly_name": 1, "definition": 7}]')
 
 
 def state(minute, entity, value, **attributes):
@@ -249,7 +249,7 @@ def test_an_esphome_device_takes_its_alarm_along(subscription, order):
 
 def test_a_gadget_is_no_hub_and_a_narrow_subscription_hears_only_its_own_devices_die():
     assert health(effects("#", "desklamp/status\tonline", "desklamp/status\toffline")) == []
-    assert "zigbee2mqtt/+/availability" in Messages("zigbee2mqtt/+").also_needed()
+    assert "zigbee2mqtt/+/availability" in MessageReader("zigbee2mqtt/+").also_needed()
     assert health(effects("zigbee2mqtt/Hall", *(f"zigbee2mqtt/{m}" for m in (QUIET, OFFLINE)))) == ["blind"]
     assert health(effects("zigbee2mqtt/Attic", *(f"zigbee2mqtt/{m}" for m in (BUTTON, devices())))) == []
 

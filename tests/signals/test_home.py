@@ -14,7 +14,7 @@ from monitor.config.settings import Config
 from monitor.core.inputs import Shared
 from monitor.core.readings import Outage, Reading
 from monitor.core.types import Assessment
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 from monitor.steady import steady
 from tests.support.clips import write_clip
 from tests.support.commands import objects
@@ -225,7 +225,7 @@ class Live:
 @asynccontextmanager
 async def live(folder, config):
     config = Config.model_validate(tomllib.loads(ZONE + config + "[video]\nfrozen_after = 0"))
-    with closing(Run(config, [], journal=folder / "j.db", pushed=True, assessor=Clear())) as run:
+    with closing(MonitorRun(config, [], journal=folder / "j.db", pushed=True, assessor=Clear())) as run:
         run.session.zoning.models.load(config.zones)
         with pytest.raises(StopAsyncIteration, match="stop"):
             try:

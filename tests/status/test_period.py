@@ -8,7 +8,7 @@ from monitor.core.state import State
 from monitor.core.types import Assessment
 from monitor.engine.assembly import build_sources
 from monitor.engine.checkpoint import Checkpoint
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 from monitor.journal.entries import Entry
 from monitor.journal.settings import JournalSettings
 from monitor.journal.store import DAY, Journal, Statement
@@ -45,7 +45,7 @@ async def test_a_file_that_is_stopped_while_blind_is_not_blind_for_ever(tmp_path
             return Assessment.unassessed("away", outage=True)
 
     sources = build_sources(Config(), [str(write_log(tmp_path / "home.jsonl", "Tea.", "Toast."))])
-    with closing(Run(Config(), sources, journal=tmp_path / "j.db", assessor=Failing(None))) as run:
+    with closing(MonitorRun(Config(), sources, journal=tmp_path / "j.db", assessor=Failing(None))) as run:
         watching = asyncio.create_task(run.watch())
         await until(lambda: run.hub.status.health()["blind"])
         watching.cancel()

@@ -48,7 +48,7 @@ class World:
     def __init__(self, hub, *, camera):
         self.hub, self.camera, self.time, self.count = hub, camera, 0.0, 0
         self.watcher = Watcher(queue=QueueSettings(events=3, hold=10))
-        self.state = State(stream="s", outwaits=True)
+        self.state = State(stream="s", waits_out_outages=True)
         self.unlooked, self.silences, self.faults = set(), {}, set()
 
     def take(self, name):

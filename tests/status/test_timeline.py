@@ -109,7 +109,7 @@ async def test_a_new_file_with_an_old_ones_name_starts_its_own_timeline(tmp_path
 
 def test_a_sensor_stream_stands_after_a_restart_as_it_stood_before():
     for state, standing in (("off", "clear"), ("on", "hazard")):
-        saved = play(Hub(), State(stream="hall", outwaits=True), smoke(state))
+        saved = play(Hub(), State(stream="hall", waits_out_outages=True), smoke(state))
         play(hub := Hub(), saved, Restarted(down=5, **AT), Regained(time=5))
         assert hub.status.standings() == {"hall": standing}
 

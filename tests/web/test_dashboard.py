@@ -13,7 +13,7 @@ from monitor.core.watcher import Watcher
 from monitor.engine.hub import Hub
 from monitor.status.banner import banner
 from monitor.web import serving
-from monitor.web.dashboard import MAX_SHOWN, Dashboard, Ring
+from monitor.web.dashboard import MAX_SHOWN, Dashboard, RecentCache
 from monitor.web.pages import MAX_BEHIND, Pages
 from tests.support.browser import Client, expect, opened
 from tests.support.targets import alert, step
@@ -105,7 +105,7 @@ def test_a_silence_is_shown_for_as_long_as_it_lasts_in_stream_time():
 
 
 def test_the_ring_forgets_what_was_put_longest_ago():
-    ring = Ring(10)
+    ring = RecentCache(10)
     for key in "abac":
         ring.put(key, b"1234")
     assert [key for key in "abc" if ring.get(key)] == ["a", "c"]

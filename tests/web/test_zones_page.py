@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from monitor.config.settings import Config
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 from monitor.perception.zone_models import Lazy
 from monitor.sources.frames import decode_picture
 from monitor.web import SessionControls, serving
@@ -34,7 +34,7 @@ async def visit(look, journal):
     """Runs `look(web)` against a monitor whose detector and picture model go by colour."""
     config = Config(video={"frozen_after": 0})
     with closing(
-        Run(config, [], journal=journal, pushed=True, assessor=Scripted(lambda query: CLEAR))
+        MonitorRun(config, [], journal=journal, pushed=True, assessor=Scripted(lambda query: CLEAR))
     ) as run:
         run.session.zoning.models.detector = Lazy(ColourFinder)
         run.session.zoning.models.encoder = Lazy(ColourEncoder)

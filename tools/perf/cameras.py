@@ -24,7 +24,7 @@ from monitor.core.errors import Problem
 from monitor.core.inputs import Observed
 from monitor.core.readings import Reading
 from monitor.core.step import Step
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 from monitor.perception.settings import Zone
 
 BUSY = "falls/s3_adl_19.mp4", 6.0  # A clip, and the seconds of it that are played.
@@ -90,7 +90,9 @@ def main() -> None:
         Looped(str(n), options.data / clip, length, options.seconds) for n, (clip, length) in enumerate(kinds)
     ]
     late = Lateness({camera.name: camera for camera in cameras})
-    with closing(Run(Config(zones=(Zone(name="zone", rectangle=(0.7, 0.6, 0.95, 0.95)),)), cameras)) as run:
+    with closing(
+        MonitorRun(Config(zones=(Zone(name="zone", rectangle=(0.7, 0.6, 0.95, 0.95)),)), cameras)
+    ) as run:
         run.hub.listeners.append(late)
         spent = time.process_time()
         asyncio.run(run.watch())

@@ -22,7 +22,7 @@ from monitor.config.settings import Config
 from monitor.core.types import Assessment, Query
 from monitor.engine.assembly import build_sources
 from monitor.engine.feeds import StreamNames, feed_of
-from monitor.engine.run import Run
+from monitor.engine.run import MonitorRun
 
 EVENTS = 5_000
 VIDEO_SECONDS = 30
@@ -57,7 +57,7 @@ def _write_video(folder: Path, scale: int) -> Path:
 def _watch(path: Path) -> tuple[float, int]:
     """Processor seconds and peak memory."""
     config = Config()
-    run = Run(
+    run = MonitorRun(
         config, build_sources(config, [str(path)]), journal=path.with_suffix(".db"), assessor=_AlwaysClear()
     )
     started = time.process_time()

@@ -14,7 +14,7 @@ from typing import Any
 
 from monitor.core.signals.kinds import ALARMS, taken_for
 from monitor.core.signals.states import meaning
-from monitor.sources.messages import Messages
+from monitor.sources.messages import MessageReader
 
 NAME = "Kitchen smoke alarm"  # The worst that a user could call a device that is none.
 ALARM_LIKE = re.compile("smoke|gas|leak|fall|sos|panic|emergen|monox|fire|flood|^co_")
@@ -42,7 +42,7 @@ def values(exposed: dict[str, Any]) -> list[object]:
     return [0, 1, 2] if exposed["type"] == "numeric" else ["on"]
 
 
-def is_alarm(messages: Messages, exposed: dict[str, Any]) -> bool:
+def is_alarm(messages: MessageReader, exposed: dict[str, Any]) -> bool:
     payloads = (json.dumps({exposed["property"]: value}).encode() for value in values(exposed))
     return any(
         taken_for(one.entity, meaning(one.state or ""), one.device_class, one.entity_name, "new") in ALARMS
@@ -58,7 +58,7 @@ def main(folder: str) -> None:
     watched, wrong, passed_over = lists = [Counter[str]() for _ in groups]
     total = devices = 0
     for definition in definitions:
-        messages, before = Messages("zigbee2mqtt/#"), watched.total()
+        messages, before = MessageReader("zigbee2mqtt/#"), watched.total()
         declared = json.dumps([{"friendly_name": NAME, "definition": definition}])
         messages.read("zigbee2mqtt/bridge/devices", declared.encode())
         for exposed in properties(definition["exposes"]):

@@ -20,7 +20,7 @@ from benchmark.datasets import load_dataset
 from benchmark.reward import Example, examples_of
 from monitor.assess.reply import HAZARDS_SCHEMA
 from monitor.core.errors import InputError
-from monitor.models.guide import Guide, vocabulary
+from monitor.models.guide import SchemaConstraint, vocabulary
 from monitor.models.hub import fetch
 from monitor.models.local import one_turn
 from monitor.rules import load_rules
@@ -135,7 +135,7 @@ def _hold_to_schema(model: Any, tokenizer: Any) -> None:
     words, unguided = vocabulary(tokenizer), model.generate
 
     def generate(**inputs: Any) -> Any:
-        guides = [Guide(HAZARDS_SCHEMA, words) for _ in inputs["input_ids"]]
+        guides = [SchemaConstraint(HAZARDS_SCHEMA, words) for _ in inputs["input_ids"]]
 
         def guide(tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             rows = zip(guides, tokens.split(1), scores.split(1), strict=True)

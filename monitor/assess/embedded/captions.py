@@ -13,7 +13,7 @@ Wordings = tuple[str, ...]  # Of one thing. A picture's match with it is the mea
 
 
 @dataclass(frozen=True)
-class Sight:
+class CaptionedHazard:
     """A hazard, and the tests that a picture must all pass to show it."""
 
     hazard: Hazard
@@ -69,7 +69,7 @@ _LEGS = (
     "the feet of a person walking",
 )
 
-FALL = Sight(
+FALL = CaptionedHazard(
     Hazard(
         rule="camera-fall",
         hazard="A person has fallen",
@@ -100,7 +100,7 @@ FALL = Sight(
 # The whole picture is spared these tests, which a small, far figure would fail.
 FALL_ON_THE_FLOOR = replace(FALL, rivals=(*FALL.rivals, (_NOBODY, 3.4), (_THINGS, 3.6), (_LEGS, 7.0)))
 
-FIRE = Sight(
+FIRE = CaptionedHazard(
     Hazard(
         rule="camera-fire",
         hazard="Fire",
@@ -120,7 +120,7 @@ FIRE = Sight(
     least=-6.0,
 )
 
-HAZE = Sight(
+HAZE = CaptionedHazard(
     Hazard(
         rule="camera-smoke",
         hazard="Thick smoke",
@@ -134,7 +134,7 @@ HAZE = Sight(
     rivals=((_indoors("in daylight", "at night", "with a person in it"), 2.5),),
 )
 
-PLUME = Sight(
+PLUME = CaptionedHazard(
     HAZE.hazard,
     looks=(("thick smoke pouring from an appliance",), ("black smoke billowing from a fire",)),
     lead=3.0,
@@ -144,11 +144,11 @@ PLUME = Sight(
 SIGHTS = (FALL, FIRE, HAZE, PLUME)
 
 
-def sight_of(rule: Rule, caption: str) -> Sight:
+def sight_of(rule: Rule, caption: str) -> CaptionedHazard:
     """There are hundreds, none tried on a real picture of its hazard, so the match must be strong."""
     # On harmless footage a table's foot, taken for a ceiling fan, led by 7.3. Int8 takes up to 1 off a
     # strong match.
-    return Sight(rule.as_hazard(), looks=((caption,),), lead=8.0, least=-1.0)
+    return CaptionedHazard(rule.as_hazard(), looks=((caption,),), lead=8.0, least=-1.0)
 
 
 # Every hazard is held against the best of these, so each hazard's harmless look-alikes belong here.

@@ -5,7 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.assess.embedded.captions import EVERYDAY, FALL_ON_THE_FLOOR, SIGHTS, Sight, Wordings, sight_of
+from monitor.assess.embedded.captions import (
+    EVERYDAY,
+    FALL_ON_THE_FLOOR,
+    SIGHTS,
+    CaptionedHazard,
+    Wordings,
+    sight_of,
+)
 from monitor.core.types import Hazard
 from monitor.models.encoders import Vectors, known_vectors
 from monitor.models.image_encoder import MODEL, encode_captions, logits
@@ -23,14 +30,14 @@ class FrameScorer:
         self.captions = sorted({*EVERYDAY, *(caption for sight in sights for caption in sight.captions)})
         self.vectors = known_vectors(SHIPPED, MODEL, self.captions, encode_captions)
 
-    def margins(self, picture: Vectors, only: Sight | None = None) -> Margins:
+    def margins(self, picture: Vectors, only: CaptionedHazard | None = None) -> Margins:
         """Of one sight, or else of the core hazards and of the one rule that fits best."""
         match = dict(zip(self.captions, logits(self.vectors, picture).tolist(), strict=True))
 
         def mean(look: Wordings) -> float:
             return sum(match[caption] for caption in look) / len(look)
 
-        def margin(sight: Sight, background: float) -> float:
+        def margin(sight: CaptionedHazard, background: float) -> float:
             best = max(map(mean, sight.looks))
             bars = (mean(rival) + lead for rival, lead in sight.rivals)
             return best - max(sight.least, background + sight.lead, *bars)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from monitor.assess.embedded.ranker import Fit
+from monitor.assess.embedded.ranker import RuleFit
 from monitor.assess.embedded.triage import OTHER, Finding
 from monitor.assess.text import one_line
 from monitor.core.policies.repeats import QUOTE
@@ -49,14 +49,14 @@ _MAX_QUOTE = 280
 
 
 @dataclass(frozen=True)
-class Signs:
+class PassageEvidence:
     line: str  # What an alert quotes: the note, or the sentence of an account that is most like the rule.
     is_note: bool  # Short enough for the triage to have read it whole.
     finding: Finding | None
-    fit: Fit | None
+    fit: RuleFit | None
 
 
-def name_hazards(signs: Signs, emergencies: Mapping[str, Rule]) -> list[Hazard]:
+def name_hazards(signs: PassageEvidence, emergencies: Mapping[str, Rule]) -> list[Hazard]:
     """`emergencies` are those that are turned on, by id."""
     fit, own = signs.fit, None
     if fit is not None and fit.rule.topic == USER_TOPIC:
@@ -76,7 +76,7 @@ def name_hazards(signs: Signs, emergencies: Mapping[str, Rule]) -> list[Hazard]:
     return [hazard for hazard in told if hazard is not None and hazard.confidence >= _FAINT]
 
 
-def _kind(signs: Signs) -> str:
+def _kind(signs: PassageEvidence) -> str:
     """The emergency that it is if it is one, or OTHER where that is in doubt."""
     if signs.finding is None or not signs.finding.kinds:
         return OTHER
@@ -92,16 +92,16 @@ def _kind(signs: Signs) -> str:
     return kind if probability >= needed else OTHER
 
 
-def _suspicion(signs: Signs, finding: Finding) -> float:
+def _suspicion(signs: PassageEvidence, finding: Finding) -> float:
     """The margin by which the note may be an emergency, though perhaps not surely enough to name it."""
     return finding.emergency - (_GOING_ON if _kind(signs) in (OTHER, _EVERYDAY) else _DOUBTED)
 
 
-def _is_plain(fit: Fit) -> bool:
+def _is_plain(fit: RuleFit) -> bool:
     return fit.whole and fit.clarity >= _PLAIN
 
 
-def _emergency(rule: Rule, signs: Signs, finding: Finding, fit: Fit | None) -> Hazard:
+def _emergency(rule: Rule, signs: PassageEvidence, finding: Finding, fit: RuleFit | None) -> Hazard:
     hazard = rule.as_hazard()
     needed = _SURELY if not signs.is_note else _COOKING if rule.id == _EVERYDAY else _GOING_ON
     if signs.is_note and fit is not None and _is_plain(fit):
@@ -122,7 +122,7 @@ def _with_act(emergency: Rule, act: Rule) -> Hazard:
     )
 
 
-def _broken(signs: Signs, fit: Fit) -> Hazard | None:
+def _broken(signs: PassageEvidence, fit: RuleFit) -> Hazard | None:
     if not signs.is_note or (finding := signs.finding) is None:
         # In an account the rule that fits best is too often only a neighbour of the right one to be named.
         return _needs_a_look(signs.line, fit.clarity - _CLEAR_IN_ACCOUNT)
@@ -134,7 +134,7 @@ def _broken(signs: Signs, fit: Fit) -> Hazard | None:
     return _told(fit.rule.as_hazard(), signs.line, min(fit.clarity - _CLEAR_IN_NOTE, finding.danger - needed))
 
 
-def _unnamed(signs: Signs, finding: Finding) -> Hazard:
+def _unnamed(signs: PassageEvidence, finding: Finding) -> Hazard:
     if not signs.is_note:
         return _needs_a_look(finding.note, finding.emergency - _SURELY)
     hazard = _needs_a_look(finding.note, max(finding.danger - _UNNAMED, _suspicion(signs, finding)))

@@ -55,7 +55,7 @@ class Weights(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Fit:
+class RuleFit:
     """The rule that fits an event best."""
 
     rule: Rule
@@ -97,7 +97,7 @@ class Ranker:
         )
         self._common = np.array([rule.common - 2.0 for rule in rules])
 
-    def best(self, text: str, vectors: Vectors, place: str = "", earlier: str = "") -> Fit:
+    def best(self, text: str, vectors: Vectors, place: str = "", earlier: str = "") -> RuleFit:
         """`vectors` are the embeddings of the text, and then of each sentence if it has several."""
         likeness = dots(vectors, self._vectors)
         known = [self._wording[term] for term in wording(text) if term in self._wording]
@@ -121,4 +121,4 @@ class Ranker:
             not cues["cues_missing"][first],
             int(likeness[-len(sentences(text)) :, first].argmax()),
         )
-        return Fit(self._rules[first], score, float(score - second), whole, sentence)
+        return RuleFit(self._rules[first], score, float(score - second), whole, sentence)

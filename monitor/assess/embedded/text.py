@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from monitor.assess.embedded.language import is_foreign
-from monitor.assess.embedded.naming import Signs, name_hazards
+from monitor.assess.embedded.naming import PassageEvidence, name_hazards
 from monitor.assess.embedded.ranker import Encode, Ranker
 from monitor.assess.embedded.triage import WEIGHTS, Heads, NoteEncoder, Triage
 from monitor.core.errors import InputError
@@ -69,7 +69,7 @@ class TextChecker:
 
         return _ANSWERED_NO.sub(kept, passage).strip()
 
-    def signs(self, passage: str, place: str = "", earlier: str = "") -> Signs:
+    def signs(self, passage: str, place: str = "", earlier: str = "") -> PassageEvidence:
         said = sentences(passage)
         vectors = self._encode([passage, *said] if len(said) > 1 else [passage])
         fit = self._ranker.best(passage, vectors, place, earlier) if self._ranker else None
@@ -80,7 +80,7 @@ class TextChecker:
             notes = [sentence for nearness, sentence in near[:_NEAREST] if nearness >= _NEAR]
         finding = max(map(self._triage.read, notes), key=lambda finding: finding.emergency, default=None)
         line = said[fit.sentence] if fit and not is_note else " ".join(said)
-        return Signs(line, is_note, finding, fit)
+        return PassageEvidence(line, is_note, finding, fit)
 
 
 def lead_up(query: Query, event: Observation) -> str:

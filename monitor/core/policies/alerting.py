@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, Self, runtime_checkable
+from typing import Annotated, Literal, Protocol, Self, runtime_checkable
 
 from pydantic import BaseModel, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from monitor.core.policies.repeats import Occurrence, same_hazard
-from monitor.core.types import SEVERITIES, Hazard, Query, Settings, Severity, rank, sparse
+from monitor.core.types import SEVERITIES, Hazard, Query, Settings, Severity, rank, sparse, stored_as
 
 HOUR = 3600.0
 MAX_OPEN = 32  # A model that invents hazards without end must not grow the state without end.
@@ -19,14 +19,14 @@ _PAUSE_AFTER_OTHERS = 120.0  # or with other lines in between.
 Why = Literal["threshold", "silence", "repeat", "budget", "unconfirmed"]
 
 
-class Episode(Occurrence, frozen=True):
+class OpenHazard(Occurrence, frozen=True):
     """An open hazard: the person was told, and it has not ended."""
 
     told_at: float
     seen_at: float
     absences: int = 0  # Assessed windows in a row without it.
     lapses_at: float | None = None  # When it ends if it is not seen again, however few windows pass.
-    hushed: bool = False  # It went on under a silence, so it is news again.
+    was_silenced: Annotated[bool, stored_as("was_silenced", "hushed")] = False  # So it is news again.
 
     def is_open(self, now: float) -> bool:
         return self.lapses_at is None or now < self.lapses_at
@@ -48,7 +48,7 @@ class Episode(Occurrence, frozen=True):
         return Occurrence(**{name: getattr(self, name) for name in Occurrence.model_fields})
 
 
-class Hush(BaseModel, frozen=True):
+class ActiveSilence(BaseModel, frozen=True):
     """A silence, of one hazard or of all."""
 
     until: float
@@ -75,19 +75,19 @@ class Hush(BaseModel, frozen=True):
 
 
 class AlertingState(BaseModel, frozen=True):
-    episodes: tuple[Episode, ...] = ()
-    hushes: tuple[Hush, ...] = ()
+    episodes: tuple[OpenHazard, ...] = ()
+    silences: Annotated[tuple[ActiveSilence, ...], stored_as("silences", "hushes")] = ()
     told: tuple[float, ...] = ()  # Times of the alerts that count against the budget.
     unconfirmed: bool = sparse(False)  # The last window showed a hazard that waits for a second look.
     threshold: float | None = None  # The person's own, set while running.
 
-    def hushed(self, title: str | None, until: float, known: Iterable[Occurrence]) -> Self:
+    def with_silence(self, title: str | None, until: float, known: Iterable[Occurrence]) -> Self:
         """With this silence in place of any of the same title. `known` may say which hazard that is."""
         named = tuple(one for one in known if title in (one.hazard.hazard, *one.titles))
         meant = named[-1].hazard.model_dump(include={"rule", "severity"}) if named else {}
-        hush = Hush(until=until, hazard=title, occurrences=named, **meant)
-        others = (hush for hush in self.hushes if hush.hazard != title)
-        return self.model_copy(update={"hushes": (*others, hush)})
+        silence = ActiveSilence(until=until, hazard=title, occurrences=named, **meant)
+        others = (silence for silence in self.silences if silence.hazard != title)
+        return self.model_copy(update={"silences": (*others, silence)})
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class StandardAlerting(Settings, frozen=True):
             if hazard.confidence >= threshold and rank(hazard.severity) >= rank(self.min_severity):
                 hazard = self._escalated(hazard, episode, now)
                 found = found.model_copy(update={"hazard": hazard})
-                silenced = any(hush.covers(found, now) for hush in state.hushes)
+                silenced = any(silence.covers(found, now) for silence in state.silences)
                 held = "silence" if silenced else self._held(hazard, episode, len(told), now)
                 if held is None and episode is None and self._needs_confirming(found, query, state):
                     held = "unconfirmed"
@@ -149,7 +149,9 @@ class StandardAlerting(Settings, frozen=True):
                 told.append(now)
                 # It keeps its earlier titles, which the model may go back to.
                 known = found if place is None else found.joined(episodes[place])
-                episode = Episode(**dict(known), told_at=now, seen_at=now, lapses_at=now + self.forget_after)
+                episode = OpenHazard(
+                    **dict(known), told_at=now, seen_at=now, lapses_at=now + self.forget_after
+                )
             elif episode is not None and hazard.confidence >= _NEARLY * threshold:
                 episode = self._gone_on(episode, found, held, now)
             if place is not None and episode is not None:
@@ -165,11 +167,13 @@ class StandardAlerting(Settings, frozen=True):
         }
         return state.model_copy(update=changes), decisions
 
-    def _gone_on(self, episode: Episode, found: Occurrence, held: Why, now: float) -> Episode:
+    def _gone_on(self, episode: OpenHazard, found: Occurrence, held: Why, now: float) -> OpenHazard:
         # A camera or a sensor sees a hazard stand. A log's lines only mention it, so they don't prolong it.
         lapses_at = episode.lapses_at if found.lines else now + self.forget_after
         seen = {"absences": 0, "seen_at": now, "lapses_at": lapses_at}
-        return episode.joined(found).model_copy(update=seen | {"hushed": episode.hushed or held == "silence"})
+        return episode.joined(found).model_copy(
+            update=seen | {"was_silenced": episode.was_silenced or held == "silence"}
+        )
 
     def _needs_confirming(self, found: Occurrence, query: Query, state: AlertingState) -> bool:
         on_camera = bool(query.fresh) and query.window[-1].frame is not None
@@ -178,14 +182,16 @@ class StandardAlerting(Settings, frozen=True):
         # Any hazard confirms: the model is not told of the first, and seldom words it alike twice.
         return not state.unconfirmed
 
-    def _escalated(self, hazard: Hazard, episode: Episode | None, now: float) -> Hazard:
+    def _escalated(self, hazard: Hazard, episode: OpenHazard | None, now: float) -> Hazard:
         if episode is None or self.escalate_after is None or now - episode.told_at < self.escalate_after:
             return hazard
         higher = min(rank(episode.hazard.severity) + 1, len(SEVERITIES) - 1)
         return hazard.model_copy(update={"severity": SEVERITIES[max(higher, rank(hazard.severity))]})
 
-    def _held(self, hazard: Hazard, episode: Episode | None, told: int, now: float) -> Why | None:
-        news = episode is None or episode.hushed or rank(hazard.severity) > rank(episode.hazard.severity)
+    def _held(self, hazard: Hazard, episode: OpenHazard | None, told: int, now: float) -> Why | None:
+        news = (
+            episode is None or episode.was_silenced or rank(hazard.severity) > rank(episode.hazard.severity)
+        )
         cooled = episode is None or (self.cooldown is not None and now - episode.told_at >= self.cooldown)
         if not news and not cooled:
             return "repeat"
@@ -194,7 +200,7 @@ class StandardAlerting(Settings, frozen=True):
 
 
 def _open_one(
-    episodes: Sequence[Episode], found: Occurrence, named: Sequence[Occurrence], query: Query
+    episodes: Sequence[OpenHazard], found: Occurrence, named: Sequence[Occurrence], query: Query
 ) -> tuple[int | None, bool]:
     """The place of the open hazard that `found` is, or takes over from, and whether it is a repeat of it.
 

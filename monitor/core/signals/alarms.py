@@ -4,7 +4,7 @@ from datetime import datetime
 
 from monitor.core.signals.kinds import ALARMS, Kind
 from monitor.core.signals.states import meaning
-from monitor.core.signals.timers import BRIEF, SignalStep
+from monitor.core.signals.timers import BRIEF, SignalDraft
 from monitor.core.signals.tracked import Signal
 from monitor.core.types import SIGNAL_RULE, Hazard, Observation
 
@@ -15,7 +15,7 @@ _SAID_AGAIN: dict[Kind | None, float] = {"sos": _PRESSED_AGAIN, "fall": BRIEF}
 _HOUR = 3600.0
 
 
-def hear(step: SignalStep, entity: str, before: Signal | None, seen: Observation | None) -> None:
+def hear(step: SignalDraft, entity: str, before: Signal | None, seen: Observation | None) -> None:
     """Take in an alarm's signal as it now is. Without `seen`, only the settings have changed."""
     signal, rule = step.known.own[entity], SIGNAL_RULE + entity
     state, timer = meaning(signal.state), step.known.timers.get(rule)
@@ -30,7 +30,7 @@ def hear(step: SignalStep, entity: str, before: Signal | None, seen: Observation
         # Its "off" may have come while nobody was listening.
         unheard = timer is not None and timer.since <= step.known.unheard_at
         gap = 0.0 if unheard else _SAID_AGAIN.get(signal.kind, _HOUR)
-    at = step.turn.state.now if seen is None else seen.time
+    at = step.draft.state.now if seen is None else seen.time
     if news and (timer is None or at - timer.since >= gap):
         step.end(rule)
         step.plan(rule, at, at)
@@ -39,7 +39,7 @@ def hear(step: SignalStep, entity: str, before: Signal | None, seen: Observation
     return None
 
 
-def fall_due(step: SignalStep, entity: str, at: float) -> None:
+def fall_due(step: SignalDraft, entity: str, at: float) -> None:
     signal, rule, called = step.known.own[entity], SIGNAL_RULE + entity, step.called(entity)
     state, alarm = meaning(signal.state), ALARMS[signal.kind]
     brief = state.momentary or state.stamp

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from monitor.core.signals.kinds import APPLIANCES
 from monitor.core.signals.settings import THERMOSTAT_GAP
 from monitor.core.signals.states import meaning
-from monitor.core.signals.timers import SignalStep
+from monitor.core.signals.timers import SignalDraft
 from monitor.core.signals.tracked import Signal, SignalState
 from monitor.core.signals.watchlist import HEATERS
 from monitor.core.text import duration
@@ -33,17 +33,17 @@ _NEVER_PAST = 4.0  # up to this many times that.
 _METERED_MOST = 4 / 3  # Times the default.
 
 
-class Allowance(NamedTuple):
+class TimeLimit(NamedTuple):
     limit: float  # Seconds.
     usual: float | None  # Nine uses in ten are no longer. None until there are enough.
 
 
-def allowance(known: SignalState, entity: str) -> Allowance:
+def allowance(known: SignalState, entity: str) -> TimeLimit:
     """How long an appliance may be on, as learnt from its own uses."""
     signal, uses = known.own[entity], known.uses.get(entity, ())
     appliance = APPLIANCES[signal.kind]
     if len(uses) < _ENOUGH:
-        return Allowance(60 * appliance.default, None)
+        return TimeLimit(60 * appliance.default, None)
     least, most, habit = 60 * appliance.least, 60 * appliance.most, _HABIT * median(uses)
     if signal.in_watts:  # Bridged gaps join short uses into one, and can delay the alert.
         least, most, habit = 60 * appliance.default, 60 * appliance.default * _METERED_MOST, 0.0
@@ -51,10 +51,10 @@ def allowance(known: SignalState, entity: str) -> Allowance:
     ordinary = sorted(use for use in uses if use <= max(most, habit))
     usual = ordinary[9 * len(ordinary) // 10]
     limit = max(least, min(_MARGIN * usual, most), min(habit, _NEVER_PAST * most))
-    return Allowance(60.0 * round(limit / 60), usual)
+    return TimeLimit(60.0 * round(limit / 60), usual)
 
 
-def hear(step: SignalStep, entity: str, before: Signal | None) -> None:
+def hear(step: SignalDraft, entity: str, before: Signal | None) -> None:
     """Take in an appliance's signal as it now is. One that can't be heard is taken to be as it last was."""
     known, rule = step.known, SIGNAL_RULE + entity
     signal, timer = known.own[entity], known.timers.get(rule)
@@ -77,7 +77,7 @@ def hear(step: SignalStep, entity: str, before: Signal | None) -> None:
             step.drop(rule)
 
 
-def fall_due(step: SignalStep, entity: str, at: float) -> None:
+def fall_due(step: SignalDraft, entity: str, at: float) -> None:
     known, rule, called = step.known, SIGNAL_RULE + entity, step.called(entity)
     signal, (since, _, gap_ends) = known.own[entity], known.timers[rule]
     if gap_ends is not None:
@@ -94,7 +94,7 @@ def fall_due(step: SignalStep, entity: str, at: float) -> None:
     return step.plan(rule, since, step.put(hazard, [entity], at))
 
 
-def _end_use(step: SignalStep, entity: str, at: float) -> None:
+def _end_use(step: SignalDraft, entity: str, at: float) -> None:
     known, rule = step.known, SIGNAL_RULE + entity
     if (seconds := at - known.timers[rule].since) >= _BLIP:
         known.uses = known.uses | {entity: (*known.uses.get(entity, ()), round(seconds))[-_REMEMBERED:]}

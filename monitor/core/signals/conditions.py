@@ -7,7 +7,7 @@ from functools import lru_cache
 from monitor.core.signals.kinds import ROOM_MARK
 from monitor.core.signals.settings import THERMOSTAT_GAP, Clause, Condition, reads
 from monitor.core.signals.states import meaning
-from monitor.core.signals.timers import BRIEF, SignalStep
+from monitor.core.signals.timers import BRIEF, SignalDraft
 from monitor.core.signals.tracked import ZONE, Signal, SignalState
 from monitor.core.text import duration
 from monitor.core.types import CONDITION_RULE, Hazard
@@ -18,13 +18,13 @@ _FIRST_WORD = 10.0  # Seconds that such an entity is given at least, since sourc
 _NAMED = 4  # Entities, in one reason.
 
 
-def hear(step: SignalStep, entity: str, before: Signal | None, at: float, *, recalled: bool) -> None:
+def hear(step: SignalDraft, entity: str, before: Signal | None, at: float, *, recalled: bool) -> None:
     """Take in a reading of an entity, whose signal has been set already."""
     signal = step.known[entity]
     state = meaning(signal.state)
     # A message that the broker kept, or that is told again with its class, is not a new act.
     news = not recalled and (before or signal).device_class == signal.device_class
-    for condition, clauses in step.watchlist.tests(step.turn.state.stream, entity):
+    for condition, clauses in step.watchlist.tests(step.draft.state.stream, entity):
         changed = act = False
         for clause in clauses:
             passes = _passes(clause, entity, signal)
@@ -48,9 +48,9 @@ def hear(step: SignalStep, entity: str, before: Signal | None, at: float, *, rec
             _review_unheard(step, condition, at)
 
 
-def review_all(step: SignalStep, at: float) -> None:
+def review_all(step: SignalDraft, at: float) -> None:
     """Work out every condition anew: at the start, and when the settings or the time of day have changed."""
-    known, conditions = step.known, step.watchlist.of(step.turn.state.stream)
+    known, conditions = step.known, step.watchlist.of(step.draft.state.stream)
     keys = {condition.key for condition in conditions}
     for rule, timer in known.timers.items():
         if rule.startswith((CONDITION_RULE, UNHEARD)):
@@ -68,7 +68,7 @@ def review_all(step: SignalStep, at: float) -> None:
             _review_unheard(step, condition, at)
 
 
-def fall_due(step: SignalStep, rule: str, at: float) -> None:
+def fall_due(step: SignalDraft, rule: str, at: float) -> None:
     known, (_, key, *rest) = step.known, rule.split(":", 2)
     condition, subject, (since, _, gap_ends) = (
         step.watchlist.conditions[key],
@@ -98,10 +98,10 @@ def fall_due(step: SignalStep, rule: str, at: float) -> None:
     return step.plan(rule, since, min((t for t in (again, ends) if t is not None), default=None))
 
 
-def unchecked(step: SignalStep) -> Iterator[tuple[str, str]]:
+def unchecked(step: SignalDraft) -> Iterator[tuple[str, str]]:
     """Each entity that a condition needs and can't hear, with the words that say so."""
     known = step.known
-    for condition in step.watchlist.of(step.turn.state.stream):
+    for condition in step.watchlist.of(step.draft.state.stream):
         waited = (timer := known.timers.get(UNHEARD + condition.key)) is not None and timer.due is None
         for clause in condition.tests:
             words, entities = f"“{condition.hazard}” can't be checked", _entities(known, clause)
@@ -196,7 +196,7 @@ def _gap(known: SignalState, condition: Condition, clause: Clause) -> float:
     return min(condition.lasting / 2, THERMOSTAT_GAP) if draws else 0.0
 
 
-def _review(step: SignalStep, condition: Condition, subject: str, at: float, *, old: bool = False) -> None:
+def _review(step: SignalDraft, condition: Condition, subject: str, at: float, *, old: bool = False) -> None:
     known, rule = step.known, _rule(condition, subject)
     passing = _passing(known, condition, subject)
     if rule not in known.timers and not all(passing):
@@ -215,7 +215,7 @@ def _review(step: SignalStep, condition: Condition, subject: str, at: float, *, 
         _plan(step, condition, rule, at, at)
 
 
-def _review_unheard(step: SignalStep, condition: Condition, at: float) -> None:
+def _review_unheard(step: SignalDraft, condition: Condition, at: float) -> None:
     if len(condition.clauses) == 1:
         return
     known, rule = step.known, UNHEARD + condition.key
@@ -232,7 +232,7 @@ def _review_unheard(step: SignalStep, condition: Condition, at: float) -> None:
         step.plan(rule, at, at + max(condition.lasting, _FIRST_WORD))
 
 
-def _review_absence(step: SignalStep, condition: Condition, at: float, *, act: bool) -> None:
+def _review_absence(step: SignalDraft, condition: Condition, at: float, *, act: bool) -> None:
     known, rule = step.known, _rule(condition)
     # An absence that names its stream reads no other, or a neighbour's sensor could stand in for a dead one.
     passing = _passing(replace(known, shared={}) if condition.stream else known, condition)
@@ -256,14 +256,14 @@ def _review_absence(step: SignalStep, condition: Condition, at: float, *, act: b
         _plan(step, condition, rule, at if condition.lasting else at - condition.hours / 2, at)
 
 
-def _span(step: SignalStep, condition: Condition, at: float) -> tuple[float, float] | None:
+def _span(step: SignalDraft, condition: Condition, at: float) -> tuple[float, float] | None:
     """None for a condition that has no hours, or on a stream that has no time of day."""
     if condition.between is None or step.known.day is None:
         return None
     return step.known.day.span(step.watchlist.time_zone, condition.between, at)
 
 
-def _plan(step: SignalStep, condition: Condition, rule: str, since: float, now: float) -> None:
+def _plan(step: SignalDraft, condition: Condition, rule: str, since: float, now: float) -> None:
     """Have a timer fall due when its condition will be met."""
     by_the_end = condition.absent and not condition.lasting
     due = None if by_the_end else since + condition.lasting
@@ -275,7 +275,7 @@ def _plan(step: SignalStep, condition: Condition, rule: str, since: float, now: 
     step.plan(rule, since, due)
 
 
-def _put(step: SignalStep, condition: Condition, rule: str, subject: str, at: float) -> float | None:
+def _put(step: SignalDraft, condition: Condition, rule: str, subject: str, at: float) -> float | None:
     known = step.known
     if condition.absent:
         entities = [entity for clause in condition.clauses for entity in _entities(known, clause)]
@@ -298,7 +298,7 @@ def _put(step: SignalStep, condition: Condition, rule: str, subject: str, at: fl
     return step.put(hazard, entities, at)
 
 
-def _held(step: SignalStep, entity: str, at: float) -> str:
+def _held(step: SignalDraft, entity: str, at: float) -> str:
     signal, called = step.known[entity], step.called(entity)
     state, word = meaning(signal.state), signal.state
     if entity.startswith(ZONE) and state.on is not None:
@@ -310,7 +310,7 @@ def _held(step: SignalStep, entity: str, at: float) -> str:
     return f"{called} has been {word} for {duration(at - signal.since)}"
 
 
-def _absence(step: SignalStep, condition: Condition, entities: Sequence[str]) -> str:
+def _absence(step: SignalDraft, condition: Condition, entities: Sequence[str]) -> str:
     if not entities:
         return f"Nothing has ever been heard from {' or '.join(c.entity for c in condition.clauses)}"
     start, end = condition.between or (None, None)

@@ -9,7 +9,7 @@ from monitor.core.signals.kinds import called
 from monitor.core.signals.tracked import ZONE, SignalState, Timer
 from monitor.core.signals.watchlist import Watchlist
 from monitor.core.telling import end_hazard, raise_hazard
-from monitor.core.turn import Turn
+from monitor.core.turn import StepDraft
 from monitor.core.types import Hazard, Observation
 
 BRIEF = 600.0  # Seconds for which the hazard of something that happened, such as a press, goes on.
@@ -17,12 +17,14 @@ _OVER_BUDGET = 300.0  # Seconds after which a hazard that the budget held back i
 _SOONEST = 10.0
 
 
-class SignalStep:
+class SignalDraft:
     """A copy of what is known of the signals, whose fields may be replaced."""
 
-    def __init__(self, turn: Turn, known: SignalState, watchlist: Watchlist, alerting: Alerting) -> None:
-        self.turn, self.watchlist, self._alerting = turn, watchlist, alerting
-        self.known = turn.state.signals = SignalState(**vars(known))
+    def __init__(
+        self, draft: StepDraft, known: SignalState, watchlist: Watchlist, alerting: Alerting
+    ) -> None:
+        self.draft, self.watchlist, self._alerting = draft, watchlist, alerting
+        self.known = draft.state.signals = SignalState(**vars(known))
 
     def plan(self, rule: str, since: float, due: float | None, gap_ends: float | None = None) -> None:
         known, before, timer = self.known, self.known.timers.get(rule), Timer(since, due, gap_ends)
@@ -51,22 +53,24 @@ class SignalStep:
         """The hazard is over, so that it is news if it comes again."""
         if rule in self.known.raised:
             self.known.raised = {other: at for other, at in self.known.raised.items() if other != rule}
-            end_hazard(self.turn, rule)
+            end_hazard(self.draft, rule)
 
     def put(self, hazard: Hazard, entities: Sequence[str], at: float) -> float | None:
         """Put a hazard that was met `at` to the alerting policy. Returns when to put it again, if ever."""
-        known, turn, rule = self.known, self.turn, hazard.rule or ""
+        known, draft, rule = self.known, self.draft, hazard.rule or ""
         known.raised = {rule: at} | known.raised
         own = [entity for entity in entities if entity in known.own]
         seen, cited = self._shown_by(own, rule, at), {known.own[entity].number for entity in own}
         update: dict[str, object] = {"evidence": tuple(o.index for o in seen if o.index in cited or o.frame)}
-        if "source" in turn.state.blind:
+        if "source" in draft.state.blind:
             update["reason"] = f"{hazard.reason} The source is not being heard, so this may have changed."
         hazard = hazard.model_copy(update=update)
-        held = raise_hazard(turn, self._alerting, hazard, seen, at=at, clock=self.clock(at))
+        held = raise_hazard(draft, self._alerting, hazard, seen, at=at, clock=self.clock(at))
         waits = [getattr(self._alerting, name, None) for name in ("cooldown", "escalate_after")]
         waits += [_OVER_BUDGET] if held == "budget" else []
-        return min((turn.state.now + max(wait, _SOONEST) for wait in waits if wait is not None), default=None)
+        return min(
+            (draft.state.now + max(wait, _SOONEST) for wait in waits if wait is not None), default=None
+        )
 
     def clock(self, at: float) -> str | None:
         day = self.known.day
@@ -86,7 +90,7 @@ class SignalStep:
 
     def _shown_by(self, entities: Sequence[str], rule: str, at: float) -> tuple[Observation, ...]:
         """The observations that set these signals, and the stream's newest."""
-        state, (index, time) = self.turn.state, self.known.newest
+        state, (index, time) = self.draft.state, self.known.newest
         shown = {}
         for entity in entities:
             signal = self.known.own[entity]

@@ -5,10 +5,8 @@ from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 from typing import Annotated, NamedTuple
 
-from pydantic import AliasChoices, Field
-
 from monitor.core.signals.kinds import Kind
-from monitor.core.types import Observation
+from monitor.core.types import Observation, stored_as
 
 ZONE = "zone."  # With a camera's zone's name, its entity.
 UNAVAILABLE = "unavailable"
@@ -102,7 +100,7 @@ def _offsets(zone: tzinfo | None, local: float) -> tuple[float, float]:
         return 0.0, 0.0
 
 
-class Quiet(NamedTuple):
+class UnaskedSignals(NamedTuple):
     """How the signals stand with the model."""
 
     change: Observation  # The newest.
@@ -116,15 +114,11 @@ class SignalState:
     """A step replaces the fields of a copy, as with the State. Aliases are the keys of older checkpoints."""
 
     # These three are by entity.
-    own: Annotated[dict[str, Signal], Field(validation_alias=AliasChoices("own", "signals"))] = field(
-        default_factory=dict
-    )
+    own: Annotated[dict[str, Signal], stored_as("own", "signals")] = field(default_factory=dict)
     shared: dict[str, Signal] = field(default_factory=dict)  # By the other streams of the home.
     uses: dict[str, tuple[int, ...]] = field(default_factory=dict)  # An appliance's, in seconds.
     # These three are by the rule of the hazard that may come of it.
-    timers: Annotated[dict[str, Timer], Field(validation_alias=AliasChoices("timers", "spells"))] = field(
-        default_factory=dict
-    )
+    timers: Annotated[dict[str, Timer], stored_as("timers", "spells")] = field(default_factory=dict)
     counts: dict[str, tuple[float, ...]] = field(default_factory=dict)  # When it was met.
     raised: dict[str, float] = field(default_factory=dict)  # When a hazard that is going on began.
     due: float | None = None  # When the first of the timers wakes.
@@ -132,7 +126,7 @@ class SignalState:
     unheard_at: float = -1.0  # When the source was last lost, so that a change may have gone unheard.
     newest: tuple[int, float] = (0, 0.0)  # The index and the time of the stream's last observation.
     day: Day | None = None
-    quiet: Quiet | None = None
+    quiet: UnaskedSignals | None = None
     watchlist: str = ""  # The digest of the settings that the timers were worked out for.
 
     def __getitem__(self, entity: str) -> Signal:

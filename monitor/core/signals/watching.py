@@ -8,11 +8,11 @@ from monitor.core.policies.alerting import Alerting
 from monitor.core.signals import alarms, appliances, asking, conditions
 from monitor.core.signals.kinds import ALARMS, APPLIANCES, AVAILABILITY, ROOM_MARK
 from monitor.core.signals.states import meaning
-from monitor.core.signals.timers import SignalStep
+from monitor.core.signals.timers import SignalDraft
 from monitor.core.signals.tracked import UNAVAILABLE, ZONE, Signal, SignalState, day_after
 from monitor.core.signals.watchlist import Watchlist
 from monitor.core.state import State
-from monitor.core.turn import Turn
+from monitor.core.turn import StepDraft
 from monitor.core.types import SIGNAL_RULE, Observation
 
 MAX_ENTITIES = 10_000  # On one stream. Those that something watches may be as many again.
@@ -39,21 +39,21 @@ def signals_in(seen: Observation, known: Mapping[str, Signal]) -> dict[str, str]
     return dead | {entity: state for entity, state in seen.signals.items() if state != UNAVAILABLE}
 
 
-class SignalWatch(SignalStep):
+class SignalTransitions(SignalDraft):
     """One step's work on a stream's signals: `begin` before the Watcher takes the input, `finish` after."""
 
     @classmethod
     def begin(
-        cls, turn: Turn, happened: Input, watchlist: Watchlist, alerting: Alerting
-    ) -> "SignalWatch | None":
+        cls, draft: StepDraft, happened: Input, watchlist: Watchlist, alerting: Alerting
+    ) -> "SignalTransitions | None":
         """None for a stream that has no signals. What fell due before the input is raised here."""
-        state, known = turn.state, turn.state.signals
+        state, known = draft.state, draft.state.signals
         if known is None and not (
             isinstance(happened, Shared)
             or (isinstance(happened, Observed) and _wanted(happened.observation, watchlist, {}))
         ):
             return None
-        watch = cls(turn, known or SignalState(), watchlist, alerting)
+        watch = cls(draft, known or SignalState(), watchlist, alerting)
         watch._was_raised, watch._was_lost = bool(watch.known.raised), "source" in state.blind
         # A stream that was given up has forgotten why it was blind.
         watch._recheck = state.ended or _ALL_DEAD in state.blind
@@ -68,7 +68,7 @@ class SignalWatch(SignalStep):
 
     def finish(self, happened: Input) -> Observation | None:
         """Returns a signal that the model is to be asked about now."""
-        known, state, watchlist = self.known, self.turn.state, self.watchlist
+        known, state, watchlist = self.known, self.draft.state, self.watchlist
         if isinstance(happened, Observed):
             self._observe(happened.observation)
         elif isinstance(happened, Shared):
@@ -86,7 +86,7 @@ class SignalWatch(SignalStep):
         if self._recheck and not state.ended:
             self._report_dead()
         if bool(known.raised) != self._was_raised:
-            self.turn.effects.append(Ongoing(stream=state.stream, time=state.now, hazard=bool(known.raised)))
+            self.draft.effects.append(Ongoing(stream=state.stream, time=state.now, hazard=bool(known.raised)))
         if (quiet := known.quiet) is None or watchlist.ask_after is None:
             return None
         due = asking.due_at(quiet, watchlist.ask_after)
@@ -96,7 +96,7 @@ class SignalWatch(SignalStep):
         return quiet.change
 
     def _raise_due(self) -> None:
-        known, state = self.known, self.turn.state
+        known, state = self.known, self.draft.state
         while known.due is not None and max(known.due, known.waits_until) <= state.now and not state.ended:
             self._fall_due(next(rule for rule, t in known.timers.items() if t.wakes == known.due), known.due)
 
@@ -123,7 +123,7 @@ class SignalWatch(SignalStep):
         self._raise_new(seen.time)
 
     def _share(self, told: Shared) -> None:
-        known, state = self.known, self.turn.state
+        known, state = self.known, self.draft.state
         for entity, signal in told.signals.items():
             before, now = known.shared.get(entity), meaning(signal.state)
             if before is not None and before.state == signal.state and not now.momentary:
@@ -137,14 +137,14 @@ class SignalWatch(SignalStep):
 
     def _raise_new(self, at: float) -> None:
         """Only what was under way before a restart waits for the source to catch up."""
-        if self.known.waits_until > self.turn.state.now:
+        if self.known.waits_until > self.draft.state.now:
             for rule, timer in self.known.timers.items():
                 if timer.due == at == timer.since:
                     self._fall_due(rule, at)
 
     def _lose_source(self) -> None:
         """A sensor is taken to be as it last was. A camera that sees nothing must not say "nobody there"."""
-        known, state = self.known, self.turn.state
+        known, state = self.known, self.draft.state
         known.unheard_at = state.now
         nothing = Observation(stream=state.stream, index=known.newest[0], time=state.now)
         for zone in [entity for entity in known.own if entity.startswith(ZONE)]:
@@ -156,7 +156,7 @@ class SignalWatch(SignalStep):
         if before is None and len(known.own) >= MAX_ENTITIES * (2 if signal.kind or tested else 1):
             if signal.kind or tested:
                 cause = f"{entity} is not watched, as the stream has {len(known.own):,} entities already"
-                self.turn.effects.append(Unread(stream=seen.stream, time=seen.time, cause=cause))
+                self.draft.effects.append(Unread(stream=seen.stream, time=seen.time, cause=cause))
             return
         is_news = signal.number == seen.index and watchlist.ask_after is not None
         if is_news and seen.bare and not meaning(state).prose:
@@ -169,7 +169,7 @@ class SignalWatch(SignalStep):
             self._hear_tested(entity, before, seen.time, recalled=seen.recalled)
 
     def _hear_tested(self, entity: str, before: Signal | None, at: float, *, recalled: bool) -> None:
-        timers, blind = self.known.timers, self.turn.state.blind
+        timers, blind = self.known.timers, self.draft.state.blind
         conditions.hear(self, entity, before, at, recalled=recalled)
         changed = before is None or _DEAD + entity in blind or self.known.timers is not timers
         self._recheck |= meaning(self.known[entity].state).unknown or (changed and bool(blind))
@@ -182,7 +182,7 @@ class SignalWatch(SignalStep):
             alarms.hear(self, entity, before, seen)
         elif signal.kind in APPLIANCES:
             appliances.hear(self, entity, before)
-        self._recheck |= _is_dead(signal) or _DEAD + entity in self.turn.state.blind
+        self._recheck |= _is_dead(signal) or _DEAD + entity in self.draft.state.blind
 
     def _report_dead(self) -> None:
         """The stream is blind for as long as something that is watched can't say how things are."""
@@ -193,10 +193,10 @@ class SignalWatch(SignalStep):
                 what = "a hub" if signal.kind == "hub" else what
                 dead[_DEAD + entity] = f"{what} can't be heard: {self.called(entity)} is {signal.state}"
         for key, cause in dead.items():
-            self.turn.go_blind(key, cause)
-        for key in self.turn.state.blind:
+            self.draft.go_blind(key, cause)
+        for key in self.draft.state.blind:
             if key not in dead and key.startswith((_DEAD, _ALL_DEAD)):
-                self.turn.see_again(key)
+                self.draft.see_again(key)
 
     def _take_settings(self) -> None:
         """The stream goes on from a checkpoint that was made under other settings."""
@@ -208,7 +208,7 @@ class SignalWatch(SignalStep):
         }
         for entity, signal in before.items():
             self._hear_device(entity, signal, None)
-        conditions.review_all(self, self.turn.state.now)
+        conditions.review_all(self, self.draft.state.now)
 
 
 def _of_device(device: str, health: str | None, known: Mapping[str, Signal]) -> dict[str, str]:

@@ -18,7 +18,7 @@ _PRIVATE_TAIL = re.compile(r"[?#;].*|[^/?#;]*[=@].*", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Address:
+class CameraAddress:
     name: str  # The host and the path: all that may be shown.
     url: str = field(repr=False)  # Without user and password. Its query may still hold a secret.
     user: str | None = field(default=None, repr=False)

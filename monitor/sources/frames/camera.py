@@ -20,7 +20,7 @@ _POLL = 0.1
 
 
 @dataclass(frozen=True)
-class Patience:
+class CameraTimeouts:
     """Seconds to wait."""
 
     silence: float = 8.0  # Without a frame, before the camera counts as lost.
@@ -34,7 +34,7 @@ class Camera:
     live = True
     open_ended = False
 
-    def __init__(self, name: str, ways: Sequence[Connect], fps: float, patience: Patience) -> None:
+    def __init__(self, name: str, ways: Sequence[Connect], fps: float, patience: CameraTimeouts) -> None:
         """`ways` to connect are tried in turn, and one that has given a picture is kept."""
         self.name = name
         self.epoch = f"{time.time_ns():x}"

@@ -17,7 +17,7 @@ from socketserver import BaseRequestHandler, ThreadingTCPServer
 from urllib.parse import urlsplit
 
 from monitor.core.errors import InputError
-from monitor.sources.frames.address import Address
+from monitor.sources.frames.address import CameraAddress
 
 _PORTS = {"https": 443, "rtsps": 322}
 _CHUNK = 1 << 16
@@ -41,7 +41,7 @@ def connect(host: str, port: int, trust: Collection[str], timeout: float) -> ssl
 
 
 @contextmanager
-def for_ffmpeg(address: Address, timeout: float) -> Iterator[Address]:
+def for_ffmpeg(address: CameraAddress, timeout: float) -> Iterator[CameraAddress]:
     """The address at which FFmpeg can read a camera. Raises InputError for an untrusted certificate.
 
     FFmpeg can be told to check all certificates or none. So for a trusted camera we speak TLS ourselves, and

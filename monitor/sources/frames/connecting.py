@@ -4,8 +4,8 @@ import sys
 from dataclasses import replace
 from functools import partial
 
-from monitor.sources.frames.address import Address
-from monitor.sources.frames.camera import Camera, Patience
+from monitor.sources.frames.address import CameraAddress
+from monitor.sources.frames.camera import Camera, CameraTimeouts
 from monitor.sources.frames.http_camera import http_frames
 from monitor.sources.frames.streams import ask_permission, stream_frames, webcam_frames
 
@@ -13,12 +13,12 @@ from monitor.sources.frames.streams import ask_permission, stream_frames, webcam
 def webcam(number: int, fps: float) -> Camera:
     if sys.platform == "darwin":
         ask_permission(number)
-    return Camera(f"camera-{number}", [partial(webcam_frames, number)], fps, Patience())
+    return Camera(f"camera-{number}", [partial(webcam_frames, number)], fps, CameraTimeouts())
 
 
 def network_camera(
-    url: str, fps: float, patience: Patience | None = None, *, trust: tuple[str, ...] = ()
+    url: str, fps: float, patience: CameraTimeouts | None = None, *, trust: tuple[str, ...] = ()
 ) -> Camera:
-    addresses = [replace(each, trust=trust) for each in Address.readings_of(url)]
+    addresses = [replace(each, trust=trust) for each in CameraAddress.readings_of(url)]
     ways = [partial(http_frames if each.is_http else stream_frames, each) for each in addresses]
-    return Camera(addresses[0].name, ways, fps, patience or Patience())
+    return Camera(addresses[0].name, ways, fps, patience or CameraTimeouts())

@@ -14,7 +14,7 @@ from urllib.error import HTTPError, URLError
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Image
-from monitor.sources.frames.address import Address
+from monitor.sources.frames.address import CameraAddress
 from monitor.sources.frames.camera import Frames
 from monitor.sources.frames.certificates import connect
 from monitor.sources.frames.files import starts_like_a_picture
@@ -25,7 +25,7 @@ _LINE = 1 << 16
 _POLL = 0.02
 
 
-def http_frames(address: Address, silence: float) -> Frames:
+def http_frames(address: CameraAddress, silence: float) -> Frames:
     with _get(address, silence) as response:
         headers = response.headers
         if headers.get_content_maintype() == "multipart":
@@ -43,7 +43,7 @@ def http_frames(address: Address, silence: float) -> Frames:
         time.sleep(_POLL)
 
 
-def _snapshot(address: Address, silence: float) -> Image:
+def _snapshot(address: CameraAddress, silence: float) -> Image:
     with _get(address, silence) as response:
         return decode_picture(response.read(MAX_BYTES + 1))
 
@@ -64,7 +64,7 @@ class _Https(request.HTTPSHandler):
 
 
 @contextmanager
-def _get(address: Address, silence: float) -> Iterator[HTTPResponse]:
+def _get(address: CameraAddress, silence: float) -> Iterator[HTTPResponse]:
     # The password is offered to this host alone, so a redirect can't carry it off; nor does a proxy see it.
     logins = request.HTTPPasswordMgrWithDefaultRealm()
     if address.user is not None:

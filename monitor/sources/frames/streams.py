@@ -9,7 +9,7 @@ from functools import partial
 import cv2
 
 from monitor.core.errors import InputError
-from monitor.sources.frames.address import Address
+from monitor.sources.frames.address import CameraAddress
 from monitor.sources.frames.camera import Frames
 from monitor.sources.frames.capture import open_capture, position, retrieve
 from monitor.sources.frames.certificates import for_ffmpeg
@@ -32,7 +32,7 @@ def webcam_frames(number: int, silence: float) -> Frames:
         yield from _grabs(capture, silence)
 
 
-def stream_frames(address: Address, silence: float) -> Frames:
+def stream_frames(address: CameraAddress, silence: float) -> Frames:
     failure = "the camera can't be opened: check that it is on, and its address, path, user and password"
     options = {
         cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: round(max(2 * silence, 10) * 1000),  # Opening waits for a key frame.

@@ -8,7 +8,7 @@ from monitor.sources.logs.diary import Diary
 from monitor.sources.logs.json_events import Json
 from monitor.sources.logs.lines import is_event, split_stamp
 from monitor.sources.logs.settings import MAX_TITLE_LINES
-from monitor.sources.logs.table import Table, match_header
+from monitor.sources.logs.table import TableForm, match_header
 from monitor.sources.logs.times import Calendar
 
 _PROSE = ("environment", "behaviour")
@@ -16,7 +16,7 @@ _OBJECT = re.compile(r"\s*+\{\s*+(?:[\"'}]|\w++\s*+:|$)")
 _ARRAY = re.compile(r"\[[\[\s]*+(?:\{|\]?\s*+$)")
 
 
-def detect(head: list[str], calendar: Calendar) -> Table | Json | Diary | None:
+def detect(head: list[str], calendar: Calendar) -> TableForm | Json | Diary | None:
     """The reader for a log that starts so, or None while it looks like plain lines."""
     texts = [text.strip() for text in head]
     if any(map(calendar.settings.match, texts)):
@@ -27,14 +27,14 @@ def detect(head: list[str], calendar: Calendar) -> Table | Json | Diary | None:
     if _OBJECT.match(first) or sum(bool(_OBJECT.match(text)) for text in texts) >= len(texts) / 2:
         return Json(calendar, one_a_line=True)
     if texts[0].strip('"').lower() in ("text", "message"):
-        return Table(calendar, ",", [texts[0].strip('"')])
+        return TableForm(calendar, ",", [texts[0].strip('"')])
     for at, (text, under) in enumerate(pairwise([*head, None])):
         label = marks.match_label(texts[at])
         if at > MAX_TITLE_LINES or marks.is_marker(texts[at]) or (label and label[0] in _PROSE):
             break  # A diary's prose is full of commas.
         if not split_stamp(texts[at]):
             if header := match_header(text or "", under, in_prose=any(map(is_event, texts[:at]))):
-                return Table(calendar, *header)
+                return TableForm(calendar, *header)
         elif at and split_stamp(texts[at - 1]):
             break  # A title may hold a date, but two such lines are the log itself.
     return Diary(calendar) if _is_diary(texts) else None

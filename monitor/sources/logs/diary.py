@@ -8,12 +8,12 @@ from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.sources.logs import diary_marks as marks
 from monitor.sources.logs.diary_marks import Field, Heading
-from monitor.sources.logs.form import Form, Found, Line, Title, bad_line
+from monitor.sources.logs.form import Found, Line, LogForm, Title, bad_line
 from monitor.sources.logs.settings import MAX_LINE, MAX_TITLE_LINES
 
 
 @dataclass(slots=True)
-class _Entry:
+class _DiaryEntry:
     number: int  # Of its first line.
     timed: bool = False  # Whether it has said its time, readably or not.
     heading: Heading | None = None
@@ -42,12 +42,12 @@ class _Entry:
 
 
 @dataclass(slots=True)
-class Diary(Form):
+class Diary(LogForm):
     """An entry ends where a time or a place follows its text. Rules and blank lines decide nothing."""
 
     patience = 1.5
     kind: Literal["diary"] = "diary"
-    entry: _Entry | None = None
+    entry: _DiaryEntry | None = None
     title_lines: int = 0
 
     def feed(self, line: Line) -> Iterator[Found]:
@@ -127,7 +127,7 @@ class Diary(Form):
             heading.parted and heading.dress not in ("-", "*", "•")
         )
 
-    def _entry_for(self, number: int, name: Field) -> Generator[Found, None, _Entry]:
+    def _entry_for(self, number: int, name: Field) -> Generator[Found, None, _DiaryEntry]:
         """The entry to which a field belongs, after ending the one that it can't belong to."""
         if entry := self.entry:
             over = {
@@ -139,7 +139,7 @@ class Diary(Form):
             if not over[name]:
                 return entry
             yield from self.end()
-        self.entry = _Entry(number)
+        self.entry = _DiaryEntry(number)
         return self.entry
 
     def _label(self, number: int, name: Field, value: str) -> Iterator[Found]:
@@ -148,7 +148,7 @@ class Diary(Form):
         if value:
             yield from self._value(number, value)
 
-    def _set_time(self, entry: _Entry, number: int, heading: Heading) -> Iterator[Found]:
+    def _set_time(self, entry: _DiaryEntry, number: int, heading: Heading) -> Iterator[Found]:
         entry.timed, entry.heading, entry.awaited = True, heading, False
         if heading.is_prose:
             entry.heading = replace(heading, rest="")

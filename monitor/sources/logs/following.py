@@ -11,7 +11,7 @@ from pathlib import Path
 
 from monitor.core.readings import BadInput, CaughtUp, Item, Outage
 from monitor.sources.logs.parser import Parser
-from monitor.sources.logs.rotation import UNREADABLE, Folder, Seen, holds, open_log
+from monitor.sources.logs.rotation import UNREADABLE, FileStatus, Folder, holds, open_log
 from monitor.sources.logs.settings import CHUNK, POLL
 
 GRACE = 2.0  # Seconds for which a rotation may leave the path empty before that is an outage.
@@ -19,7 +19,7 @@ GAP = "lines may have been lost: the log was rotated or rewritten, and a part ca
 _REMEMBERED = 1024  # The last bytes read. If they change, the file was truncated, whatever its size.
 
 
-class Follower:
+class FollowedLog:
     def __init__(self, log: Path, parser: Parser, stop: threading.Event) -> None:
         self._log, self._parser, self._stop = log, parser, stop
         self._closing = ExitStack()
@@ -53,7 +53,7 @@ class Follower:
             return True
         try:
             # Until a new log has content, its writer may still write to the old file. So this is asked first.
-            log = Seen.of(self._log.stat())
+            log = FileStatus.of(self._log.stat())
         except FileNotFoundError:
             yield from self._drain()
             raise
@@ -143,5 +143,5 @@ class Follower:
         self._offset += len(fresh)
         return fresh
 
-    def _seen(self) -> Seen:
-        return Seen.of(os.fstat(self._file.fileno()))
+    def _seen(self) -> FileStatus:
+        return FileStatus.of(os.fstat(self._file.fileno()))

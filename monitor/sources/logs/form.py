@@ -30,7 +30,7 @@ def bad_line(number: int, cause: object, text: str = "") -> BadInput:
 
 
 @dataclass(slots=True)
-class Form:
+class LogForm:
     """Reads one form of log, a line at a time. All that it remembers is in its fields, for positions."""
 
     patience: ClassVar[float] = PATIENCE

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
-from monitor.sources.logs.form import Form, Found, Line, Title, bad_line
+from monitor.sources.logs.form import Found, Line, LogForm, Title, bad_line
 from monitor.sources.logs.records import read_record
 from monitor.sources.logs.settings import MAX_LINE, MAX_NESTING, TOO_LONG
 from monitor.sources.logs.splitting import check_text
@@ -62,7 +62,7 @@ def load_object(text: str) -> dict[str, Any]:
 
 
 @dataclass(slots=True)
-class Json(Form):
+class Json(LogForm):
     """Events one a line, or in an array or one after another, however indented. Holds one at a time."""
 
     one_a_line: bool

@@ -8,7 +8,7 @@ from typing import Literal
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
 from monitor.sources.logs.diary_marks import STOPS, is_marker
-from monitor.sources.logs.form import Form, Found, Line, Title, bad_line
+from monitor.sources.logs.form import Found, Line, LogForm, Title, bad_line
 from monitor.sources.logs.json_events import load_object
 from monitor.sources.logs.stamps import Stamp, match_stamp
 from monitor.sources.logs.times import Calendar
@@ -83,7 +83,7 @@ def read_line(line: Line, calendar: Calendar) -> Iterator[Found]:
 
 
 @dataclass(slots=True)
-class Lines(Form):
+class Lines(LogForm):
     """A line with no time is an event too: dropping it as a title or a comment could hide a hazard."""
 
     kind: Literal["lines"] = "lines"

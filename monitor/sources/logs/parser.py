@@ -16,10 +16,10 @@ from monitor.sources.logs.diary import Diary
 from monitor.sources.logs.form import PATIENCE, Found, Line, Parsed, Title, bad_line
 from monitor.sources.logs.json_events import Json
 from monitor.sources.logs.lines import Lines, is_sentence
-from monitor.sources.logs.rotation import Seen
+from monitor.sources.logs.rotation import FileStatus
 from monitor.sources.logs.settings import HEAD_LINES, HEAD_WIDTH, LogSettings
-from monitor.sources.logs.splitting import Cursor, Splitter
-from monitor.sources.logs.table import Table
+from monitor.sources.logs.splitting import FileProgress, Splitter
+from monitor.sources.logs.table import TableForm
 from monitor.sources.logs.times import Calendar
 
 log = logging.getLogger(__name__)
@@ -31,11 +31,11 @@ _FENCE = re.compile(r"```\w*\s*")  # Around a log that was copied from a chat or
 class Position:
     """All that reading needs to go on. The form outlives each file, which may not have the header."""
 
-    form: Annotated[Lines | Table | Json | Diary, Discriminator("kind")]
+    form: Annotated[Lines | TableForm | Json | Diary, Discriminator("kind")]
     settled: bool = False  # The form can change no more.
     first_time: tuple[float, bool] | None = None  # For events above it, lest the log start decades early.
-    cursor: Cursor = field(default_factory=Cursor)
-    file: Seen | None = None
+    cursor: FileProgress = field(default_factory=FileProgress)
+    file: FileStatus | None = None
     # A step that gives several items can't be entered halfway. It is taken again, without the first few.
     skip: int = 0
     flush: Literal["rest", "end"] | None = None  # That step, where it is not the reading of a line.
@@ -64,7 +64,7 @@ class Parser:
 
     def recall(self, start: bytes) -> Iterator[Parsed]:
         """Go on from a position, given the start of its file."""
-        splitter = Splitter(Cursor(), self.settings.encoding)
+        splitter = Splitter(FileProgress(), self.settings.encoding)
         lines = [] if self.at.settled else splitter.split(start, last=False)
         self._head = []
         self._add_to_head([splitter.text(line, lines) for line in lines])
@@ -101,7 +101,7 @@ class Parser:
             cause = f"the log was replaced before this line was finished: {str(text)[:200]!r}"
             yield from self._give([bad_line(cursor.line + 1, cause)])
         yield from self._flushed("end")
-        self.at.cursor, self._head = Cursor(), []
+        self.at.cursor, self._head = FileProgress(), []
         self.rewind()
 
     def rewind(self) -> None:
@@ -163,7 +163,7 @@ class Parser:
         for line in lines:
             at.form.calendar.preview(line.text)
         form = detect(self._head, at.form.calendar)
-        if isinstance(form, Table):  # In a live log, it may be the row under it that shows a header.
+        if isinstance(form, TableForm):  # In a live log, it may be the row under it that shows a header.
             form.above = any(form.is_header(line.text) for line in lines)
         at.form, at.settled = form or at.form, form is not None or len(self._head) == HEAD_LINES
         if not at.cursor.offset:

@@ -11,12 +11,12 @@ from typing import BinaryIO, NamedTuple, Self, cast
 
 from monitor.sources.logs.settings import CHUNK
 from monitor.sources.logs.sharing import open_shared
-from monitor.sources.logs.splitting import Cursor
+from monitor.sources.logs.splitting import FileProgress
 
 UNREADABLE = (OSError, EOFError, zlib.error)  # The last two are a damaged archive's.
 
 
-class Seen(NamedTuple):
+class FileStatus(NamedTuple):
     """A file as it was at one moment."""
 
     inode: int
@@ -32,7 +32,7 @@ def open_log(path: Path) -> BinaryIO:
     return cast(BinaryIO, gzip.open(path)) if path.suffix == ".gz" else open_shared(path)
 
 
-def holds(path: Path, cursor: Cursor) -> bool:
+def holds(path: Path, cursor: FileProgress) -> bool:
     """Whether a file starts with all that was read."""
     crc, left = 0, cursor.offset
     with suppress(*UNREADABLE), open_log(path) as file:
@@ -44,13 +44,13 @@ def holds(path: Path, cursor: Cursor) -> bool:
 class Folder:
     """The files beside a log, now."""
 
-    def __init__(self, log: Path, known: Seen) -> None:
+    def __init__(self, log: Path, known: FileStatus) -> None:
         self._log, self._known = log, known
-        self.files: dict[Path, Seen] = {}
+        self.files: dict[Path, FileStatus] = {}
         for path in log.parent.iterdir():
             with suppress(OSError):
                 if path != log and path.is_file():
-                    self.files[path] = Seen.of(path.stat())
+                    self.files[path] = FileStatus.of(path.stat())
         # Such as a.log.1, a.log-20260301.gz, a.1.log or a-2026-03-01.log. But a-2.log may be another log.
         name, stem, suffix = map(re.escape, (log.name, log.stem, log.suffix))
         named = rf"(?:{name}[-._](?:\d[-\d._T:]*|old)|{stem}(?:\.\d+|\.old|[-._]\d[-\d._T:]{{5,}}){suffix})"
@@ -64,7 +64,7 @@ class Folder:
         """The rotated files that may hold the known one, or what followed it, oldest first."""
         return [path for path in self.rotated if self._is_recent(path)]
 
-    def find(self, cursor: Cursor) -> Path | None:
+    def find(self, cursor: FileProgress) -> Path | None:
         """The file that holds what was read. The log itself comes late: it may only repeat the header."""
         others = [path for path in self.files if cursor.line > 1 and self._is_recent(path)]
         # By age before identity, since a deleted file's inode is soon used again.

@@ -15,7 +15,7 @@ from typing import IO, TypeVar
 
 from monitor.core.errors import InputError
 from monitor.core.readings import BadInput, CaughtUp, Item, Reading, is_bare
-from monitor.sources.logs.following import Follower
+from monitor.sources.logs.following import FollowedLog
 from monitor.sources.logs.form import Parsed
 from monitor.sources.logs.ordering import in_order, is_out_of_order
 from monitor.sources.logs.parser import Parser
@@ -78,7 +78,7 @@ class LogFile:
         elif self._is_pipe:
             yield from read_pipe(lambda: self._path.open("rb", buffering=0), parser, stop)
         elif self.live:
-            yield from Follower(self._path, parser, stop).read()
+            yield from FollowedLog(self._path, parser, stop).read()
         else:
             with self._path.open("rb") as file:
                 yield from _sorted(file, parser)

@@ -44,7 +44,7 @@ def _evident(start: bytes, configured: str | None) -> str | None:
 
 
 @dataclass(slots=True)
-class Cursor:
+class FileProgress:
     """How far one file has been read."""
 
     offset: int = 0
@@ -59,7 +59,7 @@ class Cursor:
 class Splitter:
     """Splits at LF, CRLF or CR. Each line is decoded alone, so a damaged one spoils no other."""
 
-    def __init__(self, cursor: Cursor, configured: str | None) -> None:
+    def __init__(self, cursor: FileProgress, configured: str | None) -> None:
         self.cursor = cursor
         self.held = b""  # A line that has no ending yet.
         self._configured = configured

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from monitor.core.errors import InputError
-from monitor.sources.logs.form import Form, Found, Line, Title, bad_line
+from monitor.sources.logs.form import Found, Line, LogForm, Title, bad_line
 from monitor.sources.logs.lines import read_line, read_title
 from monitor.sources.logs.records import INEXACT, MAX_NAME, read_record, role_of, roles_in
 from monitor.sources.logs.settings import HEAD_WIDTH, MAX_LINE, MAX_ROW_LINES
@@ -45,7 +45,7 @@ def match_header(text: str, under: str | None, *, in_prose: bool) -> tuple[str, 
 
 
 @dataclass(slots=True)
-class Table(Form):
+class TableForm(LogForm):
     """One event a row."""
 
     separator: str

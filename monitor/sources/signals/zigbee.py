@@ -26,7 +26,7 @@ _SETTABLE = 2  # A bit of `access`.
 
 
 @dataclass
-class Declared:
+class DeclaredDevice:
     """One device's properties, by key."""
 
     classes: dict[str, str] = field(default_factory=dict)
@@ -36,16 +36,16 @@ class Declared:
 
 
 def device_values(
-    at: Reading, device: str, values: Mapping[str, object], declared: Declared | None = None
+    at: Reading, device: str, values: Mapping[str, object], declared: DeclaredDevice | None = None
 ) -> Iterator[Reading]:
     """A signal DEVICE.KEY for each value. The key is its class, so a smoke alarm's battery is no smoke."""
-    declared = declared or Declared()
+    declared = declared or DeclaredDevice()
     for key, value in values.items():
         is_relay = key == "state" or (key == "POWER" and value in ("ON", "OFF"))
         entity = device if is_relay else f"{device}.{key}"
         kind = declared.classes.get(key) or _CLASSES.get("state" if is_relay else key, key.lower())
         if isinstance(value, dict):
-            parts = Declared(dict.fromkeys(value, "config")) if key in declared.classes else None
+            parts = DeclaredDevice(dict.fromkeys(value, "config")) if key in declared.classes else None
             yield from device_values(at, f"{device}.{key}", value, parts)
         elif isinstance(value, str) and len(value.split()) > 1 and not is_state(value):
             yield from [] if key in declared.classes else [replace(at, text=f"{device} {key}: {value}")]
@@ -58,7 +58,7 @@ def device_values(
             yield signal(at, f"{device}.{alarm}", meanings.get(str(value)) == alarm, alarm)
 
 
-def declared_devices(payload: bytes) -> dict[str, Declared]:
+def declared_devices(payload: bytes) -> dict[str, DeclaredDevice]:
     """What bridge/devices says, by friendly name. Raises InputError."""
     try:
         return {one["friendly_name"]: _declared(one.get("definition") or {}) for one in json.loads(payload)}
@@ -66,8 +66,8 @@ def declared_devices(payload: bytes) -> dict[str, Declared]:
         raise InputError("not a list of devices as Zigbee2MQTT gives it") from None
 
 
-def _declared(definition: dict[str, Any]) -> Declared:
-    device = Declared()
+def _declared(definition: dict[str, Any]) -> DeclaredDevice:
+    device = DeclaredDevice()
     for exposed in definition.get("exposes", ()):
         if "property" not in exposed:  # A switch, a light or the like, whose features are all worked.
             relay = "switch" if exposed["type"] == "switch" else "config"
