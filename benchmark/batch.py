@@ -23,11 +23,11 @@ from benchmark.private import write_private
 from monitor.core.errors import InputError, explain
 from monitor.core.text import plain
 from monitor.models import failures
-from monitor.models.attempt import SingleCall
 from monitor.models.base import ModelError, Reply, Request
 from monitor.models.budget import Budget
 from monitor.models.ledger import Ledger
 from monitor.models.settings import ModelSettings
+from monitor.models.single_call import SingleCall
 
 MAX_REQUESTS = 50_000  # In one file, by OpenAI's limits.
 MAX_BYTES = 200_000_000

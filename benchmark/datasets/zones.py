@@ -9,8 +9,8 @@ from benchmark.samples import Play
 from monitor.core.inputs import Input
 from monitor.engine.intake import Intake
 from monitor.perception.settings import Zone
+from monitor.perception.zone_models import Zoning
 from monitor.perception.zone_store import ZoneStore
-from monitor.perception.zoning import Zoning
 
 
 def with_zones(play: Play, zones: Sequence[Zone], file: Path) -> Play:

@@ -5,8 +5,8 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from monitor.assess.extract import UnreadableError, extract
-from monitor.assess.text import as_data
 from monitor.core.errors import explain
+from monitor.core.text import as_data
 from monitor.rules import Rule
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from benchmark.generate.asking import RejectedError, StrictReply, read, shown, tagged
 from benchmark.generate.logs import WrittenEntry
 from monitor.assess.extract import UnreadableError
-from monitor.assess.text import one_line
+from monitor.core.text import one_line
 from monitor.models.base import Model, ModelError, Request
 from monitor.rules import Rule
 

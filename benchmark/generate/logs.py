@@ -8,9 +8,9 @@ from pydantic import AfterValidator
 
 from benchmark.generate.asking import RejectedError, StrictReply, again, shown
 from benchmark.generate.plan import LONG, SHORT, Plan
-from monitor.assess.text import one_line
 from monitor.core.errors import InputError
 from monitor.core.readings import Reading
+from monitor.core.text import one_line
 from monitor.models.base import Request
 from monitor.sources.logs import parse_text
 

@@ -14,7 +14,6 @@ from benchmark.cache import Cache
 from monitor.core.errors import InputError
 from monitor.core.types import Usage
 from monitor.models import failures
-from monitor.models.attempt import SingleCall
 from monitor.models.base import Model, ModelError, Reply, Request
 from monitor.models.budget import Budget
 from monitor.models.endpoint import Endpoint, find_endpoint, quieten_transport_logs
@@ -22,6 +21,7 @@ from monitor.models.ledger import Ledger
 from monitor.models.limit import Limit
 from monitor.models.retry import Retry
 from monitor.models.settings import ModelSettings
+from monitor.models.single_call import SingleCall
 
 _LARGEST = (1024, 1024)
 _TIMEOUT = 300.0  # Seconds. A picture takes far longer than a chat reply.

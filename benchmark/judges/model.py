@@ -7,7 +7,7 @@ from benchmark.batch import PendingError
 from benchmark.records import Judgement
 from benchmark.samples import Truth
 from monitor.assess.extract import UnreadableError, extract
-from monitor.assess.text import as_data
+from monitor.core.text import as_data
 from monitor.models.base import Model, ModelError, Request
 
 _ROLE = """\

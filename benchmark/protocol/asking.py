@@ -14,8 +14,8 @@ from benchmark.records import Judgement
 from benchmark.samples import Sample, Truth
 from monitor.assess.base import Assessor
 from monitor.assess.extract import UnreadableError, extract
-from monitor.assess.text import as_data
 from monitor.core.inputs import Observed
+from monitor.core.text import as_data
 from monitor.core.types import Hazard, Query, rank
 from monitor.engine.intake import Intake
 from monitor.models.base import Model, ModelError, Request

@@ -3,15 +3,13 @@
 from collections.abc import Callable
 
 from monitor.assess.base import Assessor, Traits
-from monitor.assess.chat import ChatAssessor
-from monitor.assess.direct import DirectAssessor
+from monitor.assess.chat import ChatAssessor, DirectAssessor
 from monitor.assess.embedded import EmbeddedAssessor
 from monitor.assess.fallback import FallbackAssessor
 from monitor.assess.own import OwnAssessor
 from monitor.assess.second_opinion import SecondOpinionAssessor
 from monitor.assess.settings import AssessorSettings
-from monitor.assess.verify import VerifyAssessor
-from monitor.assess.vote import VoteAssessor
+from monitor.assess.several_draws import VerifyAssessor, VoteAssessor
 from monitor.core.errors import InputError
 from monitor.models.base import Model
 from monitor.models.build import build_model

@@ -1,18 +1,75 @@
-"""What the assessors that ask a chat model have in common."""
+"""What the assessors that ask a chat model share, and the plainest of them."""
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from monitor.assess import prompt
 from monitor.assess.base import Traits
-from monitor.assess.calls import Calls
+from monitor.assess.extract import UnreadableError
 from monitor.assess.reply import CAMERA_SCHEMA, HAZARDS_SCHEMA, NOTES_SCHEMA, read_hazards, read_remarks
 from monitor.assess.retrieval import Retriever
 from monitor.assess.settings import AssessorSettings
-from monitor.core.types import Assessment, Hazard, Query
-from monitor.models.base import Model, Request
+from monitor.core.text import one_line
+from monitor.core.types import Assessment, Exchange, Hazard, Query, Usage
+from monitor.models.base import Model, ModelError, Request
+
+T = TypeVar("T")
+
+_MAX_RECEIVED = 20_000  # Characters of a reply that are kept to be shown.
+
+
+class Calls:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._usage = Usage()
+        self._exchanges: list[Exchange] = []
+        self._failures: list[ModelError] = []
+        self.remarks: dict[str, Any] = {}  # What the model said of a camera besides its hazards.
+
+    async def ask(self, request: Request, read: Callable[[str], T]) -> T | None:
+        """What `read` makes of the reply, or None if the call failed or its reply is unreadable."""
+        try:
+            reply = await self._model.complete(replace(request, readable=lambda text: _can(read, text)))
+        except ModelError as error:
+            self._record(request, f"(no reply: {error})", error.usage)
+            self._failures.append(error)
+            return None
+        self._record(request, reply.text, reply.usage)
+        try:
+            return read(reply.text)
+        except UnreadableError as error:
+            # The cause doesn't quote the reply, or each one would start a new blind stretch.
+            self._failures.append(ModelError(f"{self._model.name}: the reply is unreadable: {error}"))
+            return None
+
+    def found(self, hazards: Iterable[Hazard]) -> Assessment:
+        exchanges = tuple(self._exchanges)
+        return Assessment(hazards=tuple(hazards), usage=self._usage, exchanges=exchanges, **self.remarks)
+
+    def unassessed(self) -> Assessment:
+        """Give up, for the gravest of the failures so far."""
+        failure = max(self._failures, key=lambda failure: (failure.final, failure.outage, failure.unfit))
+        outcome = {"cause": str(failure), "final": failure.final or failure.unfit, "outage": failure.outage}
+        return self.found(()).model_copy(update=outcome)
+
+    def _record(self, request: Request, received: str, usage: Usage) -> None:
+        shown = (part if isinstance(part, str) else "(picture)" for part in request.parts)
+        lines = (one_line(line, _MAX_RECEIVED) for line in received[:_MAX_RECEIVED].splitlines())
+        self._exchanges.append(
+            Exchange(sent="\n".join([request.system, "", *shown]), received="\n".join(lines))
+        )
+        self._usage += usage
+
+
+def _can(read: Callable[[str], object], text: str) -> bool:
+    try:
+        read(text)
+    except UnreadableError:
+        return False
+    return True
 
 
 class ChatAssessor(ABC):
@@ -59,3 +116,9 @@ class ChatAssessor(ABC):
         draws = [draw for draw in asked if draw is not None]
         calls.remarks = draws[0][1] if draws else {}
         return [hazards for hazards, _ in draws]
+
+
+class DirectAssessor(ChatAssessor):
+    async def _find(self, calls: Calls, query: Query, pictures: Mapping[str, bytes]) -> list[Hazard] | None:
+        draws = await self._draw(calls, query, pictures, prompt.WARN, samples=1)
+        return list(draws[0]) if draws else None

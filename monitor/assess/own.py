@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from monitor.assess.base import prepare
-from monitor.assess.text import one_line
 from monitor.core.secrets import mask_urls
+from monitor.core.text import one_line
 from monitor.core.types import Assessment, Hazard, Query
 from monitor.models.own import call, close
 

@@ -12,8 +12,7 @@ from collections.abc import Mapping, Sequence
 from PIL import Image
 
 from monitor.assess.settings import AssessorSettings
-from monitor.assess.text import as_data
-from monitor.core.text import duration
+from monitor.core.text import as_data, duration
 from monitor.core.types import SMALL_FRAME, Hazard, Observation, Query
 from monitor.core.zones import describe
 from monitor.rules import Rule

@@ -14,9 +14,9 @@ from monitor.assess.build import build_assessor
 from monitor.assess.settings import AssessorSettings
 from monitor.core.errors import InputError
 from monitor.core.types import Query
-from monitor.models.attempt import estimate_tokens
 from monitor.models.base import Model, ModelError, Reply, Request, Wrapper
 from monitor.models.failures import START_DROPPED
+from monitor.models.single_call import estimate_tokens
 
 _TASK = "This is a test. The first observation gives a code. Report one hazard, named with just that code."
 _PADDING = "The room is quiet, and the clock ticks on the wall.\n" * 8

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from monitor.assess.extract import UnreadableError, extract
-from monitor.assess.text import one_line
+from monitor.core.text import one_line
 from monitor.core.types import SEVERITIES, Hazard, Query, Severity, rank
 from monitor.rules import Rule
 

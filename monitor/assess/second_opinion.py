@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from monitor.assess import prompt
 from monitor.assess.base import Traits, prepare
-from monitor.assess.calls import Calls
+from monitor.assess.chat import Calls
 from monitor.assess.embedded import EmbeddedAssessor
 from monitor.assess.reply import REVIEW_SCHEMA, Verdict, read_verdict
 from monitor.assess.settings import AssessorSettings

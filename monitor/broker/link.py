@@ -14,8 +14,7 @@ from nats.js.errors import APIError, NoStreamResponseError, NotFoundError, Servi
 from nats.js.kv import KeyValue
 
 from monitor.broker import layout
-from monitor.config.broker import BrokerSettings
-from monitor.config.tls import tls_context
+from monitor.config.broker import BrokerSettings, tls_context
 from monitor.core.errors import InputError, Problem
 from monitor.core.secrets import redact
 from monitor.sources.broker_address import BrokerAddress, parse_address

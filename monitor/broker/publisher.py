@@ -1,25 +1,61 @@
 """A publisher: reads sources near where they are, and sends what they give to their lanes."""
 
 import asyncio
+import socket
 import uuid
+import zlib
 from collections.abc import Sequence
 from contextlib import aclosing
 from functools import partial
 
+from nats.js.errors import KeyNotFoundError
+from pydantic import BaseModel, ValidationError
+
+from monitor.broker import layout
 from monitor.broker.link import Link, Report
 from monitor.broker.messages import MAX_FRAME_BYTES, Sent
 from monitor.broker.presence import stay_present
-from monitor.broker.progress import Progress, load_progress, save_progress
 from monitor.broker.sending import send_input
 from monitor.config.settings import Config
 from monitor.core.errors import InputError, Problem
 from monitor.core.inputs import Input, Lost, Observed, Regained, Unreadable
 from monitor.engine.assembly import build_risk_scorer, build_zoning
+from monitor.engine.clock import StreamPosition
 from monitor.engine.feeds import Arrival, StreamNames, checkpoint_key, feed_of, trouble_in
 from monitor.engine.threads import in_thread
 from monitor.sources.base import Resumable, Source
 from monitor.sources.logs.following import GAP
 from monitor.sources.subscribed import Topic
+
+
+class Progress(BaseModel):
+    epoch: str
+    position: str | None = None
+    # By the name that each stream asks for.
+    sent: dict[str, int] = {}
+    cursors: dict[str, StreamPosition] = {}
+
+
+async def load_progress(link: Link, source: str) -> Progress | None:
+    async def get() -> Progress | None:
+        try:
+            entry = await link.buckets[layout.RECORDS].get(_key(source))
+            return Progress.model_validate_json(zlib.decompress(entry.value or b""))
+        except (KeyNotFoundError, zlib.error, ValidationError):
+            return None  # It is read from its start, and the journal knows the alerts that it has told.
+
+    return await link.persist(get)
+
+
+async def save_progress(link: Link, source: str, progress: Progress) -> None:
+    data = zlib.compress(progress.model_dump_json().encode(), 1)
+    await link.persist(lambda: link.buckets[layout.RECORDS].put(_key(source), data))
+
+
+def _key(source: str) -> str:
+    """Beside the lanes' states, whose keys have no dot, so that it expires when they do."""
+    return f"source.{layout.digest(ascii((socket.gethostname(), source)))}"
+
 
 _SAVE_SECONDS = 1.0
 

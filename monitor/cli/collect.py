@@ -5,8 +5,8 @@ import asyncio
 from contextlib import AsyncExitStack, closing
 
 from monitor.cli import options
-from monitor.cli.broker_options import add_broker_option, broker_url
 from monitor.cli.lifetime import run_until_stopped, viewing
+from monitor.cli.options import add_broker_option, broker_url
 from monitor.cli.screen import Screen
 from monitor.config.settings import Config
 from monitor.engine.hub import Hub

@@ -1,12 +1,14 @@
 """Options that several commands share."""
 
 import argparse
+import os
 import re
 import time
 from datetime import datetime
 from pathlib import Path
 
 from monitor.config.settings import Config, load_config, parse_overrides
+from monitor.core.errors import InputError
 from monitor.journal.settings import default_path
 
 SOURCE_HELP = (
@@ -67,3 +69,17 @@ def config_from(args: argparse.Namespace) -> Config:
     flags = {"model.name": getattr(args, "model", None), "model.base_url": getattr(args, "base_url", None)}
     given = {key: value for key, value in flags.items() if value is not None}
     return load_config(args.config, parse_overrides(args.set) | given)
+
+
+_VARIABLE = "MONITOR_BROKER"
+
+
+def add_broker_option(parser: argparse.ArgumentParser) -> None:
+    about = f"nats://HOST:PORT or tls://HOST:PORT; default: ${_VARIABLE}, the place for one with a password"
+    parser.add_argument("--broker", metavar="URL", help=about)
+
+
+def broker_url(args: argparse.Namespace) -> str:
+    if url := args.broker or os.environ.get(_VARIABLE):
+        return str(url)
+    raise InputError(f"name the broker with --broker nats://HOST:PORT, or in {_VARIABLE}")

@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Sequence
 
 from monitor.cli import options
-from monitor.cli.broker_options import add_broker_option, broker_url
 from monitor.cli.dispatch import BAD_INPUT, UNASSESSED
 from monitor.cli.lifetime import run_until_stopped
 from monitor.cli.lines import print_problem
+from monitor.cli.options import add_broker_option, broker_url
 from monitor.config.settings import Config
 from monitor.core.errors import InputError, Problem
 from monitor.engine.assembly import build_sources

@@ -3,9 +3,9 @@
 import argparse
 
 from monitor.cli import options
-from monitor.cli.broker_options import add_broker_option, broker_url
 from monitor.cli.lifetime import run_until_stopped
 from monitor.cli.lines import print_problem
+from monitor.cli.options import add_broker_option, broker_url
 from monitor.engine.entities import refuse_joined
 
 

@@ -1,10 +1,12 @@
-"""The [broker] section of the config. See docs/broker.md."""
+"""The [broker] section of the config, and the certificates that it names. See docs/broker.md."""
 
+import ssl
 from pathlib import Path
 from typing import Self
 
 from pydantic import Field, PositiveInt, model_validator
 
+from monitor.core.errors import InputError
 from monitor.core.types import Settings
 
 
@@ -26,3 +28,13 @@ class BrokerSettings(Settings, frozen=True):
         if self.key_file is not None and self.cert_file is None:
             raise ValueError("broker.key_file needs broker.cert_file")
         return self
+
+
+def tls_context(settings: BrokerSettings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file)
+        if settings.cert_file is not None:
+            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
+    except OSError as error:
+        raise InputError(f"can't load broker.ca_file, cert_file or key_file: {error.strerror}") from None
+    return context

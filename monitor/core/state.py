@@ -1,8 +1,8 @@
 """All that a Watcher knows about one stream. It is serialisable, and holds frames by reference."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import BaseModel
 
 from monitor.core.policies.alerting import AlertingState, OpenHazard
 from monitor.core.policies.gate import GateState
@@ -72,7 +72,7 @@ class State(BaseModel):
     zones: dict[str, ZoneHazard] = {}  # By rule.
     lessons: tuple[Lesson, ...] = ()
     # From the first signal on. The alias is its key in older checkpoints.
-    signals: SignalState | None = Field(default=None, validation_alias=AliasChoices("signals", "board"))
+    signals: Annotated[SignalState | None, stored_as("signals", "board")] = None
 
     @property
     def waiting(self) -> tuple[Observation, ...]:

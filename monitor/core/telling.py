@@ -9,7 +9,7 @@ from monitor.core.inputs import Silence, Teach, Tune
 from monitor.core.policies.alerting import MAX_OPEN, Alerting, Decision, OpenHazard, StandardAlerting, Why
 from monitor.core.policies.repeats import Occurrence, same_hazard
 from monitor.core.state import SilencedHazard
-from monitor.core.turn import StepDraft
+from monitor.core.step import StepDraft
 from monitor.core.types import NO_QUERY, Hazard, Observation, Query
 
 _Held = TypeVar("_Held", OpenHazard, SilencedHazard)

@@ -18,9 +18,8 @@ from monitor.core.policies.triggers import EveryTrigger, Trigger
 from monitor.core.signals import asking, watching
 from monitor.core.signals.watchlist import Watchlist
 from monitor.core.state import State
-from monitor.core.step import Step
+from monitor.core.step import Step, StepDraft
 from monitor.core.text import clock
-from monitor.core.turn import StepDraft
 from monitor.core.types import SIGNAL_RULE, Assessment, Note, Observation, Query, Settings
 
 MAX_FRESH_EVENTS = 32  # New log events in one window. With more, models overlook some.

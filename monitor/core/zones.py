@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from monitor.core.policies.alerting import Alerting
 from monitor.core.scene import UNTAUGHT, ZoneFact
 from monitor.core.state import ZoneHazard
+from monitor.core.step import StepDraft
 from monitor.core.telling import end_hazard, raise_hazard
-from monitor.core.turn import StepDraft
 from monitor.core.types import ZONE_RULE, Hazard, Observation, rank
 
 _FAINT = 0.25  # Guesses from here are put to the policy, so that its threshold can be lowered.

@@ -8,8 +8,8 @@ from pathlib import Path
 from monitor.assess.base import Assessor
 from monitor.assess.build import build_with_fallback
 from monitor.assess.embedded import EmbeddedAssessor
+from monitor.config.broker import tls_context
 from monitor.config.settings import Config
-from monitor.config.tls import tls_context
 from monitor.core.errors import InputError
 from monitor.core.signals.settings import ASK_AFTER
 from monitor.core.signals.watchlist import Watchlist
@@ -18,9 +18,8 @@ from monitor.core.watcher import Watcher
 from monitor.engine.intake import RiskScorer
 from monitor.models.ledger import Ledger
 from monitor.notify.settings import MqttTarget
-from monitor.perception.zone_models import ZoneModels
+from monitor.perception.zone_models import ZoneModels, Zoning
 from monitor.perception.zone_store import ZoneStore
-from monitor.perception.zoning import Zoning
 from monitor.sources.base import Source
 from monitor.sources.home_assistant import HomeAssistant
 from monitor.sources.logs import LogFile, StandardInput

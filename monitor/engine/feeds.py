@@ -10,7 +10,7 @@ from monitor.core.readings import BadInput, CaughtUp, Item, Outage, Reading, Rec
 from monitor.engine.clock import StreamPosition
 from monitor.engine.intake import Intake, RiskScorer
 from monitor.perception.settings import VideoSettings
-from monitor.perception.zoning import Zoning
+from monitor.perception.zone_models import Zoning
 from monitor.sources.base import Resumable, Source
 from monitor.sources.subscribed import Topic
 from monitor.steady import steady

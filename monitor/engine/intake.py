@@ -11,7 +11,7 @@ from monitor.core.readings import Image, Reading
 from monitor.core.types import Observation
 from monitor.engine.clock import LIVE_LEAP, MAX_LEAP, StreamPosition
 from monitor.perception.settings import VideoSettings
-from monitor.perception.zoning import Zoning
+from monitor.perception.zone_models import Zoning
 from monitor.steady import clock_correction
 
 if TYPE_CHECKING:

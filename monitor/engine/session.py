@@ -39,11 +39,11 @@ from monitor.engine.home import Home
 from monitor.engine.hub import Hub
 from monitor.engine.intake import Intake
 from monitor.engine.merging import HomeSource
-from monitor.engine.overtaking import FAR_BEHIND, ProseQueue
 from monitor.engine.pacing import LivePacing, SimulatedPacing
+from monitor.engine.prose_queue import FAR_BEHIND, ProseQueue
 from monitor.engine.threads import in_thread
 from monitor.journal.lease import OWN
-from monitor.perception.zoning import Zoning
+from monitor.perception.zone_models import Zoning
 from monitor.sources.base import Resumable, Source
 from monitor.sources.own_events import OwnEvents
 from monitor.sources.subscribed import Topic

@@ -11,10 +11,10 @@ import uuid
 from collections.abc import Callable
 
 from monitor.core.types import Usage
-from monitor.models.attempt import estimate_tokens
 from monitor.models.base import DeadlineError, Model, ModelError, Reply, Request, Wrapper
 from monitor.models.ledger import CostHold, Ledger, Spending
 from monitor.models.settings import ModelSettings
+from monitor.models.single_call import estimate_tokens
 
 _POLL = 0.05  # Seconds between looks at a ledger whose room is all held.
 _GRACE = 30.0  # Seconds past its deadline that a call has to settle.

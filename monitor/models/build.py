@@ -3,7 +3,6 @@
 from contextlib import aclosing
 
 from monitor.core.errors import InputError
-from monitor.models.attempt import SingleCall
 from monitor.models.base import Model
 from monitor.models.budget import Budget
 from monitor.models.endpoint import Endpoint, find_endpoint, quieten_transport_logs
@@ -12,6 +11,7 @@ from monitor.models.limit import Limit
 from monitor.models.own import OwnModel
 from monitor.models.retry import Retry
 from monitor.models.settings import ModelSettings
+from monitor.models.single_call import SingleCall
 
 
 def build_model(settings: ModelSettings, ledger: Ledger | None = None) -> Model:

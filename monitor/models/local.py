@@ -15,8 +15,8 @@ from monitor.core.secrets import mask_urls
 from monitor.core.types import Usage
 from monitor.models import failures
 from monitor.models.base import ModelError, Reply, Request
-from monitor.models.guide import SchemaConstraint, vocabulary
 from monitor.models.hub import fetch
+from monitor.models.schema_constraint import SchemaConstraint, vocabulary
 from monitor.models.settings import ModelSettings
 
 _SAMPLING_TEMPERATURE = 0.7  # For further draws of one request, which would otherwise all be the same.

@@ -12,11 +12,11 @@ from openai.types.chat import ChatCompletion
 
 from monitor.core.types import Usage
 from monitor.models import failures
-from monitor.models.attempt import estimate_tokens
 from monitor.models.base import ModelError, Reply, Request
 from monitor.models.endpoint import Endpoint
 from monitor.models.options import Option, ServerOptions, effort_for, options_for, small_pictures
 from monitor.models.settings import ModelSettings
+from monitor.models.single_call import estimate_tokens
 
 _CONTEXTS = {2**power for power in range(11, 19)}  # The sizes that people give a server.
 

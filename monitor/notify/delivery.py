@@ -12,8 +12,7 @@ from monitor.core.text import without_quote
 from monitor.journal.entries import Entry, Mark
 from monitor.journal.outbox import Outbox
 from monitor.notify.backlog import Backlog, OwedMessage
-from monitor.notify.base import Answerable, Refused, Undelivered, in_time
-from monitor.notify.build import build_sender
+from monitor.notify.base import Answerable, Refused, Undelivered, build_sender, in_time
 from monitor.notify.notices import Notices
 from monitor.notify.notification import Kind, Notification
 from monitor.notify.settings import Target

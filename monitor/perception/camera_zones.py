@@ -9,8 +9,7 @@ from monitor.perception.detecting import DetectorScheduler, FrameSizes
 from monitor.perception.examples import Examples
 from monitor.perception.settings import Zone
 from monitor.perception.zone_facts import ZoneJudge
-from monitor.perception.zone_models import Loading
-from monitor.perception.zoning import Zoning
+from monitor.perception.zone_models import Loading, Zoning
 
 log = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from monitor.perception.collapse import CollapseCue
 from monitor.perception.detecting import FrameSizes
 from monitor.perception.health import PictureHealth
 from monitor.perception.settings import Mask, VideoSettings
-from monitor.perception.zoning import Zoning
+from monitor.perception.zone_models import Zoning
 
 # Cells along the longest side. Averaging pixels into cells removes most noise, and a cup still fills several.
 _CELLS = 128

@@ -4,6 +4,7 @@ import difflib
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from monitor.core.errors import InputError
 from monitor.models.detection import ObjectFinder
 from monitor.perception.settings import DetectorSettings, Zone
+from monitor.perception.zone_store import ZoneStore
 from monitor.steady import steady
 
 if TYPE_CHECKING:
@@ -103,3 +105,9 @@ def _require_extra() -> None:
         raise InputError(
             f"zones need {missing}: install the local extra (pip install '.[local]' in the project's folder)"
         )
+
+
+@dataclass(frozen=True)
+class Zoning:
+    store: ZoneStore = field(default_factory=ZoneStore)
+    models: ZoneModels = field(default_factory=lambda: ZoneModels(DetectorSettings()))

@@ -27,8 +27,8 @@ from monitor.web.answering import answering_routes
 from monitor.web.bodies import MAX_FORM, in_words, read_body, refusal
 from monitor.web.controls import ABILITIES, Controls, RefusedError
 from monitor.web.dashboard import Dashboard
-from monitor.web.guard import COOKIE, RequestChecks
 from monitor.web.reads import read_routes
+from monitor.web.request_checks import COOKIE, RequestChecks
 from monitor.web.uploads import Uploads
 from monitor.web.writes import write_routes
 from monitor.web.zones import zone_routes

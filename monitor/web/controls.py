@@ -7,7 +7,7 @@ from typing import Protocol
 from monitor.core.errors import InputError
 from monitor.core.inputs import Control
 from monitor.core.readings import Image, Reading
-from monitor.perception.zoning import Zoning
+from monitor.perception.zone_models import Zoning
 
 ABILITIES = ("push_event", "push_frame", "watch_file", "tell", "zoning")
 

@@ -15,7 +15,7 @@ from monitor.core.step import Step
 from monitor.core.types import Observation, Query
 from monitor.engine.hub import Hub
 from monitor.journal.entries import Mark
-from monitor.perception.zoning import Zoning
+from monitor.perception.zone_models import Zoning
 from monitor.status.alerts import Card
 from monitor.status.banner import banner
 from monitor.status.stream import Standing

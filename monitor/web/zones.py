@@ -13,9 +13,8 @@ from monitor.core.errors import InputError
 from monitor.core.types import Settings
 from monitor.perception.examples import Examples, features_of, preview
 from monitor.perception.settings import Mask, Zone
-from monitor.perception.zone_models import Loading
+from monitor.perception.zone_models import Loading, Zoning
 from monitor.perception.zone_store import LESSONS, Lesson, example_files
-from monitor.perception.zoning import Zoning
 from monitor.web.bodies import read_form, reply
 from monitor.web.controls import RefusedError
 from monitor.web.dashboard import Dashboard

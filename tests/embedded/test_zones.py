@@ -15,8 +15,8 @@ from monitor.core.watcher import Watcher
 from monitor.models.detector import Detector
 from monitor.models.image_encoder import MODEL
 from monitor.perception.settings import Zone
+from monitor.perception.zone_models import Zoning
 from monitor.perception.zone_store import ZoneStore
-from monitor.perception.zoning import Zoning
 from tests.support.bench import replay
 from tests.support.clips import encode, room
 from tests.support.commands import objects, run

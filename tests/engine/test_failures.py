@@ -18,7 +18,7 @@ from paho.mqtt import publish
 from monitor import steady
 from monitor.config.settings import Config
 from monitor.core.readings import Reading
-from monitor.engine import feeds, intake, overtaking, pacing
+from monitor.engine import feeds, intake, pacing, prose_queue
 from monitor.engine import hub as hubs
 from monitor.engine.assembly import build_sources
 from monitor.engine.run import MonitorRun
@@ -90,7 +90,7 @@ def left_open(seconds, **more):
 @pytest.mark.parametrize("pipe", [True, False], ids=["a pipe", "a followed log"])
 async def test_signals_and_timers_wait_for_no_model_and_no_note_is_lost(tmp_path, target, monkeypatch, pipe):
     monkeypatch.setattr(pacing, "SLOW_CALL", 0.05)
-    monkeypatch.setattr(overtaking, "SLOW_CALL", 0.05)
+    monkeypatch.setattr(prose_queue, "SLOW_CALL", 0.05)
     log, model, notes = tmp_path / "home.jsonl", Gated(), [f"Note {n}." for n in range(1200)]
     os.mkfifo(log) if pipe else log.touch()
     async with watching(tmp_path, log, target, model, follow=not pipe, conditions=left_open(0.2)) as run:
@@ -108,7 +108,7 @@ async def test_signals_and_timers_wait_for_no_model_and_no_note_is_lost(tmp_path
 async def test_notes_that_a_signal_overtook_outlast_a_stop_and_its_alert_is_not_sent_again(
     tmp_path, target, monkeypatch
 ):
-    monkeypatch.setattr(overtaking, "SLOW_CALL", 0.05)
+    monkeypatch.setattr(prose_queue, "SLOW_CALL", 0.05)
     log, notes = tmp_path / "home.jsonl", [f"Note {n}." for n in range(400)]
     append(log, *({"text": note} for note in notes), SMOKE)
     async with watching(tmp_path, log, target, Gated()):
@@ -123,7 +123,7 @@ async def test_notes_that_a_signal_overtook_outlast_a_stop_and_its_alert_is_not_
 async def test_a_pipe_that_outruns_the_model_is_blind_and_a_stop_counts_what_waited(
     tmp_path, target, monkeypatch, catches_up
 ):
-    for module, name in ((pacing, "SLOW_CALL"), (overtaking, "SLOW_CALL"), (overtaking, "FAR_BEHIND")):
+    for module, name in ((pacing, "SLOW_CALL"), (prose_queue, "SLOW_CALL"), (overtaking, "FAR_BEHIND")):
         monkeypatch.setattr(module, name, 0.2)
     os.mkfifo(log := tmp_path / "home.jsonl")
     with log.open("r+b", buffering=0) as file:

@@ -116,7 +116,7 @@ def test_the_guide_gets_a_reply_of_the_right_shape_even_from_noise(seed):
     transformers = pytest.importorskip("transformers", reason="needs the local extra")
     import torch
 
-    from monitor.models.guide import SchemaConstraint, vocabulary
+    from monitor.models.schema_constraint import SchemaConstraint, vocabulary
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(TEXT_MODEL.removeprefix("local:"))
     torch.manual_seed(seed)

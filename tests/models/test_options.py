@@ -8,8 +8,8 @@ from PIL import Image
 
 from monitor.cli import main
 from monitor.core.secrets import mask_address, mask_urls
-from monitor.models.attempt import estimate_tokens
 from monitor.models.base import ModelError, Request
+from monitor.models.single_call import estimate_tokens
 from tests.support.model_server import CLEAR, Answer
 
 

@@ -8,9 +8,8 @@ from monitor.core.watcher import Watcher
 from monitor.engine.intake import Intake
 from monitor.models.detection import Detection
 from monitor.perception.settings import DetectorSettings, VideoSettings, Zone
-from monitor.perception.zone_models import ZoneModels
+from monitor.perception.zone_models import ZoneModels, Zoning
 from monitor.perception.zone_store import ZoneStore
-from monitor.perception.zoning import Zoning
 from tests.support.clips import room
 from tests.support.streams import only, play
 

@@ -25,9 +25,8 @@ from monitor.models.image_encoder import ImageEncoder, shared_encoder
 from monitor.perception.examples import Features
 from monitor.perception.frames import FramePreparer
 from monitor.perception.settings import VideoSettings, Zone
-from monitor.perception.zone_models import Lazy
+from monitor.perception.zone_models import Lazy, Zoning
 from monitor.perception.zone_store import ZoneStore
-from monitor.perception.zoning import Zoning
 
 Stretch = tuple[str, float, float]  # A clip, and seconds in it.
 TABLE, CHAIR = "one-by-one-person-detection", "adl_07_sitting_high_chair"

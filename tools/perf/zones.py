@@ -21,8 +21,8 @@ from monitor.perception.frames import FramePreparer
 from monitor.perception.settings import DetectorSettings, VideoSettings, Zone
 from monitor.perception.tracking import Tracker
 from monitor.perception.zone_facts import ZoneJudge
+from monitor.perception.zone_models import Zoning
 from monitor.perception.zone_store import ZoneStore
-from monitor.perception.zoning import Zoning
 from monitor.sources.frames.video import VideoFile
 from tools.perf.zone_truth import (
     Moments,

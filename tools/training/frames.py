@@ -6,7 +6,7 @@ It encodes the new ones, or with `--all` every one.
 
 import argparse
 
-from monitor.assess.embedded.frame_scores import SHIPPED, FrameScorer
+from monitor.assess.embedded.frames import SHIPPED, FrameScorer
 from monitor.models.encoders import ship_vectors
 from monitor.models.image_encoder import encode_captions
 from monitor.rules import load_rules

@@ -20,9 +20,9 @@ from benchmark.datasets import load_dataset
 from benchmark.reward import Example, examples_of
 from monitor.assess.reply import HAZARDS_SCHEMA
 from monitor.core.errors import InputError
-from monitor.models.guide import SchemaConstraint, vocabulary
 from monitor.models.hub import fetch
 from monitor.models.local import one_turn
+from monitor.models.schema_constraint import SchemaConstraint, vocabulary
 from monitor.rules import load_rules
 
 

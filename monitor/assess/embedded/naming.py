@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 from monitor.assess.embedded.ranker import RuleFit
 from monitor.assess.embedded.triage import OTHER, Finding
-from monitor.assess.text import one_line
 from monitor.core.policies.repeats import QUOTE
-from monitor.core.text import with_quote
+from monitor.core.text import one_line, with_quote
 from monitor.core.types import Hazard, rank
 from monitor.rules import Rule
 from monitor.rules.load import USER_TOPIC

@@ -8,8 +8,8 @@ from monitor.core.readings import signal_text
 from monitor.core.signals.kinds import called
 from monitor.core.signals.tracked import ZONE, SignalState, Timer
 from monitor.core.signals.watchlist import Watchlist
+from monitor.core.step import StepDraft
 from monitor.core.telling import end_hazard, raise_hazard
-from monitor.core.turn import StepDraft
 from monitor.core.types import Hazard, Observation
 
 BRIEF = 600.0  # Seconds for which the hazard of something that happened, such as a press, goes on.

@@ -12,7 +12,7 @@ from monitor.core.signals.timers import SignalDraft
 from monitor.core.signals.tracked import UNAVAILABLE, ZONE, Signal, SignalState, day_after
 from monitor.core.signals.watchlist import Watchlist
 from monitor.core.state import State
-from monitor.core.turn import StepDraft
+from monitor.core.step import StepDraft
 from monitor.core.types import SIGNAL_RULE, Observation
 
 MAX_ENTITIES = 10_000  # On one stream. Those that something watches may be as many again.

@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+import sys
 import zlib
 from contextlib import suppress
 from itertools import pairwise
@@ -10,8 +11,28 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self, cast
 
 from monitor.sources.logs.settings import CHUNK
-from monitor.sources.logs.sharing import open_shared
 from monitor.sources.logs.splitting import FileProgress
+
+if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+    import os
+
+    _READ, _SHARE_ALL, _EXISTING = 0x80000000, 7, 3
+    _create = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+    _create.restype = ctypes.c_ssize_t
+
+    def open_shared(path: Path) -> BinaryIO:
+        handle = _create(str(path), ctypes.c_uint32(_READ), _SHARE_ALL, None, _EXISTING, 0, None)
+        if handle == -1:
+            raise ctypes.WinError(ctypes.get_last_error())
+        return os.fdopen(msvcrt.open_osfhandle(handle, os.O_RDONLY), "rb", buffering=0)
+
+else:
+
+    def open_shared(path: Path) -> BinaryIO:
+        return path.open("rb", buffering=0)
+
 
 UNREADABLE = (OSError, EOFError, zlib.error)  # The last two are a damaged archive's.
 
