@@ -123,7 +123,7 @@ async def test_notes_that_a_signal_overtook_outlast_a_stop_and_its_alert_is_not_
 async def test_a_pipe_that_outruns_the_model_is_blind_and_a_stop_counts_what_waited(
     tmp_path, target, monkeypatch, catches_up
 ):
-    for module, name in ((pacing, "SLOW_CALL"), (prose_queue, "SLOW_CALL"), (overtaking, "FAR_BEHIND")):
+    for module, name in ((pacing, "SLOW_CALL"), (prose_queue, "SLOW_CALL"), (prose_queue, "FAR_BEHIND")):
         monkeypatch.setattr(module, name, 0.2)
     os.mkfifo(log := tmp_path / "home.jsonl")
     with log.open("r+b", buffering=0) as file:
