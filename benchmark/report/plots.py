@@ -147,7 +147,7 @@ def _scale(grid: Sequence["Axes"], points: Sequence[tuple[float, float]]) -> Non
             axis.set_major_locator(LogLocator(subs=(1, 3)))
             axis.set_minor_formatter(NullFormatter())
         else:
-            most = max(0, *(each.dataLim.max[place] for each in grid))
+            most = max(filter(math.isfinite, (each.dataLim.max[place] for each in grid)), default=0.0)
             axes.set(**{f"{name}lim": (0, 1.1 * most or 1)})
         axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
 
