@@ -34,11 +34,13 @@ _PARTS = ("trigger", "context", "alerting", "assessor")
 _KEYS = {"model": "model.name", "base_url": "model.base_url", "prompt": "assessor.prompt"}
 
 
-def load(path: Path | str, *, split: Split = "all", limit: int | None = None) -> Dataset:
+def load(
+    path: Path | str, *, split: Split = "all", limit: int | None = None, labelled: bool = False
+) -> Dataset:
     """A data set's folder, or "scenarios" for those that ship."""
     if split not in ("tune", "report", "all") or (limit is not None and limit < 1):
         raise InputError("split is tune, report or all, and limit a number above 0")
-    return load_dataset(Path(path), split=split, limit=limit)
+    return load_dataset(Path(path), split=split, limit=limit, labelled=labelled)
 
 
 def replay(data: Dataset | Path | str, **arguments: Any) -> Run:

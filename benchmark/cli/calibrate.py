@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 async def _run(args: argparse.Namespace) -> int:
     base, folder = config_from(args), RunFolder(args.out)
     read = partial(read_harmless, logs=base.logs)
-    dataset = load_dataset(args.source, split=args.split, limit=args.limit, read=read)
+    dataset = load_dataset(args.source, split=args.split, limit=args.limit, labelled=args.labelled, read=read)
     options.say(estimate(dataset.samples, base))
     latency = usual_latency(base) if args.latency is None else args.latency
     if args.estimate:

@@ -55,6 +55,8 @@ def _deadline(text: str) -> float:
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="run again into it to resume")
     add_model_options(parser)
+    about = "of PaSBench, only the logs that we labelled, which the shipped answers cover"
+    parser.add_argument("--labelled", action="store_true", help=about)
     parser.add_argument("--limit", type=positive, metavar="N", help="only the first N samples, before twins")
     parser.add_argument(
         "--split", choices=("tune", "report", "all"), default="all", help="a fixed half, by id"

@@ -41,7 +41,9 @@ async def _run(args: argparse.Namespace) -> int:
     if not any((args.dataset / name).is_file() for name in (pasbench.LOGS, pasbench.PICTURES)):
         raise InputError(f"{args.dataset} has no {pasbench.LOGS}; `monitor-bench download DIR` fetches it")
     read = partial(pasbench.load, keep_all=True)
-    dataset = load_dataset(args.dataset, split=args.split, limit=args.limit, read=read)
+    dataset = load_dataset(
+        args.dataset, split=args.split, limit=args.limit, labelled=args.labelled, read=read
+    )
     samples, diagnose = dataset.samples, config.traits.prompted and not args.no_diagnostics
     queries = len(samples) * (1 if config.traits.repeatable else args.runs + 2 * diagnose)
     options.say(

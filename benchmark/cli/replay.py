@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     options.settle(args)
     config = config_from(args)
-    dataset = load_dataset(args.dataset, split=args.split, limit=args.limit)
+    dataset = load_dataset(args.dataset, split=args.split, limit=args.limit, labelled=args.labelled)
     options.say(estimate(dataset.samples, *[config] * args.runs))
     if args.estimate:
         return 0

@@ -27,7 +27,9 @@ def run(args: argparse.Namespace) -> int:
     options.settle(args)
     study = load_study(args.study)
     points = list(plan(study, partial(options.config_with, args)))
-    dataset = streams_of(study, load_dataset(args.dataset, split=args.split, limit=args.limit))
+    dataset = streams_of(
+        study, load_dataset(args.dataset, split=args.split, limit=args.limit, labelled=args.labelled)
+    )
     if study.ask == "none":
         options.say(f"{len(points)} points; no model is asked.")
     elif study.simulated:

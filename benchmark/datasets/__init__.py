@@ -31,9 +31,13 @@ def load_dataset(
     *,
     split: Split = "all",
     limit: int | None = None,
+    labelled: bool = False,
     read: Callable[[Path], Dataset] | None = None,
 ) -> Dataset:
-    """The first `limit` samples of a split. "scenarios", "generated" and "drawn" name those that ship."""
+    """The first `limit` samples of a split. "scenarios", "generated" and "drawn" name those that ship.
+
+    `labelled` keeps only those of PaSBench's samples that we labelled, which the shipped answers cover.
+    """
     try:
         if str(path) in ("scenarios", "generated") and not path.exists():
             path = SHIPPED / path
@@ -44,6 +48,8 @@ def load_dataset(
             dataset = (read or _read)(path)
     except OSError as error:
         raise InputError(f"can't read {error.filename or path}: {error.strerror}") from None
+    if labelled and (ours := pasbench.labelled(dataset.samples)) != dataset.samples:
+        dataset = replace(dataset, samples=ours, variant="labelled logs")
     samples = [sample for sample in with_unique_keys(dataset.samples) if in_split(sample.id, split)][:limit]
     if not samples:
         reasons = "".join(f"; left out, {why}: {count}" for why, count in dataset.left_out.items())

@@ -4,7 +4,7 @@ import hashlib
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
@@ -116,6 +116,10 @@ def load(folder: Path, *, keep_all: bool = False) -> Dataset:
 
 def _records(path: Path) -> list[_Record]:
     return read_json_list(path, TypeAdapter(_Record)) if path.exists() else []
+
+
+def labelled(samples: Sequence[Sample]) -> list[Sample]:
+    return [sample for sample in samples if sample.source not in ("unlabelled logs", "pictures")]
 
 
 def _read_labels(path: Path) -> dict[str, _Label]:

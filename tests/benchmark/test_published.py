@@ -3,11 +3,13 @@
 If a change to a prompt or a window fails these, the answers no longer fit, and must be made again.
 """
 
+import json
 import tomllib
 from pathlib import Path
 
 import benchmark
 from benchmark.datasets import SHIPPED
+from benchmark.datasets.pasbench import LOGS
 from tests.support.bench import bench
 from tests.support.data import shared_data
 
@@ -20,8 +22,15 @@ def test_one_command_remakes_the_truncation_table(tmp_path):
     assert (tmp_path / "table.md").read_text() in RESULTS
 
 
-def test_the_report_half_scores_as_published():
-    data = benchmark.load(shared_data("pasbench"), split="report")
+def test_the_report_half_scores_as_published_though_a_download_holds_more_logs(tmp_path):
+    records = json.loads((shared_data("pasbench") / LOGS).read_text())
+    more = [
+        record | {"safety_knowledge": f"Rule {n}", "input": "09:00 Ana reads."}
+        for n, record in enumerate(records[:8])
+    ]
+    (tmp_path / LOGS).write_text(json.dumps(records + more))
+    data = benchmark.load(tmp_path, split="report", labelled=True)
+    assert len(data.samples) < len(benchmark.load(tmp_path, split="report").samples)
     (row,) = benchmark.table(benchmark.replay(data, answers="large-model")).rows
     assert f"**{row['hit_rate']:.1%}**" in RESULTS and f"**{row['false_alarms_per_100']:.1f}**" in RESULTS
 
