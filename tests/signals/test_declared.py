@@ -276,6 +276,8 @@ def outcome(*lines, config=""):
         ("sensor.boiling_tap_power", "10", None, "W", []),
         ("sensor.electric_shower_power", "8500", "power", "W", ["alert"]),
         ("sensor.tap_flow", "2", None, "L/min", ["alert"]),
+        ("sensor.shower_flow", "8.5", "volume_flow_rate", "L/min", ["alert"]),
+        ("sensor.hob_mains_power", "1500", "power", "W", ["alert"]),
         ("sensor.radio_title", "Smoke on the Water", None, None, []),
         ("sensor.stove", "pan on fire", None, None, ["query"]),
     ],

@@ -88,7 +88,7 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 
 # These classes don't say what a thing is, so its name does. Those of the first sort only work something.
-_WORKING = _any_of("switch|outlet|plug|power|running")
+_WORKING = _any_of("switch|outlet|plug|power|running|volume flow rate")
 _VAGUE = _any_of("safety|problem|heat|enum|button|alarm|status|state|action")
 _ALARM_NAMES: dict[Kind, re.Pattern[str]] = {
     "carbon_monoxide": _any_of("co(?! 2)|carbon ?monoxide|monoxide"),
@@ -153,7 +153,7 @@ def taken_for(
         return kind
     words = _words(f"{_parts(entity)[1]} {device_class or ''}")
     if kind not in ALARMS:
-        in_watts = device_class == "power" or _WATTS.search(words) or _WATTS.search(state.word)
+        in_watts = device_class in ("power", "volume_flow_rate") or _WATTS.search(words) or _WATTS.search(state.word)
         return kind if in_watts or not (state.measured or was is None) else None
     # A name that goes on past the alarm's word may be that of a part which we don't know.
     is_plain = _STILL_THE_ALARM.fullmatch(_alarm_in(words)[1]) or not _alarm_in(words)[0]
@@ -180,6 +180,8 @@ def guess(entity: str, device_class: str | None, name: str | None) -> Kind | Non
     domain, own = _parts(entity)
     names = [_ROOM.sub("room", _words(one)) for one in (own, name) if one]
     declared = _words(device_class or "")
+    if declared == "power":  # On an alarm, "mains" is its supply. On a meter it is what is measured.
+        names = [one.replace(" mains", "") for one in names]
     if declared == "hub":
         return "hub"
     if domain in INERT or declared in ("config", "diagnostic") or not names:
