@@ -10,7 +10,8 @@ from contextlib import ExitStack, closing
 from monitor.cli import options
 from monitor.core.effects import Alert
 from monitor.core.errors import InputError
-from monitor.notify.base import Sender, Undelivered, build_sender, in_time
+from monitor.notify.base import Sender, Undelivered, in_time
+from monitor.notify.delivery import build_sender
 from monitor.notify.notification import Notification
 from monitor.notify.settings import Target
 

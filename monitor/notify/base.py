@@ -1,4 +1,4 @@
-"""What every sender offers, and how a target gets its sender. A library is imported only if it is needed."""
+"""What every sender offers."""
 
 import asyncio
 from collections.abc import Callable
@@ -8,7 +8,6 @@ from urllib.parse import SplitResult, urlsplit
 
 from monitor.core.errors import InputError
 from monitor.notify.notification import Notification
-from monitor.notify.settings import AppriseTarget, MqttTarget, Target, WebhookTarget
 from monitor.steady import detached
 
 TIMEOUT = 10.0  # Seconds that a target may stay silent.
@@ -70,23 +69,3 @@ def split_url(url: str, *schemes: str) -> SplitResult:
         pass  # Its message quotes the URL.
     forms = " or ".join(f"{scheme}://HOST" for scheme in schemes)
     raise InputError(f"the url must be {forms}, with special characters percent-encoded")
-
-
-def build_sender(target: Target, *, watching: bool) -> Sender:
-    """Checks the target's settings without waiting for it. `watching` is false for a test alert."""
-    try:
-        match target:
-            case AppriseTarget():
-                from monitor.notify.services import AppriseSender
-
-                return AppriseSender(target)
-            case WebhookTarget():
-                from monitor.notify.webhook import WebhookSender
-
-                return WebhookSender(target)
-            case MqttTarget():
-                from monitor.notify.mqtt import MqttSender
-
-                return MqttSender(target, watching=watching)
-    except InputError as error:
-        raise InputError(f"notification target {target.name}: {error}") from None

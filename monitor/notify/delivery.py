@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
 from monitor.core.effects import MONITOR, Alert, Blind, Missed, Unread
-from monitor.core.errors import Problem
+from monitor.core.errors import InputError, Problem
 from monitor.core.text import without_quote
 from monitor.journal.entries import Entry, Mark
 from monitor.journal.outbox import Outbox
 from monitor.notify.backlog import Backlog, OwedMessage
-from monitor.notify.base import Answerable, Refused, Undelivered, build_sender, in_time
+from monitor.notify.base import Answerable, Refused, Sender, Undelivered, in_time
 from monitor.notify.notices import Notices
 from monitor.notify.notification import Kind, Notification
-from monitor.notify.settings import Target
+from monitor.notify.settings import AppriseTarget, MqttTarget, Target, WebhookTarget
 from monitor.steady import detached, steady, wait_for_event
 
 FIRST_PAUSE = 1.0
@@ -265,3 +265,26 @@ def _owed(
 
 def _is_critical(entry: Entry) -> bool:
     return isinstance(entry.fact, Alert) and entry.fact.severity == "critical"
+
+
+def build_sender(target: Target, *, watching: bool) -> Sender:
+    """Checks the target's settings without waiting for it. `watching` is false for a test alert.
+
+    A library is imported only if a target needs it.
+    """
+    try:
+        match target:
+            case AppriseTarget():
+                from monitor.notify.services import AppriseSender
+
+                return AppriseSender(target)
+            case WebhookTarget():
+                from monitor.notify.webhook import WebhookSender
+
+                return WebhookSender(target)
+            case MqttTarget():
+                from monitor.notify.mqtt import MqttSender
+
+                return MqttSender(target, watching=watching)
+    except InputError as error:
+        raise InputError(f"notification target {target.name}: {error}") from None

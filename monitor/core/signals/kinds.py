@@ -153,7 +153,9 @@ def taken_for(
         return kind
     words = _words(f"{_parts(entity)[1]} {device_class or ''}")
     if kind not in ALARMS:
-        in_watts = device_class in ("power", "volume_flow_rate") or _WATTS.search(words) or _WATTS.search(state.word)
+        in_watts = (
+            device_class in ("power", "volume_flow_rate") or _WATTS.search(words) or _WATTS.search(state.word)
+        )
         return kind if in_watts or not (state.measured or was is None) else None
     # A name that goes on past the alarm's word may be that of a part which we don't know.
     is_plain = _STILL_THE_ALARM.fullmatch(_alarm_in(words)[1]) or not _alarm_in(words)[0]
