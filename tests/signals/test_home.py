@@ -169,7 +169,7 @@ def test_a_recording_of_a_joined_condition_replays_to_the_same_alert(tmp_path, c
 
 @pytest.fixture
 def by_colour(monkeypatch):
-    monkeypatch.setattr("monitor.models.detector.Detector", lambda *_, **__: ColourFinder())
+    monkeypatch.setattr("monitor.perception.zone_models._detector", lambda *_: ColourFinder())
 
 
 def test_a_video_is_joined_with_a_log_and_its_model_sees_the_signals(tmp_path, by_colour):
