@@ -16,6 +16,7 @@ T = TypeVar("T")
 Severity = Literal["advisory", "warning", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("advisory", "warning", "critical")
 
+EMPTY_TOKENS = 6  # Of an observation's tag in a prompt.
 PATCH = 32  # Pixels. Hosted models charge about one token for each such square of a picture.
 USUAL_FRAME = (640, 360)  # The size of a frame that does not give one.
 SMALL_FRAME = 320  # Pixels along the longest side of every frame in a request but the newest.
@@ -122,7 +123,7 @@ class Observation(BaseModel, frozen=True):
     def tokens_at(self, size: tuple[int, int]) -> int:
         written = len((self.text or "").encode()) + len((self.location or "").encode())
         patches = math.ceil(size[0] / PATCH) * math.ceil(size[1] / PATCH) if self.frame else 0
-        return 6 + written // 4 + patches
+        return EMPTY_TOKENS + written // 4 + patches
 
 
 class Hazard(BaseModel, frozen=True):

@@ -113,7 +113,6 @@ def brokered(count: int) -> float:
     with Site(Path("site")) as site:
         site.broker()
         serving = site.start("worker", *_OWN), site.start("collect")
-        site.wait_for(site.ready_workers)
         publishing = command("publish", "--broker", site.url, write_notes(count))
         site.wait_for(lambda: LAST in site.output(), seconds=600)
         return publishing + sum(map(cpu_seconds, serving))

@@ -3,13 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from monitor.core.policies.contexts import KeyFrameContext, within
 from monitor.core.policies.words import terms
-from monitor.core.types import Observation, Settings
+from monitor.core.types import EMPTY_TOKENS, Observation, Settings
 
 # Acts that leave a state behind, which a later act may not mention: drink in the blood, a tired body,
 # food that is ageing, something left running.
@@ -47,9 +49,11 @@ class MemoryContext(Settings, frozen=True):
             return window
         for claim, earlier in self._claims(seen[:split], fresh):
             room = self.tokens if claim >= self.strong else min(self.ample, self.tokens)
-            if used + earlier.tokens <= room:
+            if used + EMPTY_TOKENS > room:  # The later claims are weaker, and have no more room.
+                break
+            if used + (tokens := earlier.tokens) <= room:
                 window.append(earlier)
-                used += earlier.tokens
+                used += tokens
         return window
 
     def keep(self, seen: Sequence[Observation]) -> Sequence[Observation]:
@@ -70,23 +74,21 @@ class MemoryContext(Settings, frozen=True):
     ) -> list[tuple[float, Observation]]:
         """Each event with its claim to a place, the strongest first."""
         now = frozenset().union(*map(_words, fresh))
-        shared = [_words(o) & now for o in earlier]
-        uses = Counter(word for words in shared for word in words)
+        said = list(map(_words, earlier))
+        shared = [words & now for words in said]
+        uses = Counter(chain.from_iterable(shared))
         rarity = {word: math.log((len(earlier) + 1) / count) ** 2 for word, count in uses.items()}
         # fsum, since a plain sum over a set would depend on the hash seed, and windows must not.
-        links = [math.fsum(rarity[word] for word in words) for words in shared]
-        strongest = max(links, default=0.0) or 1.0
-
-        def claim(place: int) -> float:
-            event = earlier[place]
-            lasting = 0.4 * bool(_words(event) & _LASTING)
-            nearness = 1 / (len(earlier) - place + 1)
-            fading = math.pow(0.5, (fresh[-1].time - event.time) / self.half_life)
-            return (links[place] / strongest + lasting) * fading + nearness
-
-        return sorted(
-            ((claim(place), event) for place, event in enumerate(earlier)), key=lambda pair: -pair[0]
-        )
+        links = [math.fsum(map(rarity.__getitem__, words)) for words in shared]
+        strongest, newest, half_life = max(links, default=0.0) or 1.0, fresh[-1].time, self.half_life
+        claims = []
+        for distance, event, words, link in zip(
+            range(len(earlier) + 1, 1, -1), earlier, said, links, strict=True
+        ):
+            lasting = 0.0 if _LASTING.isdisjoint(words) else 0.4
+            fading = math.pow(0.5, (newest - event.time) / half_life)
+            claims.append(((link / strongest + lasting) * fading + 1 / distance, event))
+        return sorted(claims, key=itemgetter(0), reverse=True)
 
 
 def _words(event: Observation) -> frozenset[str]:
