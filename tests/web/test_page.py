@@ -170,9 +170,13 @@ def test_a_half_filled_form_and_the_cameras_stream_outlast_a_restart(camera):
             page.goto(web.url)
             page.get_by_role("button", name="Use this camera").click()
             page.get_by_role("button", name="Add a privacy mask").click()
+            saving = []
+            page.route("**/api/masks", lambda route: saving.append(route))
             page.get_by_role("button", name="Save the mask").click()
             page.get_by_role("button", name="Add a zone").click()
             page.get_by_label("Name", exact=True).fill("stairs")
+            saving[0].continue_()  # The mask is saved only once the next form is open.
+            expect(page.get_by_text("Privacy mask 1")).to_be_visible()
         expect(page.locator(".headline")).to_have_text("No connection to the monitor")
         with dashboard(*model.options(), port=port) as web:
             expect(page.locator("#streams .badge")).to_have_text("Clear")

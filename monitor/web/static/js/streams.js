@@ -172,10 +172,17 @@ export function showStream(stream) {
   count();
 }
 
+/** A browser's camera is back only with its next frame, a moment after the page. */
+function removeUnlessBack(name) {
+  const last = state.streams.get(name);
+  setTimeout(() => last && state.streams.get(name) === last && showStream({ name, state: "gone" }), 5000);
+}
+
 /** Cards stay through a reconnection, and with them whatever the person has typed or drawn. */
 export function showStreams(streams) {
   for (const [name, card] of cards) {
     if (streams.some((stream) => stream.name === name)) find(".timeline", card).replaceChildren();
+    else if (card.stopEditing) removeUnlessBack(name);
     else remove(name);
   }
   streams.toSorted((one, other) => one.name.localeCompare(other.name)).forEach(update);

@@ -18,6 +18,7 @@ function openForm(card, template, corners) {
   async function send(path, body) {
     try {
       await post(path, { stream: card.dataset.name, ...body });
+      if (!form.isConnected) return; // The person has opened another form meanwhile.
       card.stopEditing();
       find(".add-zone", card).focus({ preventScroll: true });
     } catch ({ message }) {
