@@ -23,8 +23,8 @@ from monitor.core.text import clock
 from monitor.core.types import SIGNAL_RULE, Assessment, Note, Observation, Query, Settings
 
 MAX_FRESH_EVENTS = 32  # New log events in one window. With more, models overlook some.
-_LONG_BLIND = 300.0  # Seconds.
-_SIGHT = ("source", "picture", "model")  # The causes of blindness that hide a camera's hazards.
+_LONG_BLIND = 300.0  # Seconds of blindness that end a camera's open hazards.
+_HIDING_CAUSES = ("source", "picture", "model")  # Of blindness: those that hide a camera's hazards.
 _DOUBT = 0.2  # The confidence from which a hazard under the threshold earns a second look.
 
 
@@ -158,7 +158,11 @@ class _Transitions(StepDraft):
     def see_again(self, key: str) -> None:
         state = self.state
         was_long = key in state.blind and state.now - state.blind_since > _LONG_BLIND
-        if was_long and key in _SIGHT and any(o.frame for o in (*state.seen[-1:], *state.unseen[-1:])):
+        if (
+            was_long
+            and key in _HIDING_CAUSES
+            and any(o.frame for o in (*state.seen[-1:], *state.unseen[-1:]))
+        ):
             telling.end_unwatched(self, zones=key != "model")
         super().see_again(key)
 
@@ -198,9 +202,8 @@ class _Transitions(StepDraft):
             self.see_again("source")
             return
         state.unseen = (*state.unseen, observation)
-        if (
-            len(state.unseen) > 1 and state.unseen[-2].index >= observation.index
-        ):  # A signal has overtaken it.
+        # Prose can arrive after a later signal that was let past it.
+        if len(state.unseen) > 1 and state.unseen[-2].index >= observation.index:
             state.unseen = _in_order(*state.unseen)
         if state.in_flight is not None or state.now < state.paused_until:
             state.busy_until = observation.index

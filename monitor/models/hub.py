@@ -38,13 +38,6 @@ def fetch(loader: Any, name: str, **options: Any) -> Any:
     return _load(name, partial(loader.from_pretrained, name, **options))
 
 
-def fetch_file(name: str, file: str) -> Path:
-    """One file of a model on the hub. Raises InputError."""
-    from huggingface_hub import hf_hub_download
-
-    return Path(_load(name, partial(hf_hub_download, name, file)))
-
-
 def _load(name: str, load: Callable[..., Any]) -> Any:
     _quieten()
     pin = PINS.get(name)

@@ -33,7 +33,7 @@ class OpenHazard(Occurrence, frozen=True):
 
     def is_continued_by(self, found: Occurrence, named: Sequence[Occurrence], now: float) -> bool:
         """`named` is all that was found in the same window."""
-        titles, title = (self.hazard.hazard, *self.titles), found.hazard.hazard
+        titles, title = self.all_titles, found.hazard.hazard
         if title not in titles and any(one.hazard.hazard in titles for one in named):
             return False  # The model lists both, so they are two.
         if found.lines and found.hazard.severity == "critical" and found.repeats not in titles:
@@ -83,7 +83,7 @@ class AlertingState(BaseModel, frozen=True):
 
     def with_silence(self, title: str | None, until: float, known: Iterable[Occurrence]) -> Self:
         """With this silence in place of any of the same title. `known` may say which hazard that is."""
-        named = tuple(one for one in known if title in (one.hazard.hazard, *one.titles))
+        named = tuple(one for one in known if title in one.all_titles)
         meant = named[-1].hazard.model_dump(include={"rule", "severity"}) if named else {}
         silence = ActiveSilence(until=until, hazard=title, occurrences=named, **meant)
         others = (silence for silence in self.silences if silence.hazard != title)
@@ -120,9 +120,8 @@ class StandardAlerting(Settings, frozen=True):
     linger: NonNegativeFloat = 3.0  # And, on a camera, seconds: two frames pass in a blink.
     forget_after: PositiveFloat = HOUR  # Seconds unseen that end a hazard, however few windows pass.
     budget: PositiveInt | None = None  # Alerts an hour on one stream.
-    confirm: bool = (
-        False  # On a camera, tell a hazard that is not critical only if the next look finds it too.
-    )
+    # On a camera, tell a hazard that is not critical only if the next look finds a hazard too.
+    confirm: bool = False
 
     def decide(
         self, state: AlertingState, query: Query, hazards: tuple[Hazard, ...], now: float
@@ -158,12 +157,11 @@ class StandardAlerting(Settings, frozen=True):
                 episodes[place] = episode
             elif episode is not None:
                 episodes.append(episode)
+        unconfirmed = any(d.held == "unconfirmed" for d in decisions) if query.fresh else state.unconfirmed
         changes = {
             "episodes": tuple(episodes[-MAX_OPEN:]),
             "told": tuple(told[-self.budget :]) if self.budget else (),
-            "unconfirmed": any(d.held == "unconfirmed" for d in decisions)
-            if query.fresh
-            else state.unconfirmed,
+            "unconfirmed": unconfirmed,
         }
         return state.model_copy(update=changes), decisions
 

@@ -97,9 +97,8 @@ _WHEN = re.compile(
     r"\b\d{4}-\d\d-\d\d(t(?=\d))?|\b\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d(:\d\d)?( ?[ap]m\b)?|\b\d\d? ?[ap]m\b"
 )
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+(?: \d+)?|\b(?:[Rr]oom|[Bb]ed|[Ff]lat) \d+")
-_SUBJECT = re.compile(
-    r"^[A-Z][a-z]+(?= [a-z])"
-)  # A line's first word, which may name the person in a hazard.
+# A line's first word, which may name the person in a hazard.
+_SUBJECT = re.compile(r"^[A-Z][a-z]+(?= [a-z])")
 _MOST_KEPT = 10  # Titles, and lines, of one occurrence.
 
 
@@ -113,17 +112,20 @@ class Occurrence(BaseModel, frozen=True):
     places: tuple[str, ...] = ()
     lines: tuple[str, ...] = ()  # Digests of what they say.
     names: tuple[str, ...] = ()  # Of the people and rooms in those lines.
-    subjects: tuple[
-        str, ...
-    ] = ()  # Their first words and kinds of room, which may tell two occurrences apart.
+    # Those lines' first words and kinds of room, which may tell two occurrences apart.
+    subjects: tuple[str, ...] = ()
+
+    @property
+    def all_titles(self) -> tuple[str, ...]:
+        return (self.hazard.hazard, *self.titles)
 
     @classmethod
     def of(cls, hazard: Hazard, query: Query) -> Self:
         cited = [o for o in query.window if o.index in hazard.evidence]
         fresh = [o for o in cited if o.index in query.fresh]
         # A model may cite only an old line, though a new one set it off. With a life at stake, assume so.
-        doubted = hazard.severity == "critical" and query.fresh
-        shown = fresh or ([] if doubted else cited) or query.fresh_observations
+        suspect_new_line = hazard.severity == "critical" and query.fresh
+        shown = fresh or ([] if suspect_new_line else cited) or query.fresh_observations
         events = [] if hazard.exact else [o for o in shown if o.frame is None]
         claimed = hazard.repeats is not None and 0 <= hazard.repeats < len(query.open_hazards)
         return cls(
@@ -146,7 +148,7 @@ class Occurrence(BaseModel, frozen=True):
             return False
         titled = same_hazard(old, found) or any(same_hazard(Hazard(hazard=t), found) for t in self.titles)
         # The model's word counts, unless it has itself named two different rules.
-        claimed = new.repeats in (old.hazard, *self.titles) and len({old.rule, found.rule} - {None}) < 2
+        claimed = new.repeats in self.all_titles and len({old.rule, found.rule} - {None}) < 2
         if set(new.lines) <= set(self.lines):
             return titled or (claimed and self.is_reworded_as(found))
         if self.names and not set(new.names) <= set(self.names):
@@ -169,7 +171,7 @@ class Occurrence(BaseModel, frozen=True):
 
     def is_reworded_as(self, found: Hazard) -> bool:
         """Whether `found` speaks of the same thing. By itself that does not make it a repeat."""
-        known = frozenset().union(*map(_meaning, (self.hazard.hazard, *self.titles)))
+        known = frozenset().union(*map(_meaning, self.all_titles))
         title, reason = _meaning(found.hazard), _meaning(found.reason)
         if found.severity != "critical":
             shared = (title | reason - _KIND_NAMES) & known
@@ -181,7 +183,7 @@ class Occurrence(BaseModel, frozen=True):
 
     def _lacks_the_person_in(self, found: Hazard) -> bool:
         """A hazard that has reached a person, or another person, is new, however much else is the same."""
-        known, named = _people(" ".join((self.hazard.hazard, *self.titles))), _people(found.hazard)
+        known, named = _people(" ".join(self.all_titles)), _people(found.hazard)
         if not named or (found.rule is not None and found.rule == self.hazard.rule):
             return False
         return not known or bool(known - _ANYONE and named - _ANYONE - known)
